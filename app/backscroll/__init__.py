@@ -1,0 +1,1 @@
+"""Find, read and resume your conversations with coding agents."""

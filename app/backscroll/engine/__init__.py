@@ -1,0 +1,1 @@
+"""Continues any thread with a model that the user has set up."""

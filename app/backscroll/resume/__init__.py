@@ -1,0 +1,1 @@
+"""Getting back into a thread: checks, terminals and live conversations."""

@@ -1,0 +1,1 @@
+"""What happened: reads agents' histories into a searchable index. No Qt."""

@@ -1,0 +1,1 @@
+"""The cache of all threads, and search over it."""

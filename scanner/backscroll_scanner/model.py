@@ -1,0 +1,257 @@
+"""The immutable values that every other part speaks in. Times are seconds since 1970."""
+
+from enum import StrEnum
+from hashlib import blake2b
+
+from msgspec import Struct
+
+
+class Kind(StrEnum):
+    USER = "user"
+    ASSISTANT = "assistant"
+    REASONING = "reasoning"
+    CONTEXT = "context"  # injected, not typed
+    TOOL = "tool"
+    ERROR = "error"
+    DIVIDER = "divider"
+
+
+class Status(StrEnum):
+    OK = "ok"
+    FAILED = "failed"
+    UNFINISHED = "unfinished"
+
+
+class Action(StrEnum):
+    """What a tool does, whatever its agent calls it."""
+
+    RUN = "run"
+    READ = "read"
+    EDIT = "edit"
+    SEARCH = "search"
+    WEB = "web"
+    DELEGATE = "delegate"
+    OTHER = "other"
+
+
+class Divider(StrEnum):
+    COMPACTION = "compaction"  # its text is the summary, or empty if that cannot be read
+    BRANCH = "branch"
+    ROLLBACK = "rollback"
+    GAP = "gap"  # something is missing here
+    FORK = "fork"  # inherited history ends here
+    TOOLS = "tools"  # the list of declared tools changed
+
+
+class State(StrEnum):
+    COMPLETED = "completed"
+    INTERRUPTED = "interrupted"
+    FAILED = "failed"
+    RUNNING = "running"
+
+
+class Cause(StrEnum):
+    USAGE_LIMIT = "usage_limit"
+    RATE_LIMIT = "rate_limit"
+    AUTH = "auth"
+    CONTEXT_OVERFLOW = "context_overflow"
+    PROVIDER_ERROR = "provider_error"
+    NETWORK = "network"
+    NO_PROGRESS = "no_progress"
+    TASK_FAILED = "task_failed"
+    STOPPED_BY_USER = "stopped_by_user"
+    KILLED = "killed"
+    UNKNOWN = "unknown"
+
+    @property
+    def state(self) -> State:
+        interrupted = self in (Cause.STOPPED_BY_USER, Cause.KILLED)
+        return State.INTERRUPTED if interrupted else State.FAILED
+
+    @property
+    def label(self) -> str:
+        return _CAUSE_LABELS[self]
+
+
+_CAUSE_LABELS = {
+    Cause.USAGE_LIMIT: "Usage limit",
+    Cause.RATE_LIMIT: "Rate limit",
+    Cause.AUTH: "Login refused",
+    Cause.CONTEXT_OVERFLOW: "Context full",
+    Cause.PROVIDER_ERROR: "Provider error",
+    Cause.NETWORK: "Network error",
+    Cause.NO_PROGRESS: "No progress",
+    Cause.TASK_FAILED: "Task failed",
+    Cause.STOPPED_BY_USER: "Stopped by you",
+    Cause.KILLED: "Ended mid-turn",
+    Cause.UNKNOWN: "Unknown error",
+}
+
+
+class Place(Struct, frozen=True, array_like=True, gc=False):
+    """Where a record lies in a history, so that it can be fetched on request."""
+
+    file: int = 0  # see `file_tag`
+    offset: int = 0
+    length: int = 0
+    row: str = ""  # for readers whose records are no byte ranges
+
+
+class Image(Struct, frozen=True, array_like=True, gc=False):
+    place: Place
+    number: int = 0  # among the images of that record
+
+
+class FileChange(Struct, frozen=True, array_like=True, gc=False):
+    path: str
+    diff: str = ""  # hunks of a unified diff, without the two file lines
+
+
+class Failure(Struct, frozen=True, omit_defaults=True):
+    """Why a turn ended badly, as recorded."""
+
+    cause: Cause
+    message: str = ""
+    resets_at: float | None = None
+    # What the agent itself saved at that moment, as JSON; empty if it saved none.
+    memory: bytes = b""
+    memory_is_present_state: bool = False  # shared and current, rather than of that moment
+    tool_log: tuple["Event", ...] = ()  # stands in for the turn's tool events
+    tools: tuple[str, ...] = ()
+    files_changed: tuple[str, ...] = ()
+    branch: str | None = None
+    commit: str | None = None
+
+
+class Event(Struct, frozen=True, omit_defaults=True, gc=False):
+    """One step of a transcript. A call and its result are one event."""
+
+    kind: Kind
+    text: str = ""
+    time: float | None = None
+    place: Place | None = None
+    images: tuple[Image, ...] = ()
+    inherited: bool = False  # a fork got it from its parent
+    undone: bool = False
+    omitted: int = 0  # characters cut from the middle of an overlong text, input or output
+
+    name: str = ""
+    action: Action = Action.OTHER
+    input: str = ""  # the command line for RUN; else the path, patch or arguments, readably
+    output: str = ""
+    status: Status | None = None
+    exit_code: int | None = None
+    duration: float | None = None
+    changes: tuple[FileChange, ...] = ()
+    result_place: Place | None = None
+
+    failure: Failure | None = None  # on an ERROR that ended its turn
+    divider: Divider | None = None
+    tools: tuple[str, ...] = ()  # on a TOOLS divider: the whole new list
+
+
+class Usage(Struct, frozen=True, array_like=True, gc=False):
+    day: str  # local, as 2026-10-01
+    model: str
+    tokens: int
+
+
+class Origin(Struct, frozen=True, array_like=True, gc=False):
+    """An agent's folder, named as its own machine names it."""
+
+    host: str | None
+    agent: str
+    path: str
+
+    def key_of(self, thread_id: str) -> str:
+        identity = "\0".join((self.host or "", self.path, thread_id))
+        digest = blake2b(identity.encode(errors="surrogatepass"), digest_size=8)
+        return f"{self.agent}-{digest.hexdigest()}"
+
+
+class Thread(Struct, frozen=True, array_like=True, gc=False):
+    key: str
+    id: str
+    origin: Origin
+    file: str
+    title: str
+    started_at: float
+    updated_at: float  # of the last message
+    modified_at: float  # of its files
+    state: State = State.COMPLETED
+    cause: Cause | None = None
+    unfinished: bool = False  # its last turn has no recorded end, so it may be running
+    silent: bool = False  # its last turn completed without a reply
+    cwd: str | None = None
+    latest_cwd: str | None = None
+    branch: str | None = None
+    branches: tuple[str, ...] = ()
+    inferred_branch: str | None = None
+    inferred_branches: tuple[str, ...] = ()
+    commit: str | None = None
+    remote_url: str | None = None
+    repository: str | None = None  # the main work tree that `cwd` belonged to when last seen
+    worktree: str | None = None  # the top of the work tree that holds `cwd`
+    models: tuple[str, ...] = ()  # the latest last
+    parent_id: str | None = None
+    spawned: bool = False
+    archived: bool = False
+    headless: bool = False
+    kept: bool = False  # read from Backscroll's own copy
+    prompts: int = 0
+    tool_calls: int = 0
+    failed_tool_calls: int = 0
+    skipped_lines: int = 0
+    events: int = 0
+    usage: tuple[Usage, ...] = ()
+    details: dict[str, str] = {}  # whatever its reader needs to resume it
+
+    # Set by the index.
+    row: int = 0
+    revision: int = 0  # grows whenever anything of the thread changes
+
+    # Worked out when asked, and never stored in the index.
+    offline: bool = False
+    starred: bool = False
+    dismissed: bool = False
+    tags: tuple[str, ...] = ()
+
+    @property
+    def agent(self) -> str:
+        return self.origin.agent
+
+    @property
+    def host(self) -> str | None:
+        return self.origin.host
+
+    @property
+    def current_branch(self) -> str | None:
+        return self.inferred_branch or self.branch
+
+    @property
+    def parent_key(self) -> str | None:
+        """A parent of another agent or host is named in the details."""
+        if self.parent_id is None:
+            return None
+        return self.details.get("parent_key") or self.origin.key_of(self.parent_id)
+
+    @property
+    def tokens(self) -> int:
+        return sum(usage.tokens for usage in self.usage)
+
+
+class Problem(Struct, frozen=True, array_like=True):
+    """Something that could not be read."""
+
+    file: str
+    cause: str
+    line: int | None = None
+
+
+class Command(Struct, frozen=True):
+    """A program to run on a thread's host. It is quoted once, at the edge."""
+
+    argv: tuple[str, ...]
+    cwd: str | None = None
+    env: dict[str, str] = {}
+    asks_folder: bool = False  # it needs a folder that the history does not record

@@ -1,0 +1,1 @@
+"""Where histories are, and how their files are reached."""
