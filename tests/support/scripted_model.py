@@ -61,6 +61,7 @@ import re
 import sys
 import threading
 import time
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.support.history_rules import refusal_of
@@ -218,7 +219,7 @@ class Handler(BaseHTTPRequestHandler):
         self.server.record(path, None, scripted=False)
         if path.endswith("/models"):
             return self.send_json(200, {"object": "list", "data": [{"id": "scripted"}]})
-        self.send_json(404, error_body(None, {"message": "no such route"}))
+        return self.send_json(404, error_body(None, {"message": "no such route"}))
 
     def do_POST(self):
         path = self.path.partition("?")[0]
@@ -241,10 +242,7 @@ class Handler(BaseHTTPRequestHandler):
             return self.send_json(404, error_body(None, {"message": "no such route"}))
         if step is None:
             return self.send_json(400, error_body(api, {"message": "script exhausted"}))
-        try:
-            self.play(api, step, n, body)
-        except ConnectionError:
-            pass  # the client hung up, as it does when a turn is interrupted
+        return self.play(api, step, n, body)
 
     def play(self, api, step, n, body):
         time.sleep(step.get("delay", 0))
@@ -262,6 +260,9 @@ class Handler(BaseHTTPRequestHandler):
             events = [*events[: step.get("cut_after", 1)], failure]
         elif "cut_after" in step:
             events = events[: step["cut_after"]]
+        return self.send_events(events, step.get("chunk_delay", 0))
+
+    def send_events(self, events, pause):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
@@ -272,7 +273,7 @@ class Handler(BaseHTTPRequestHandler):
                 name = f"event: {event['type']}\n" if "type" in event else ""
                 frame = f"{name}data: {json.dumps(event)}\n\n"
             self.wfile.write(frame.encode())
-            time.sleep(step.get("chunk_delay", 0))
+            time.sleep(pause)
 
     def send_json(self, status, value, headers=None):
         data = json.dumps(value).encode()
@@ -326,6 +327,7 @@ class ScriptedModel(ThreadingHTTPServer):
         return None
 
     def handle_error(self, request, client_address):
+        # A client hangs up when its turn is stopped.
         if not isinstance(sys.exception(), ConnectionError):
             super().handle_error(request, client_address)
 
@@ -349,10 +351,8 @@ def main():
     with open(args.script, encoding="utf-8") as file:
         server = ScriptedModel(json.load(file), args.port, args.log)
     print(server.url, flush=True)
-    try:
+    with suppress(KeyboardInterrupt):
         server.serve_forever()
-    except KeyboardInterrupt:
-        pass
 
 
 if __name__ == "__main__":

@@ -1,0 +1,144 @@
+"""Reads the threads that Backscroll's own engine writes."""
+
+from collections.abc import Iterable
+from itertools import islice
+from pathlib import Path
+
+import msgspec
+import platformdirs
+from msgspec import Struct, field
+
+from backscroll_scanner.model import Command, Divider, Event, Failure, Kind, Thread
+from backscroll_scanner.readers.backscroll import gate, records
+from backscroll_scanner.reading import tail
+from backscroll_scanner.reading.errors import Unreadable
+from backscroll_scanner.reading.reader import CannotResume, Entry, Home, Reader
+from backscroll_scanner.reading.recorder import Recorder
+from backscroll_scanner.reading.root import Root
+from backscroll_scanner.reading.values import Json
+from backscroll_scanner.sources.files import FileInfo, slashed
+
+_DATA_FOLDERS = (".local/share", "Library/Application Support", "AppData/Local")
+_FILES_SAMPLED = 5
+
+
+class _State(Struct):
+    progress: tail.Tail = field(default_factory=tail.Tail)
+
+
+class BackscrollReader(Reader):
+    agent = "backscroll"
+    label = "Backscroll"
+
+    def roots(self, home: Home) -> Iterable[str]:
+        if home.env:
+            yield slashed(platformdirs.user_data_path(self.agent, appauthor=False) / records.FOLDER)
+        for folder in _DATA_FOLDERS:
+            yield f"{home.path}/{folder}/{self.agent}/{records.FOLDER}"
+
+    def recognises(self, root: Root) -> bool:
+        files = islice(filter(_is_thread_file, root.list()), _FILES_SAMPLED)
+        return any(_begins_with_identity(root, file.path) for file in files)
+
+    def survey(self, root: Root) -> Iterable[Entry]:
+        files = filter(_is_thread_file, root.walk("", 1))
+        return [Entry(file.name.removesuffix(records.SUFFIX), (file,)) for file in files]
+
+    def read(self, root: Root, entry: Entry, out: Recorder) -> None:
+        progress = out.state(_State).progress
+        tail.follow(root, entry.files[0], progress, out, lambda line: _take(line, out))
+
+    def resume_command(self, thread: Thread, *, fork: bool = False) -> Command:
+        if fork:
+            raise CannotResume("Backscroll's engine does not fork its threads. Resume it instead.")
+        return Command(("backscroll", "resume", "--with", "engine", "--", thread.id))
+
+    def is_held(self, thread: Thread) -> bool | None:
+        return None if thread.host else gate.is_held(Path(thread.file))
+
+
+def _is_thread_file(file: FileInfo) -> bool:
+    return not file.is_folder and file.name.endswith(records.SUFFIX)
+
+
+def _begins_with_identity(root: Root, path: str) -> bool:
+    def look() -> bool:
+        first = next(tail.records(root, path), {})
+        return first.get("type") == "thread" and {"version", "id", "cwd"} <= first.keys()
+
+    return bool(root.memo([path], bool, look))
+
+
+def _take(line: Json, out: Recorder) -> None:
+    try:
+        record = records.record_from(line)
+    except records.NewerFormat:
+        raise Unreadable("written by a newer Backscroll; upgrade to read it") from None
+    if record is None:
+        return
+    out.time = record.time if "time" in line else out.time
+    out.inherit(record.inherited)
+    match record:
+        case records.Identity():
+            _identify(record, out)
+        case records.Tools(tools=tools):
+            out.declare_tools([tool.name for tool in tools])
+        case records.TurnStart(model=model):
+            out.begin_turn()
+            out.use_model(model)
+        case records.User(text=text):
+            out.prompt(text)
+        case records.Note(text=text):
+            out.context(text)
+        case records.Assistant():
+            _reply(record, out)
+        case records.Result():
+            details = {"exit_code": record.exit_code, "changes": record.changes}
+            out.result(record.id, record.output, record.status, name=record.name, **details)
+        case records.Compaction(summary=summary):
+            out.divider(Divider.COMPACTION, summary)
+        case records.TurnEnd():
+            _end_turn(record, out)
+
+
+def _identify(identity: records.Identity, out: Recorder) -> None:
+    facts = out.facts
+    if not facts.id:
+        facts.id, facts.cwd, facts.started_at = identity.id, identity.cwd, out.time
+        facts.title, facts.parent_id = identity.title, identity.parent_id
+        if identity.parent_id and identity.parent_origin:
+            facts.details["parent_key"] = identity.parent_origin.key_of(identity.parent_id)
+        if identity.host:
+            facts.details["host"] = identity.host
+    if identity.id == facts.id:
+        facts.latest_cwd, facts.commit = identity.cwd, identity.commit
+        out.record_branch(identity.branch)
+
+
+def _reply(reply: records.Assistant, out: Recorder) -> None:
+    if reply.reasoning:
+        out.reasoning(reply.reasoning.text)
+    out.reply(reply.text)
+    for call in reply.calls:
+        out.call(call.id, call.name, call.input or call.arguments, call.action)
+    out.spend(reply.tokens)
+
+
+def _end_turn(end: records.TurnEnd, out: Recorder) -> None:
+    if end.cause is None:
+        out.complete()
+        return
+    log = (Event(Kind.TOOL, **msgspec.structs.asdict(call)) for call in end.tool_log)
+    failure = Failure(
+        end.cause,
+        end.error,
+        memory=b"" if end.memory is None else msgspec.json.encode(end.memory),
+        tool_log=tuple(log),
+        files_changed=end.files_changed,
+        branch=end.branch,
+        commit=end.commit,
+    )
+    out.fail(failure)
+
+
+READER = BackscrollReader()

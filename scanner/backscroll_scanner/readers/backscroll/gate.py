@@ -1,0 +1,68 @@
+"""The lock that every turn of a thread holds. The system frees it when its process dies.
+
+It is a record lock, because those can be tested without being taken: looking never keeps a turn
+from starting.
+"""
+
+import os
+import sys
+from pathlib import Path
+
+# Closing any descriptor of a file drops the process's record locks on it, so it must not look
+# at the gates that it holds itself.
+_held_here: dict[Path, int] = {}
+
+
+def try_enter(thread_file: Path) -> bool:
+    gate = _gate_of(thread_file)
+    if gate in _held_here:
+        return False
+    descriptor = os.open(gate, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        _lock(descriptor)
+    except OSError as error:
+        os.close(descriptor)
+        if isinstance(error, BlockingIOError | PermissionError):
+            return False
+        raise
+    _held_here[gate] = descriptor
+    return True
+
+
+def leave(thread_file: Path) -> None:
+    os.close(_held_here.pop(_gate_of(thread_file)))
+
+
+def is_held(thread_file: Path) -> bool:
+    gate = _gate_of(thread_file)
+    if gate in _held_here:
+        return True
+    try:
+        with open(gate, "rb", buffering=0) as file:
+            return _is_locked(file.fileno())
+    except OSError:
+        return False
+
+
+def _gate_of(thread_file: Path) -> Path:
+    return thread_file.resolve().with_suffix(".lock")
+
+
+def _lock(descriptor: int) -> None:
+    if sys.platform == "win32":
+        import msvcrt
+
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+    else:
+        os.lockf(descriptor, os.F_TLOCK, 0)
+
+
+def _is_locked(descriptor: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            os.read(descriptor, 1)
+        else:
+            os.lockf(descriptor, os.F_TEST, 0)
+    except (BlockingIOError, PermissionError):
+        return True
+    return False
