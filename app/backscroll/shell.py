@@ -11,6 +11,8 @@ import tempfile
 from backscroll.errors import UserError
 from backscroll_scanner.model import Command
 
+NO_CONSOLE: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)  # for a child on Windows
+
 # Without a terminal nobody can answer, so ssh refuses an unknown host key or a password prompt.
 _UNATTENDED = (
     "BatchMode=yes",
@@ -102,30 +104,46 @@ def path_for(name: str) -> str:
     return path
 
 
-def _login_path(flags: str) -> str:
-    # A file rather than a pipe, which a daemon started by a login script would hold open.
-    with tempfile.TemporaryFile() as output:
-        try:
-            subprocess.run(
-                [os.environ.get("SHELL") or "/bin/sh", flags, "echo; env"],
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=subprocess.DEVNULL,
-                start_new_session=True,  # or an interactive shell takes over our terminal
-                timeout=_LOGIN_SECONDS,
-            )
-        except (OSError, subprocess.TimeoutExpired):
-            return ""
+def finding(program: str) -> str:
+    """Give a step for `sh` that extends PATH if need be, and fails if `program` is not there."""
+    found = f"command -v {_quote(program)} >/dev/null"
+    return f"{{ {found} || {{ {_ADD_INTERACTIVE_PATH}; {found}; }}; }}"
+
+
+def capture(command: Command, seconds: float) -> subprocess.CompletedProcess[str]:
+    """Run a short command here, unattended. It may raise `OSError` or `TimeoutExpired`."""
+    # Files rather than pipes, which a daemon that the command leaves behind would hold open.
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+        status = subprocess.call(
+            command.argv,
+            cwd=command.cwd,
+            env=os.environ | command.env,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=errors,
+            start_new_session=True,  # or an interactive shell takes over our terminal
+            creationflags=NO_CONSOLE,
+            timeout=seconds,
+        )
         output.seek(0)
-        paths = re.findall(rb"^PATH=(.*)$", output.read(), re.MULTILINE)
-    return os.fsdecode(paths[-1]) if paths else ""
+        errors.seek(0)
+        texts = (file.read().decode(errors="surrogateescape") for file in (output, errors))
+        return subprocess.CompletedProcess(command.argv, status, *texts)
+
+
+def _login_path(flags: str) -> str:
+    shell = os.environ.get("SHELL") or "/bin/sh"
+    try:
+        listing = capture(Command((shell, flags, "echo; env")), _LOGIN_SECONDS).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return "".join(re.findall(r"^PATH=(.*)$", listing, re.MULTILINE)[-1:])
 
 
 def _script(command: Command) -> str:
-    words = [_quote(word) for word in command.argv]
     exports = "".join(f"export {name}={_quote(value)} && " for name, value in command.env.items())
-    search = f"{{ command -v {words[0]} >/dev/null || {_ADD_INTERACTIVE_PATH}; :; }}"
-    return f"{_enter(command.cwd)}{exports}{search} && exec {' '.join(words)}"
+    words = " ".join(map(_quote, command.argv))
+    return f"{_enter(command.cwd)}{exports}{{ {finding(command.argv[0])}; exec {words}; }}"
 
 
 def _in_login_shell(script: str, redirections: str = "") -> list[str]:

@@ -1,0 +1,158 @@
+"""The one set of checks that comes before every way of resuming. They change nothing."""
+
+import posixpath
+from collections.abc import Iterator
+
+from backscroll.errors import UserError
+from backscroll.resume import git
+from backscroll.resume.findings import Finding, Fix, Remedy, Snag
+from backscroll.resume.handoff import agent_command
+from backscroll.resume.machine import LoginRefused, Machine, NoAnswer
+from backscroll.resume.options import ResumeOptions
+from backscroll.resume.ways import ways_for
+from backscroll.settings import Way
+from backscroll_scanner.model import State, Thread
+from backscroll_scanner.readers.registry import READERS
+
+_RETRY = Remedy(Fix.RETRY, "Retry")
+_USE_ENGINE = Remedy(Fix.USE_ENGINE, "Continue with the engine")
+_CHOOSE_FOLDER = Remedy(Fix.CHOOSE_FOLDER, "Choose a folder…")
+
+
+def check(thread: Thread, way: Way, options: ResumeOptions) -> list[Finding]:
+    """Give what differs from then, blocking findings first. Usually there are none. It blocks."""
+    if refusal := _refusal(thread, way, options):
+        return [refusal]
+    if thread.offline and (thread.host or way != "engine"):
+        return [_offline(f"{thread.host or thread.origin.path} is offline.")]
+    findings = list(_check_thread(thread, way, options))
+    try:
+        findings += _check_means(thread, way, options)
+        findings += _check_folder(thread, way, options)
+    except NoAnswer as error:
+        # In a terminal, the user can type the password or look at the host key.
+        if not (way == "terminal" and isinstance(error, LoginRefused)):
+            return [_offline(str(error))]
+    return sorted(findings, key=lambda finding: not finding.blocking)
+
+
+def check_command(thread: Thread, options: ResumeOptions) -> list[Finding]:
+    """Check only what would make a copied command wrong. It blocks, but asks no host."""
+    if refusal := _refusal(thread, "terminal", options):
+        return [refusal]
+    if thread.host and not agent_command(thread, options).asks_folder:
+        return []
+    return list(_check_folder(thread, "terminal", options))
+
+
+def _refusal(thread: Thread, way: Way, options: ResumeOptions) -> Finding | None:
+    if way == "engine":
+        return None
+    label = READERS[thread.agent].label
+    offers = {offer.way: offer for offer in ways_for(thread, fork=options.fork)}
+    if way not in offers:
+        message = f"{label} threads cannot be resumed {_MANNERS[way]}."
+        terminal = [Remedy(Fix.USE_TERMINAL, "Resume in a terminal")] * ("terminal" in offers)
+        return Finding(Snag.NOT_RESUMABLE, message, (*terminal, _USE_ENGINE))
+    if obstacle := offers[way].obstacle:
+        return Finding(Snag.NOT_RESUMABLE, obstacle, (_USE_ENGINE,))
+    if thread.kept:
+        message = f"{label} no longer has this thread. Restore Backscroll's copy first."
+        return Finding(Snag.ORIGINAL_GONE, message, (Remedy(Fix.RESTORE, "Restore"), _USE_ENGINE))
+    return None
+
+
+_MANNERS = {"terminal": "in a terminal", "agent": "with their own agent inside Backscroll"}
+
+
+def _offline(message: str) -> Finding:
+    return Finding(Snag.OFFLINE, message, (_RETRY,), then="Reachable", now="Offline")
+
+
+def _check_thread(thread: Thread, way: Way, options: ResumeOptions) -> Iterator[Finding]:
+    if way == "agent" and thread.archived and not options.unarchive:
+        remedies = (Remedy(Fix.UNARCHIVE, "Unarchive"),)
+        yield Finding(Snag.ARCHIVED, "This thread is archived.", remedies)
+    # The engine only reads another agent's thread, so an idle writer is no concern of its.
+    held = way != "engine" and READERS[thread.agent].is_held(thread)
+    if options.fork or not (held or thread.state is State.RUNNING):
+        return
+    can_fork = any(o.way == way != "engine" and not o.obstacle for o in ways_for(thread, fork=True))
+    yield Finding(
+        Snag.OPEN_ELSEWHERE,
+        "This thread is open elsewhere." if held else "This thread seems to be running elsewhere.",
+        (_RETRY, Remedy(Fix.FORK, "Fork")) if can_fork else (_RETRY,),
+        blocking=bool(held) and way == "agent",
+    )
+
+
+def _check_means(thread: Thread, way: Way, options: ResumeOptions) -> Iterator[Finding]:
+    if thread.host and Machine().lacks_program("ssh"):
+        raise NoAnswer(f"{thread.host} cannot be reached, because ssh is not installed here.")
+    if way == "engine":
+        yield from _check_model(options)
+        return
+    machine, program = Machine(thread.host), agent_command(thread, options).argv[0]
+    if machine.lacks_program(program):
+        message = f"The program {program} was not found on {machine.name}."
+        remedies = (_RETRY, _USE_ENGINE)
+        yield Finding(Snag.PROGRAM_MISSING, message, remedies, then=program, now="Not found")
+
+
+def _check_model(options: ResumeOptions) -> Iterator[Finding]:
+    from backscroll.engine.endpoint import choose_endpoint
+
+    try:
+        choose_endpoint(options.for_engine())
+    except UserError as error:
+        yield Finding(Snag.NO_MODEL, str(error), (Remedy(Fix.SET_UP_MODEL, "Set up a model…"),))
+
+
+def _check_folder(thread: Thread, way: Way, options: ResumeOptions) -> Iterator[Finding]:
+    if way == "terminal":
+        command = agent_command(thread, options)
+        folder, needed = (None, True) if command.asks_folder else (command.cwd, False)
+    else:
+        folder, needed = options.folder or thread.latest_cwd or thread.cwd, True
+    if not folder:
+        if needed:
+            yield Finding(Snag.FOLDER_GONE, "This thread records no folder.", (_CHOOSE_FOLDER,))
+    elif Machine(thread.host).lacks_folder(folder):
+        where = f" on {thread.host}" if thread.host else ""
+        remedies = () if options.folder else _other_folders(thread, folder)
+        message = f"The folder {folder} does not exist{where}."
+        yield Finding(Snag.FOLDER_GONE, message, (*remedies, _CHOOSE_FOLDER), folder, "Missing")
+    else:
+        yield from _check_branch(thread, folder)
+
+
+def _check_branch(thread: Thread, folder: str) -> Iterator[Finding]:
+    if not (then := thread.current_branch):
+        return
+    now = git.branch_in(Machine(thread.host), folder)
+    if now is not None and now != then:
+        now = now or "a detached HEAD"
+        message = f"This thread was on the branch {then}, but its folder is now on {now}."
+        remedies = _branch_holder(thread, folder, folder)
+        yield Finding(Snag.OTHER_BRANCH, message, remedies, then, now, blocking=False)
+
+
+def _other_folders(thread: Thread, lost: str) -> tuple[Remedy, ...]:
+    if not thread.repository:
+        return ()
+    if holder := _branch_holder(thread, thread.repository, lost):
+        return holder
+    if start := git.starting_point(thread):
+        return (Remedy(Fix.RECREATE_WORKTREE, f"Recreate the worktree on {start}"),)
+    return ()
+
+
+def _branch_holder(thread: Thread, repository: str, folder: str) -> tuple[Remedy, ...]:
+    """Offer the worktree that has the thread's branch, and in it the place that `folder` was."""
+    machine, branch = Machine(thread.host), thread.current_branch
+    if not (branch and (holder := git.worktree_holding(machine, repository, branch))):
+        return ()
+    if thread.worktree and folder.startswith(f"{thread.worktree}/"):
+        inner = posixpath.join(holder, folder.removeprefix(f"{thread.worktree}/"))
+        holder = holder if machine.lacks_folder(inner) else inner
+    return (Remedy(Fix.USE_FOLDER, f"Use {holder}", holder),)

@@ -1,0 +1,3 @@
+"""Drives the user's own Codex, through `codex app-server`."""
+
+AGENT = "codex"

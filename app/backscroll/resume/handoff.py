@@ -1,0 +1,46 @@
+"""Hands a thread to its agent's own program. Close any conversation that holds it first."""
+
+from msgspec.structs import replace
+
+from backscroll import shell
+from backscroll.errors import UserError
+from backscroll.resume import terminals
+from backscroll.resume.options import ResumeOptions
+from backscroll.settings import Settings
+from backscroll_scanner.model import Command, Thread
+from backscroll_scanner.readers.registry import READERS
+from backscroll_scanner.reading.reader import CannotResume
+
+
+def agent_command(thread: Thread, options: ResumeOptions) -> Command:
+    """Give the agent's command, to be run on the thread's host."""
+    if options.folder:
+        thread = replace(thread, cwd=options.folder, latest_cwd=options.folder)
+    try:
+        command = READERS[thread.agent].resume_command(thread, fork=options.fork)
+    except CannotResume as error:
+        raise UserError(str(error)) from error
+    return replace(command, cwd=options.folder, asks_folder=False) if options.folder else command
+
+
+def terminal_command(thread: Thread, options: ResumeOptions, chosen: Settings) -> Command:
+    """Give what a terminal on this machine runs: the agent's command, or ssh with it."""
+    command = agent_command(thread, options)
+    if not thread.host:
+        return command
+    session = f"{thread.key}-fork" if options.fork else thread.key
+    tmux = session if chosen.resume.tmux else None
+    return Command(tuple(shell.over_ssh(thread.host, command, tty=True, tmux=tmux)))
+
+
+def command_line(thread: Thread, options: ResumeOptions, chosen: Settings) -> str:
+    """Give the text for Copy command and for the tooltip."""
+    return shell.native_line(terminal_command(thread, options, chosen))
+
+
+def open_in_terminal(
+    thread: Thread, options: ResumeOptions, chosen: Settings, terminal: str | None = None
+) -> None:
+    """Open the user's terminal, or one of `terminals.installed()`, on the thread. It blocks."""
+    command = terminal_command(thread, options, chosen)
+    terminals.launch(command, terminal or chosen.resume.terminal)

@@ -1,0 +1,20 @@
+"""What the user chose for one resume."""
+
+from msgspec import Struct
+
+from backscroll.engine.protocol import EngineOptions
+from backscroll.settings import Provider
+
+
+class ResumeOptions(Struct, frozen=True):
+    folder: str | None = None  # on the thread's host, in place of the thread's own
+    fork: bool = False
+    unarchive: bool = False
+
+    # These override the engine's settings.
+    provider: Provider | None = None
+    model: str | None = None
+    base_url: str | None = None
+
+    def for_engine(self) -> EngineOptions:
+        return EngineOptions(self.provider, self.model, self.base_url, self.folder)

@@ -1,0 +1,72 @@
+"""Which ways there are to resume a thread, and which one the user prefers."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from backscroll import settings
+from backscroll.resume import codex
+from backscroll.settings import Settings, Way
+from backscroll_scanner.model import Thread
+from backscroll_scanner.readers.registry import READERS
+from backscroll_scanner.reading.reader import CannotResume
+
+_ENGINE_AGENT = "backscroll"
+
+
+class Offer(Struct, frozen=True):
+    way: Way
+    label: str
+    summary: str  # what it needs, and where the turn lands
+    obstacle: str | None = None  # why this thread cannot take it
+
+
+def ways_for(thread: Thread, *, fork: bool = False) -> list[Offer]:
+    """Give each way that the thread's agent has, the most convenient first."""
+    needs_model = "Needs an API key or a local model."
+    if thread.agent == _ENGINE_AGENT:
+        return [Offer("engine", "Here", f"{needs_model} The turn lands in this thread.")]
+    agent = READERS[thread.agent].label
+    installed = f"Needs {agent} on {thread.host}" if thread.host else f"Needs {agent} installed"
+    lands = f"The turn lands in {agent}'s own history."
+    obstacle = _obstacle(thread, fork)
+    offers = [
+        Offer("terminal", "In a terminal", f"{installed}. {lands}", obstacle),
+        Offer(
+            "engine",
+            "Here, with Backscroll's engine",
+            f"{needs_model} The turn lands in a new thread, linked to this one.",
+        ),
+    ]
+    if thread.agent == codex.AGENT:
+        summary = f"{installed}, and uses its login. {lands}"
+        offers.insert(0, Offer("agent", f"Here, with {agent}", summary, obstacle))
+    return offers
+
+
+def remembered_way(thread: Thread, chosen: Settings) -> Way | None:
+    """Give what a click on Resume does, or None if the user has to be asked."""
+    open_ways = [offer.way for offer in ways_for(thread) if not offer.obstacle]
+    if thread.agent == _ENGINE_AGENT:
+        return "engine"
+    way = chosen.resume.ways.get(thread.agent)
+    return way if way in open_ways else None
+
+
+def remember_way(thread: Thread, way: Way) -> Settings:
+    """Make it the way for all threads of this agent. It blocks."""
+    return settings.change(("resume", "ways", thread.agent), way)
+
+
+def continuations(thread: Thread, threads: Iterable[Thread]) -> list[Thread]:
+    """Give the engine's threads that go on from this one, the newest first."""
+    found = (t for t in threads if t.agent == _ENGINE_AGENT and t.parent_key == thread.key)
+    return sorted(found, key=lambda t: t.updated_at, reverse=True)
+
+
+def _obstacle(thread: Thread, fork: bool) -> str | None:
+    try:
+        READERS[thread.agent].resume_command(thread, fork=fork)
+    except CannotResume as error:
+        return str(error)
+    return None
