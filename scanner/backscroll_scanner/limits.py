@@ -4,7 +4,7 @@ MIB = 1 << 20
 
 LINE_BYTES = 128 * MIB
 DOCUMENT_BYTES = 256 * MIB  # a file that is parsed whole
-NESTING = 500
+NESTING = 500  # always read; what is deeper may be refused
 UNPACKED_BYTES = 64 << 30
 UNPACKED_RATIO = 1000  # real histories pack about tenfold
 UNPACKED_WINDOW_BYTES = 128 * MIB

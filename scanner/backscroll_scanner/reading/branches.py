@@ -12,6 +12,7 @@ _GIT_REFUSED = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _GIT_MOVED = re.compile(r"^(Switched to|Already on|Reset branch)", re.MULTILINE)
+_GIT_ARRIVED = re.compile(r"^Switched to (?:a new |and reset )?branch '(.+)'", re.MULTILINE)
 _GIT_RESTORED_FILES = re.compile(r"^Updated \d+ paths? from", re.MULTILINE)
 
 
@@ -45,6 +46,8 @@ class BranchTrail(Struct, array_like=True):
                 continue
             if succeeded is not None:
                 move.succeeded = succeeded
+            # What follows git on the line may fail, as tests do, when git itself did not.
+            move.succeeded |= move.target in _GIT_ARRIVED.findall(output)
             if _GIT_REFUSED.search(output) or _GIT_RESTORED_FILES.search(output):
                 move.refuted = not _GIT_MOVED.search(output)
 

@@ -17,6 +17,8 @@ from backscroll_scanner.sources.files import FileInfo
 
 _WITNESS_BYTES = 1024
 _REREAD_BYTES = 16 * limits.MIB
+_REPORT_BYTES = 64 * 1024
+_NEWLINE = ord("\n")
 _BLANK = b" \t\r\n\0\xef\xbb\xbf"
 _TOO_LONG = f"longer than the limit of {limits.LINE_BYTES // limits.MIB} MiB"
 
@@ -66,21 +68,36 @@ def follow(
         _check_unchanged(stream, file, tail)
         tail.size, tail.mtime = file.size, file.mtime
         stream.seek(tail.offset)
+        latest, latest_offset, unreported = b"", 0, 0
         try:
             for line, length in _lines(stream):
-                if stop is not None and tail.offset + length > stop:
+                offset = tail.offset
+                if stop is not None and offset + length > stop:
                     break
-                out.place = Place(tag, tail.offset, length)
-                if cause := _take(line, handle):
-                    out.skip(file.path, cause, tail.lines + 1)
-                _move_past(tail, line, length)
-                del line  # it may be huge
-                out.advance(length)
+                if line is None:
+                    out.skip(file.path, _TOO_LONG, tail.lines + 1)
+                    tail.lines += 1
+                else:
+                    # Without the line's end, which may be written later.
+                    size = length - 1 if line[-2:] == b"}\n" else len(line.rstrip())
+                    out.place = Place(tag, offset, size)
+                    if cause := _take(line, handle):
+                        out.skip(file.path, cause, tail.lines + 1)
+                    tail.lines += line[-1] == _NEWLINE
+                    if size:  # blank lines look alike, so they witness nothing
+                        latest, latest_offset = line, offset
+                        tail.head = tail.head or Witness.of(line[:_WITNESS_BYTES], offset)
+                tail.offset += length
+                unreported += length
+                if unreported >= _REPORT_BYTES:
+                    _report(tail, latest, latest_offset, unreported, out)
+                    line, latest, unreported = None, b"", 0  # a line may be huge
         except Unreadable as error:
             if not tail.offset:
                 raise
             out.warn(file.path, str(error))
     out.place = None
+    _report(tail, latest, latest_offset, unreported, out)
 
 
 def records(root: Root, path: str) -> Iterator[Json]:
@@ -103,7 +120,7 @@ def _check_unchanged(stream: BinaryIO, file: FileInfo, tail: Tail) -> None:
 def _lines(stream: BinaryIO) -> Iterator[tuple[bytes | None, int]]:
     """Yield each finished line and its length; the line is None if it is past the limit."""
     while line := stream.readline(limits.MIB):
-        if line.endswith(b"\n"):
+        if line[-1] == _NEWLINE:
             yield line, len(line)
             continue
         start = stream.tell() - len(line)
@@ -132,10 +149,8 @@ def _is_whole_record(line: bytes) -> bool:
         return False
 
 
-def _take(line: bytes | None, handle: Callable[[Json], None]) -> str | None:
+def _take(line: bytes, handle: Callable[[Json], None]) -> str | None:
     """Return why the line could not be read, if so."""
-    if line is None:
-        return _TOO_LONG
     try:
         record = parse(line)
     except BadJson as error:
@@ -157,13 +172,7 @@ def _take(line: bytes | None, handle: Callable[[Json], None]) -> str | None:
     return None
 
 
-def _move_past(tail: Tail, line: bytes | None, length: int) -> None:
-    if line is not None:
-        if tail.head is None:
-            tail.head = Witness.of(line[:_WITNESS_BYTES], tail.offset)
-        # Blank lines look alike, so they witness nothing.
-        if len(line) > 2:
-            ending = line[-_WITNESS_BYTES:]
-            tail.last = Witness.of(ending, tail.offset + length - len(ending))
-    tail.offset += length
-    tail.lines += line is None or line.endswith(b"\n")
+def _report(tail: Tail, latest: bytes, offset: int, size: int, out: Recorder) -> None:
+    if ending := latest[-_WITNESS_BYTES:]:
+        tail.last = Witness.of(ending, offset + len(latest) - len(ending))
+    out.advance(size)

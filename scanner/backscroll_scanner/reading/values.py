@@ -17,6 +17,8 @@ _BOM = b"\xef\xbb\xbf"
 _SURROGATE = re.compile(
     r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE
 )
+# Python writes these although JSON has none. Strings match first, and so stay as they are.
+_NOT_A_NUMBER = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity')
 _LARGEST_INTEGER = 1 << 53
 _YEAR_3000 = 32_503_680_000
 
@@ -30,7 +32,11 @@ class WrongType(ValueError):
 
 
 def parse(data: bytes | bytearray | str) -> Any:
-    """Parse JSON. A BOM, NULs, invalid UTF-8 and lone surrogates cost only those bytes."""
+    """Parse JSON. A BOM, NULs, invalid UTF-8 and lone surrogates cost only those bytes.
+
+    `limits.NESTING` levels are always read. Counting them would slow every record, so a deeper
+    value is refused only where the interpreter's stack ends, at about twice that or more.
+    """
     try:
         try:
             return _decode(data)
@@ -45,6 +51,8 @@ def parse(data: bytes | bytearray | str) -> Any:
 def _repaired(data: bytes | bytearray | str) -> str:
     raw = data.encode(errors="replace") if isinstance(data, str) else data
     text = raw.replace(b"\0", b"").lstrip().removeprefix(_BOM).decode(errors="replace")
+    if "NaN" in text or "Infinity" in text:
+        text = _NOT_A_NUMBER.sub(lambda match: match[1] or "null", text)
     return _SURROGATE.sub(lambda match: "\ufffd" if match[1] else match[0], text)
 
 

@@ -264,7 +264,7 @@ class Rollout:
         """Put the thread's row into the state database, where a paginated thread's branch is."""
         with closing(sqlite3.connect(self.root / database)) as connection, connection:
             connection.execute(
-                "CREATE TABLE IF NOT EXISTS threads (id PRIMARY KEY, rollout_path, git_branch, name)"
+                "CREATE TABLE IF NOT EXISTS threads (id UNIQUE, rollout_path, git_branch, name)"
             )
             row = (self.id, str(self.path), branch, name)
             connection.execute("REPLACE INTO threads VALUES (?, ?, ?, ?)", row)

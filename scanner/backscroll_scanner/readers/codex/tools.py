@@ -199,7 +199,7 @@ def _tool_names(found: object) -> str:
         members = as_dicts(group.get("tools"))
         prefix = f"{as_text(group.get('name'))}__" if members else ""
         for tool in members or [group]:
-            summary = as_text(tool.get("description")).partition("\n")[0]
+            summary = as_text(tool.get("description")).strip().partition("\n")[0]
             lines.append(f"{prefix}{as_text(tool.get('name'))}: {summary}")
     return "\n".join(lines)
 

@@ -65,10 +65,13 @@ class Transcript:
         out, identity = self._out, self._progress.identity
         out.time = as_time(record.get("timestamp"))
         copies = identity.copying or identity.first_own_ordinal is not None
-        if copies and not self.in_parents_file:
-            if is_parents_context(record, payload, identity, out) and kind != "session_meta":
-                return
-        handle(self, payload)
+        is_hidden = (
+            copies
+            and not self.in_parents_file
+            and is_parents_context(record, payload, identity, out)
+        )
+        if not is_hidden or kind == "session_meta":
+            handle(self, payload)
 
     def take_document(self, document: Json) -> None:
         """Begin a rollout of the first generation; its items are bare records."""
