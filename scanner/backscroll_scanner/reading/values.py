@@ -20,7 +20,7 @@ _SURROGATE = re.compile(
 # Python writes these although JSON has none. Strings match first, and so stay as they are.
 _NOT_A_NUMBER = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity')
 _LARGEST_INTEGER = 1 << 53
-_YEAR_3000 = 32_503_680_000
+_YEAR_3000 = 32_503_680_000.0
 
 
 class BadJson(ValueError):
@@ -58,7 +58,7 @@ def _repaired(data: bytes | bytearray | str) -> str:
 
 def embedded(value: object) -> Json:
     """Give the object that a field holds, itself or as a JSON string; else an empty one."""
-    if isinstance(value, str | bytes):
+    if isinstance(value, (str, bytes)):
         try:
             value = parse(value)
         except BadJson:
@@ -112,10 +112,10 @@ def as_time(value: object) -> float | None:
             return None
         seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
     else:
-        seconds = as_number(value) or 0
+        seconds = float(as_number(value) or 0)
         if seconds > _YEAR_3000:
             seconds /= 1000
-    return float(seconds) if 0 < seconds < _YEAR_3000 else None
+    return seconds if 0.0 < seconds < _YEAR_3000 else None
 
 
 def texts_of(content: object) -> str:

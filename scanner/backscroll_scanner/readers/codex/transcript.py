@@ -16,6 +16,7 @@ from backscroll_scanner.reading.images import images_in
 from backscroll_scanner.reading.recorder import Recorder, title_from
 from backscroll_scanner.reading.values import (
     Json,
+    WrongType,
     as_dict,
     as_list,
     as_text,
@@ -61,7 +62,7 @@ class Transcript:
                 self._take_bare(record)
             return
         if not isinstance(payload, dict):
-            payload = required(record, "payload", dict)
+            raise WrongType('the field "payload" is missing or of the wrong type')
         out, identity = self._out, self._progress.identity
         out.time = as_time(record.get("timestamp"))
         copies = identity.copying or identity.first_own_ordinal is not None
@@ -100,7 +101,8 @@ class Transcript:
         if role == "assistant":
             self._reply(text, None)
         elif role == "user" and not messages.is_old_injection(text):
-            self._prompt(text, images_in(item, out.place))
+            if (images := images_in(item, out.place)) or text:
+                self._prompt(text, images)
         else:
             self._move_to(messages.folder_in(text))
             out.context(text)
