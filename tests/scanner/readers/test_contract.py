@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from msgspec.structs import replace
 
 from backscroll_scanner.model import Origin
 from backscroll_scanner.readers.registry import READERS
+from backscroll_scanner.reading.errors import Unreadable
 from backscroll_scanner.reading.reader import Home
 from backscroll_scanner.reading.root import Root
 from backscroll_scanner.sources.files import LocalFiles
@@ -105,13 +107,14 @@ def test_the_source_is_left_unchanged(history, home):
 def test_appends_equal_a_whole_read(agent, data):
     with tempfile.TemporaryDirectory() as home:
         history = History(agent, Path(home))
-        path = data.draw(st.sampled_from(range(20)).map(lambda n: _nth(history, n)))
+        path = _nth(history, data.draw(st.integers(0, 20)))
         whole = path.read_bytes()
         cuts = sorted(data.draw(st.sets(st.floats(0, 1), min_size=1, max_size=5)))
         follower = Follower(history.reader, history.root)
         for cut in (*cuts, 1):
             path.write_bytes(whole[: int(cut * len(whole))])
-            follower.scan()
+            with suppress(Unreadable):  # the last good reading stays
+                follower.scan()
         assert follower.scan() == history.read()
 
 
