@@ -23,6 +23,7 @@ from backscroll_scanner.sources.tree import Tree, cause_of
 T = TypeVar("T")
 
 _REMOTE_DATABASE_SECONDS = 30
+_COMMIT_SECONDS = 0.5
 
 
 class Memo(Struct, array_like=True):
@@ -89,8 +90,19 @@ class Root:
             with self.database(path) as connection:
                 return compute(connection)
 
-        pause = 0 if self._tree.files.is_local else _REMOTE_DATABASE_SECONDS
-        return self._memo([path, f"{path}-wal"], kind, query, "", pause)
+        is_local = self._tree.files.is_local
+        is_fresh = abs(time.time() - self.database_mtime(path)) < _COMMIT_SECONDS
+        pause = 0 if is_local else _REMOTE_DATABASE_SECONDS
+        value = self._memo([path, f"{path}-wal"], kind, query, "", pause)
+        if is_local and is_fresh and (memo := self.memos.get(self._key(path, ""))):
+            # A commit shows only some time after its last write to a file, so look once more.
+            memo.stamp, self.is_behind = b"", True
+        return value
+
+    def database_mtime(self, path: str) -> float:
+        """When a database was last written. No row is newer, whatever clock stamped it."""
+        files = (self.stat(path), self.stat(f"{path}-wal"))
+        return max((file.mtime for file in files if file), default=0.0)
 
     # Reading
 
@@ -135,7 +147,7 @@ class Root:
         infos = [self._tree.stat(path) for path in paths]
         if not any(infos):
             return None
-        key = f"{self.relative(paths[0])}\0{name}"
+        key = self._key(paths[0], name)
         self.used_memos.add(key)
         stamp = msgspec.msgpack.encode([info and (info.size, info.mtime) for info in infos])
         memo = self.memos.get(key) or Memo(b"", b"", 0)
@@ -149,6 +161,9 @@ class Root:
         if self._decoded.get(key, (None,))[0] is not memo.value:
             self._decoded[key] = memo.value, msgspec.msgpack.decode(memo.value, type=kind)
         return cast(T, self._decoded[key][1])
+
+    def _key(self, path: str, name: str) -> str:
+        return f"{self.relative(path)}\0{name}"
 
     def _renewed(self, memo: Memo, stamp: bytes, compute: Callable[[], T], path: str) -> Memo:
         try:

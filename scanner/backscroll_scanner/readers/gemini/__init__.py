@@ -1,0 +1,75 @@
+"""Gemini CLI: a log of operations for each thread, and before that one JSON document."""
+
+import posixpath
+from collections.abc import Iterable
+
+from backscroll_scanner.model import Command, Place, Thread
+from backscroll_scanner.readers.gemini.survey import Side, entries, is_rollout
+from backscroll_scanner.readers.gemini.transcript import State, Transcript
+from backscroll_scanner.reading.errors import Rewritten, Unreadable
+from backscroll_scanner.reading.reader import CannotResume, Entry, Home, Reader
+from backscroll_scanner.reading.recorder import Recorder
+from backscroll_scanner.reading.root import Root, file_tag
+from backscroll_scanner.reading.tail import follow
+from backscroll_scanner.reading.values import as_dict
+
+
+class GeminiReader(Reader):
+    agent = "gemini"
+    label = "Gemini CLI"
+    retention_days = 30
+
+    def roots(self, home: Home) -> Iterable[str]:
+        return [f"{each}/.gemini" for each in (home.variable("GEMINI_CLI_HOME"), home.path) if each]
+
+    def recognises(self, root: Root) -> bool:
+        if root.stat("projects"):  # Qwen Code, which began with the same layout
+            return False
+        projects = (each.path for each in root.list("tmp") if each.is_folder)
+        return any(is_rollout(file) for folder in projects for file in root.list(f"{folder}/chats"))
+
+    def survey(self, root: Root) -> Iterable[Entry]:
+        return entries(root)
+
+    def read(self, root: Root, entry: Entry, out: Recorder) -> None:
+        file = entry.files[0]
+        if file.name.endswith(".jsonl"):
+            _read_log(root, entry, out)
+        else:
+            _read_document(root, file.path, out)
+        side, facts = entry.side_as(Side), out.facts
+        facts.cwd, facts.parent_id = side.cwd, side.parent_id
+        facts.spawned = facts.spawned or side.parent_id is not None
+        facts.details["rollout"] = root.relative(file.path)
+
+    def resume_command(self, thread: Thread, *, fork: bool = False) -> Command:
+        if thread.spawned:
+            raise CannotResume("Gemini CLI cannot resume a sub-agent. Resume its parent.")
+        root = thread.origin.path
+        if fork:
+            chosen = ["--session-file", f"{root}/{thread.details['rollout']}"]
+        else:
+            chosen = [f"--resume={thread.id}"] if thread.id[:1] == "-" else ["--resume", thread.id]
+        home, name = posixpath.split(root)
+        env = {"GEMINI_CLI_HOME": home} if name == ".gemini" else {}
+        return Command(("gemini", *chosen), thread.cwd, env, asks_folder=thread.cwd is None)
+
+
+def _read_log(root: Root, entry: Entry, out: Recorder) -> None:
+    file, state = entry.files[0], out.state(State)
+    if out.count and not state.tail.offset:  # a resume has moved it on from the older format
+        raise Rewritten
+    out.facts.cwd = entry.side_as(Side).cwd  # commands are judged against it
+    follow(root, file, state.tail, out, Transcript(out, file.path).take)
+
+
+def _read_document(root: Root, path: str, out: Recorder) -> None:
+    document = as_dict(root.document(path))
+    if not isinstance(document.get("messages"), list):
+        raise Unreadable("not a Gemini CLI thread: it has no list of messages", path)
+    out.start_over()
+    out.place = Place(file_tag(path))
+    Transcript(out, path).take({"$set": document})
+
+
+READER = GeminiReader()

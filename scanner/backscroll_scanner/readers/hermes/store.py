@@ -1,0 +1,129 @@
+"""The queries on Hermes's `state.db`."""
+
+import sqlite3
+from enum import StrEnum
+
+import msgspec
+from msgspec import Struct
+
+from backscroll_scanner.reading.errors import Unreadable
+from backscroll_scanner.reading.rows import selection
+from backscroll_scanner.reading.values import Json, as_int, as_text, as_time, embedded, parse
+
+_TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+_SESSION = ("parent_session_id", "ended_at", "end_reason", "title", "archived", "model")
+_SESSION_PLACE = ("source", "model_config", "cwd", "git_branch")
+_MESSAGE_NEEDS = ("id", "session_id", "role", "content", "timestamp")
+_MESSAGE = ("tool_calls", "tool_call_id", "tool_name", "finish_reason", "reasoning")
+_MESSAGE_FLAGS = ("active", "compacted")
+_PARTS_MARK = "\0json:"
+
+
+class Lineage(StrEnum):
+    ROOT = "root"
+    FORK = "fork"
+    CONTINUATION = "continuation"
+    SPAWNED = "spawned"
+
+
+class Session(Struct, frozen=True, array_like=True):
+    id: str
+    parent_id: str | None
+    lineage: Lineage
+    started_at: float | None
+    ended_at: float | None
+    active_at: float
+    continued: bool  # compaction moved the conversation on to a child
+    title: str
+    archived: bool
+    headless: bool
+    model: str
+    cwd: str | None
+    branch: str | None
+    tokens: int
+    fingerprint: str  # of its messages, which are edited in place as well as appended
+
+
+def sessions(connection: sqlite3.Connection) -> list[Session]:
+    columns = selection(
+        connection, "sessions", ("id", "started_at"), (*_SESSION, *_SESSION_PLACE, *_TOKENS)
+    )
+    found = connection.execute(f"SELECT {columns} FROM sessions")
+    rows = {row["id"]: row for row in found if as_text(row["id"])}
+    messages = _messages_view(connection)
+    summaries = connection.execute(
+        f"""SELECT totals.*, last.finish_reason, length(CAST(last.content AS BLOB))
+        FROM (SELECT session_id, max(timestamp) AS time, max(id) AS id, count(*), total(active)
+              FROM {messages} GROUP BY session_id) AS totals
+        JOIN {messages} AS last USING (id)"""
+    )
+    return [_session(rows, each) for each in summaries if each["session_id"] in rows]
+
+
+def messages(connection: sqlite3.Connection, session_id: str) -> list[Json]:
+    query = f"SELECT * FROM {_messages_view(connection)} WHERE session_id = ? ORDER BY id"
+    return [dict(row) for row in connection.execute(query, (session_id,))]
+
+
+def raw_message(connection: sqlite3.Connection, session_id: str, row_id: str) -> bytes:
+    query = "SELECT * FROM messages WHERE session_id = ? AND id = ?"
+    if (row := connection.execute(query, (session_id, row_id)).fetchone()) is None:
+        raise Unreadable("Hermes has since removed this message")
+    return msgspec.json.encode({**dict(row), "content": content_of(row["content"])})
+
+
+def content_of(stored: object) -> object:
+    """Give a message's text, or its list of parts."""
+    if isinstance(stored, bytes):
+        stored = stored.decode(errors="replace")
+    if isinstance(stored, str) and stored.startswith(_PARTS_MARK):
+        return parse(stored.removeprefix(_PARTS_MARK))
+    return stored
+
+
+def _messages_view(connection: sqlite3.Connection) -> str:
+    columns = selection(connection, "messages", _MESSAGE_NEEDS, (*_MESSAGE, *_MESSAGE_FLAGS))
+    return f"(SELECT {columns} FROM messages)"
+
+
+def _session(rows: dict[str, sqlite3.Row], summary: sqlite3.Row) -> Session:
+    row = rows[summary["session_id"]]
+    started_at = as_time(row["started_at"])
+    return Session(
+        id=row["id"],
+        parent_id=as_text(row["parent_session_id"]) or None,
+        lineage=_lineage(row, rows.get(row["parent_session_id"])),
+        started_at=started_at,
+        ended_at=as_time(row["ended_at"]),
+        active_at=as_time(summary["time"]) or started_at or 0.0,
+        continued=row["end_reason"] == "compression",
+        title=as_text(row["title"]),
+        archived=bool(row["archived"]),
+        headless=row["source"] == "cron",
+        model=as_text(row["model"]),
+        cwd=_cwd(rows, row),
+        branch=as_text(row["git_branch"]) or None,
+        tokens=sum(as_int(row[name]) or 0 for name in _TOKENS),
+        fingerprint=repr(tuple(summary)[2:]),
+    )
+
+
+def _lineage(row: sqlite3.Row, parent: sqlite3.Row | None) -> Lineage:
+    if not row["parent_session_id"]:
+        return Lineage.SPAWNED if row["source"] == "subagent" else Lineage.ROOT
+    config = embedded(row["model_config"])
+    parent_ending = parent["end_reason"] if parent else None
+    if "_delegate_from" in config or row["source"] == "subagent":
+        return Lineage.SPAWNED
+    if "_branched_from" in config or parent_ending == "branched":
+        return Lineage.FORK
+    return Lineage.CONTINUATION if parent_ending == "compression" else Lineage.SPAWNED
+
+
+def _cwd(rows: dict[str, sqlite3.Row], row: sqlite3.Row) -> str | None:
+    """Children record no folder of their own."""
+    visited = set()
+    while not as_text(row["cwd"]) and row["id"] not in visited:
+        visited.add(row["id"])
+        row = rows.get(row["parent_session_id"], row)
+    return as_text(row["cwd"]) or None
