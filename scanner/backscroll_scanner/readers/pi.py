@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from msgspec import Struct, field
 
 from backscroll_scanner.model import Action, Cause, Command, Divider, Failure, Status, Thread
-from backscroll_scanner.reading.calls import Tools, add_call
 from backscroll_scanner.reading.causes import cause_of_error
 from backscroll_scanner.reading.configured import configured_folder, host_path
-from backscroll_scanner.reading.errors import Unreadable
 from backscroll_scanner.reading.images import images_in
 from backscroll_scanner.reading.lineage import Lineage, follow_tree
 from backscroll_scanner.reading.reader import Entry, Home, Reader
@@ -19,6 +17,7 @@ from backscroll_scanner.reading.recorder import Recorder, title_from
 from backscroll_scanner.reading.retries import Retries
 from backscroll_scanner.reading.root import Root
 from backscroll_scanner.reading.tail import Tail, records
+from backscroll_scanner.reading.toolbox import Toolbox, add_call
 from backscroll_scanner.reading.values import (
     Json,
     as_dict,
@@ -31,12 +30,11 @@ from backscroll_scanner.reading.values import (
     required,
     texts_of,
 )
-from backscroll_scanner.sources.files import FileInfo
 
 _OWN_NAME = re.compile(r"--.*--|\d{4}-\d\d-\d\dT[\d-]+Z_.+\.jsonl")
 _EXIT_CODE = re.compile(r"Command exited with code (\d{1,9})\s*\Z")
 _TOKEN_FIELDS = ("input", "output", "cacheRead", "cacheWrite")
-_TOOLS: Tools = {
+_TOOLBOX: Toolbox = {
     "bash": (Action.RUN, "command"),
     "read": (Action.READ, "path"),
     "ls": (Action.READ, "path"),
@@ -47,11 +45,17 @@ _TOOLS: Tools = {
 }
 
 
+class Links(Struct, frozen=True, array_like=True):
+    """A fork names its parent by file, and an old file's name holds the wrong id."""
+
+    id: str = ""
+    parent_file: str = ""
+
+
 class State(Struct, array_like=True):
     tail: Tail = field(default_factory=Tail)
     lineage: Lineage = field(default_factory=Lineage)
     retries: Retries = field(default_factory=Retries)
-    parent_file: str = ""
     forked_at: float | None = None  # while copied entries, which are older, are being read
     after_result: bool = False
     tools: list[str] = []
@@ -75,7 +79,14 @@ class PiReader(Reader):
         folders = [_sessions_folder(root), configured_folder(root, ".pi/agent", "sessionDir")]
         files = (file for folder in folders if folder is not None for file in root.walk(folder, 2))
         rollouts = {file.name: file for file in files if file.name.endswith(".jsonl")}
-        return [Entry(name.removesuffix(".jsonl"), (file,)) for name, file in rollouts.items()]
+        links = {
+            name: root.memo([file.path], Links, partial(_links, root, file.path)) or Links()
+            for name, file in rollouts.items()
+        }
+        for name, file in rollouts.items():
+            parent = links[name].parent_file
+            parent_id = links.get(parent, Links()).id or _id_in_name(parent)
+            yield Entry(name.removesuffix(".jsonl"), (file,)).with_side(parent_id)
 
     def read(self, root: Root, entry: Entry, out: Recorder) -> None:
         rollout = entry.files[0]
@@ -83,8 +94,7 @@ class PiReader(Reader):
         facts = out.facts
         facts.id = facts.id or _id_in_name(rollout.name)
         facts.details = {"file": host_path(root, rollout.path)}
-        if parent_file := out.state(State).parent_file:
-            facts.parent_id = _parent_id(root, rollout, parent_file)
+        facts.parent_id = entry.side_as(str) or None
 
     def resume_command(self, thread: Thread, *, fork: bool = False) -> Command:
         file = thread.details.get("file", thread.file)
@@ -100,16 +110,17 @@ def _id_in_name(name: str) -> str:
     return name.removesuffix(".jsonl").rpartition("_")[2]
 
 
-def _parent_id(root: Root, rollout: FileInfo, parent_file: str) -> str:
-    """The path is the writer's, and in an old file's name the id is wrong."""
-    *_, folder, name = re.split(r"[/\\]", f"/{parent_file}")
-    if _OWN_NAME.fullmatch(name):
-        for place in (rollout.folder, f"{rollout.folder.rpartition('/')[0]}/{folder}"):
-            with suppress(OSError, ValueError, Unreadable):
-                header = next(records(root, f"{place}/{name}"), {})
-                if header.get("type") == "session" and (found := as_text(header.get("id"))):
-                    return found
-    return _id_in_name(name)
+def _links(root: Root, path: str) -> Links:
+    header = next(records(root, path), {})
+    if header.get("type") != "session":
+        return Links()
+    return Links(as_text(header.get("id")), _parent_file(header))
+
+
+def _parent_file(header: Json) -> str:
+    """Only the name is of use: the path is that of the machine that wrote it."""
+    path = as_text(header.get("parentSession") or header.get("branchedFrom"))
+    return path.replace("\\", "/").rpartition("/")[2]
 
 
 def _take(record: Json, out: Recorder) -> None:
@@ -145,9 +156,7 @@ def _take(record: Json, out: Recorder) -> None:
 def _header(record: Json, out: Recorder) -> None:
     facts, state = out.facts, out.state(State)
     facts.cwd, facts.started_at = as_text(record.get("cwd")) or None, out.time
-    # Version 1 calls it `branchedFrom`.
-    state.parent_file = as_text(record.get("parentSession") or record.get("branchedFrom"))
-    state.forked_at = out.time if state.parent_file else None
+    state.forked_at = out.time if _parent_file(record) else None
     facts.id = required(record, "id", str)
 
 
@@ -207,7 +216,7 @@ def _assistant(message: Json, out: Recorder) -> None:
             out.reasoning(as_text(block.get("thinking")))
         elif kind == "toolCall":
             call_id, name = required(block, "id", str), required(block, "name", str)
-            add_call(out, _TOOLS, call_id, name, block.get("arguments"))
+            add_call(out, _TOOLBOX, call_id, name, block.get("arguments"))
     reason, error = message.get("stopReason"), as_text(message.get("errorMessage"))
     if reason == "error":
         retries.fail(out, Failure(cause_of_error(error), error))

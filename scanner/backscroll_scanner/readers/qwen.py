@@ -17,7 +17,6 @@ from backscroll_scanner.model import (
     Status,
     Thread,
 )
-from backscroll_scanner.reading.calls import Tools, add_call
 from backscroll_scanner.reading.causes import cause_of_error
 from backscroll_scanner.reading.configured import configured_folder, host_path
 from backscroll_scanner.reading.diffs import hunks_in
@@ -29,6 +28,7 @@ from backscroll_scanner.reading.recorder import Recorder, title_from
 from backscroll_scanner.reading.retries import Retries
 from backscroll_scanner.reading.root import Root
 from backscroll_scanner.reading.tail import Tail
+from backscroll_scanner.reading.toolbox import Toolbox, add_call
 from backscroll_scanner.reading.values import (
     Json,
     as_dict,
@@ -45,7 +45,7 @@ from backscroll_scanner.reading.writers import resumable_id
 
 _VARIABLE = "QWEN_RUNTIME_DIR"
 _ROLLOUT = re.compile(r"[^/]+/(chats/(archive/)?|subagents/[^/]+/agent-)(?P<id>[^/]+)\.jsonl")
-_TOOLS: Tools = {
+_TOOLBOX: Toolbox = {
     "run_shell_command": (Action.RUN, "command"),
     "read_file": (Action.READ, "file_path"),
     "list_directory": (Action.READ, "path"),
@@ -198,7 +198,7 @@ def _assistant(record: Json, parts: list[Json], out: Recorder) -> None:
     calls = [required(part, "functionCall", dict) for part in parts if "functionCall" in part]
     for call in calls:
         name = required(call, "name", str)
-        add_call(out, _TOOLS, as_text(call.get("id")), name, call.get("args"))
+        add_call(out, _TOOLBOX, as_text(call.get("id")), name, call.get("args"))
     if reply.strip() and not calls:
         out.complete()
 

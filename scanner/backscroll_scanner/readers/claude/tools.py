@@ -4,11 +4,11 @@ import re
 from typing import Any
 
 from backscroll_scanner.model import Action, FileChange, Status
-from backscroll_scanner.reading.calls import Tools
 from backscroll_scanner.reading.diffs import structured_hunks
+from backscroll_scanner.reading.toolbox import Toolbox
 from backscroll_scanner.reading.values import Json, as_text
 
-TOOLS: Tools = {
+TOOLBOX: Toolbox = {
     "Bash": (Action.RUN, "command"),
     "PowerShell": (Action.RUN, "command"),
     "Read": (Action.READ, "file_path"),

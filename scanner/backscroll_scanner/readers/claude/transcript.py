@@ -5,13 +5,13 @@ from msgspec import Struct, field
 from backscroll_scanner.model import Cause, Divider, Failure, Image, Status
 from backscroll_scanner.readers.claude import messages, tools
 from backscroll_scanner.readers.claude.failures import api_failure
-from backscroll_scanner.reading.calls import add_call
 from backscroll_scanner.reading.errors import Unreadable
 from backscroll_scanner.reading.images import images_in
 from backscroll_scanner.reading.lineage import Lineage
 from backscroll_scanner.reading.recorder import Recorder, title_from
 from backscroll_scanner.reading.root import Root
 from backscroll_scanner.reading.tail import Tail
+from backscroll_scanner.reading.toolbox import add_call
 from backscroll_scanner.reading.values import (
     Json,
     as_dict,
@@ -246,7 +246,7 @@ class Transcript:
             kind = block.get("type")
             if kind == "tool_use":
                 call_id, name = required(block, "id", str), required(block, "name", str)
-                add_call(out, tools.TOOLS, call_id, name, block.get("input"))
+                add_call(out, tools.TOOLBOX, call_id, name, block.get("input"))
                 is_last = False
             elif kind == "text":
                 out.reply(required(block, "text", str))

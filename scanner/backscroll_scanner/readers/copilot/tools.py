@@ -4,11 +4,11 @@ import re
 from typing import Any
 
 from backscroll_scanner.model import Action, FileChange, Status
-from backscroll_scanner.reading.calls import Tools, add_call
 from backscroll_scanner.reading.recorder import Recorder
+from backscroll_scanner.reading.toolbox import Toolbox, add_call
 from backscroll_scanner.reading.values import as_dict, as_text, embedded
 
-_TOOLS: Tools = {
+_TOOLBOX: Toolbox = {
     "bash": (Action.RUN, "command"),
     "powershell": (Action.RUN, "command"),
     "view": (Action.READ, "path"),
@@ -33,10 +33,12 @@ def add_request(out: Recorder, call_id: str, name: str, arguments: object) -> No
         out.call(call_id, name, patch, Action.EDIT, changes=_changes(patch))
         return
     arguments = embedded(arguments) or arguments
-    tools = _TOOLS
+    toolbox = _TOOLBOX
     if name == _EDITOR:
-        tools = {name: _TOOLS["view" if as_dict(arguments).get("command") == "view" else "edit"]}
-    add_call(out, tools, call_id, name, arguments)
+        toolbox = {
+            name: _TOOLBOX["view" if as_dict(arguments).get("command") == "view" else "edit"]
+        }
+    add_call(out, toolbox, call_id, name, arguments)
 
 
 def add_result(

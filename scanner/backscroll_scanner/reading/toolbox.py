@@ -8,15 +8,15 @@ from backscroll_scanner.reading.recorder import Recorder
 from backscroll_scanner.reading.values import Json, as_dicts, as_text, readable
 
 # By tool name: what it does, and the argument that says to what.
-Tools = Mapping[str, tuple[Action, str]]
+Toolbox = Mapping[str, tuple[Action, str]]
 
 _OLD_KEYS = ("old_string", "old_str", "oldText")
 _NEW_KEYS = ("new_string", "new_str", "newText", "content", "file_text", "new_source")
 
 
-def add_call(out: Recorder, tools: Tools, call_id: str, name: str, arguments: object) -> None:
+def add_call(out: Recorder, toolbox: Toolbox, call_id: str, name: str, arguments: object) -> None:
     """An edit carries the change that it asks for, so a failed result must clear `changes`."""
-    action, key = tools.get(name, (Action.OTHER, ""))
+    action, key = toolbox.get(name, (Action.OTHER, ""))
     if not isinstance(arguments, dict) or not (subject := as_text(arguments.get(key))):
         out.call(call_id, name, readable(arguments or None), action)
     elif action is Action.RUN:
