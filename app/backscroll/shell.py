@@ -93,6 +93,17 @@ def find_program(name: str) -> str | None:
     return shutil.which(name, path=path_for(name))
 
 
+def located(command: Command) -> Command:
+    """Give the command with its program's full path, and the PATH that it was found on."""
+    name, *arguments = command.argv
+    path = path_for(name)
+    if not (program := shutil.which(name, path=path)):
+        raise UserError(f"The program {name} was not found on this machine.")
+    return Command(
+        (os.path.abspath(program), *arguments), command.cwd, command.env | {"PATH": path}
+    )
+
+
 def path_for(name: str) -> str:
     """Give the PATH to run a program with. It may need its neighbours, as a script needs node."""
     path = os.environ.get("PATH", os.defpath)

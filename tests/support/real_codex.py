@@ -16,6 +16,7 @@ from pathlib import Path
 import pytest
 from codex_cli_bin import bundled_codex_path
 
+from tests.support.programs import install
 from tests.support.scripted_model import ScriptedModel
 
 CONFIG = """\
@@ -72,17 +73,16 @@ class RealCodex:
     def __init__(self, home, model):
         self.model, self.root, self.bin = model, home / ".codex", home / "bin"
         self.folder = make_repository(home / "shop", "fix/cart")
-        self.program = self.bin / "codex"
         self.root.mkdir(exist_ok=True)
-        self.bin.mkdir(exist_ok=True)
         config = CONFIG.format(url=model.url, folder=json.dumps(str(self.folder)))
         (self.root / "config.toml").write_text(config)
         # Whatever else it would fetch goes to the scripted model, as a proxy that refuses.
-        self.program.write_text(
-            f"#!/bin/sh\nexport HTTP_PROXY={model.url} HTTPS_PROXY={model.url} NO_PROXY=127.0.0.1\n"
-            f'exec {shlex.quote(str(bundled_codex_path()))} "$@"\n'
+        self.program = install(
+            self.bin,
+            "codex",
+            f"export HTTP_PROXY={model.url} HTTPS_PROXY={model.url} NO_PROXY=127.0.0.1\n"
+            f'exec {shlex.quote(str(bundled_codex_path()))} "$@"',
         )
-        self.program.chmod(0o755)
 
     def run(self, *arguments):
         return subprocess.run(
@@ -95,11 +95,15 @@ class RealCodex:
             timeout=120,
         )
 
-    def start_thread(self, prompt="Why is the cart total wrong?", reply="It rounds twice."):
+    def start_thread(
+        self, prompt="Why is the cart total wrong?", reply="It rounds twice.", **settings
+    ):
         """Have Codex write a thread that asks for approvals, and give its id."""
         self.model.load([{"text": reply}])
         with self.server() as server:
-            thread_id = server.call("thread/start", cwd=str(self.folder))["thread"]["id"]
+            thread_id = server.call("thread/start", cwd=str(self.folder), **settings)["thread"][
+                "id"
+            ]
             server.call("turn/start", threadId=thread_id, input=[{"type": "text", "text": prompt}])
             server.wait_for(lambda message: message.get("method") == "turn/completed")
         return thread_id

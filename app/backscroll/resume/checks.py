@@ -51,18 +51,15 @@ def _refusal(thread: Thread, way: Way, options: ResumeOptions) -> Finding | None
     label = READERS[thread.agent].label
     offers = {offer.way: offer for offer in ways_for(thread, fork=options.fork)}
     if way not in offers:
-        message = f"{label} threads cannot be resumed {_MANNERS[way]}."
-        terminal = [Remedy(Fix.USE_TERMINAL, "Resume in a terminal")] * ("terminal" in offers)
-        return Finding(Snag.NOT_RESUMABLE, message, (*terminal, _USE_ENGINE))
+        message = f"Backscroll cannot drive {label}. Use a terminal or the engine."
+        remedies = (Remedy(Fix.USE_TERMINAL, "Resume in a terminal"), _USE_ENGINE)
+        return Finding(Snag.NOT_RESUMABLE, message, remedies)
     if obstacle := offers[way].obstacle:
         return Finding(Snag.NOT_RESUMABLE, obstacle, (_USE_ENGINE,))
     if thread.kept:
         message = f"{label} no longer has this thread. Restore Backscroll's copy first."
         return Finding(Snag.ORIGINAL_GONE, message, (Remedy(Fix.RESTORE, "Restore"), _USE_ENGINE))
     return None
-
-
-_MANNERS = {"terminal": "in a terminal", "agent": "with their own agent inside Backscroll"}
 
 
 def _offline(message: str) -> Finding:

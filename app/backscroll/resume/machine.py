@@ -10,7 +10,7 @@ from backscroll.errors import UserError
 from backscroll_scanner.model import Command
 
 _SECONDS = 8
-_SSH_FAILED = 255
+SSH_FAILED = 255
 _NOT_FOUND = 127
 
 
@@ -39,7 +39,7 @@ class Machine(Struct, frozen=True):
             raise NoAnswer(f"No answer came from {self.name} in {seconds:g} seconds.") from error
         except OSError as error:
             return subprocess.CompletedProcess(here.argv, _NOT_FOUND, "", str(error))
-        if self.host and result.returncode == _SSH_FAILED:
+        if self.host and result.returncode == SSH_FAILED:
             raise ssh_failure(self.host, result.stderr)
         return result
 

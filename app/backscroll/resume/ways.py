@@ -11,7 +11,7 @@ from backscroll_scanner.model import Thread
 from backscroll_scanner.readers.registry import READERS
 from backscroll_scanner.reading.reader import CannotResume
 
-_ENGINE_AGENT = "backscroll"
+ENGINE_AGENT = "backscroll"
 
 
 class Offer(Struct, frozen=True):
@@ -24,8 +24,10 @@ class Offer(Struct, frozen=True):
 def ways_for(thread: Thread, *, fork: bool = False) -> list[Offer]:
     """Give each way that the thread's agent has, the most convenient first."""
     needs_model = "Needs an API key or a local model."
-    if thread.agent == _ENGINE_AGENT:
-        return [Offer("engine", "Here", f"{needs_model} The turn lands in this thread.")]
+    if thread.agent == ENGINE_AGENT:
+        summary = f"{needs_model} The turn lands in this thread."
+        terminal = Offer("terminal", "In a terminal", summary, _obstacle(thread, fork))
+        return [Offer("engine", "Here", summary), terminal]
     agent = READERS[thread.agent].label
     installed = f"Needs {agent} on {thread.host}" if thread.host else f"Needs {agent} installed"
     lands = f"The turn lands in {agent}'s own history."
@@ -46,9 +48,9 @@ def ways_for(thread: Thread, *, fork: bool = False) -> list[Offer]:
 
 def remembered_way(thread: Thread, chosen: Settings) -> Way | None:
     """Give what a click on Resume does, or None if the user has to be asked."""
-    open_ways = [offer.way for offer in ways_for(thread) if not offer.obstacle]
-    if thread.agent == _ENGINE_AGENT:
+    if thread.agent == ENGINE_AGENT:
         return "engine"
+    open_ways = [offer.way for offer in ways_for(thread) if not offer.obstacle]
     way = chosen.resume.ways.get(thread.agent)
     return way if way in open_ways else None
 
@@ -60,7 +62,7 @@ def remember_way(thread: Thread, way: Way) -> Settings:
 
 def continuations(thread: Thread, threads: Iterable[Thread]) -> list[Thread]:
     """Give the engine's threads that go on from this one, the newest first."""
-    found = (t for t in threads if t.agent == _ENGINE_AGENT and t.parent_key == thread.key)
+    found = (t for t in threads if t.agent == ENGINE_AGENT and t.parent_key == thread.key)
     return sorted(found, key=lambda t: t.updated_at, reverse=True)
 
 

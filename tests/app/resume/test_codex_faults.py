@@ -1,0 +1,155 @@
+"""The driver, with a Codex that misbehaves in ways the real one cannot be made to."""
+
+import json
+import os
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from backscroll.conversation import ApprovalAsked, Notice, TurnStarted
+from backscroll.resume.codex import server
+from tests.support.programs import install
+from tests.support.resuming import Talk, is_gone, wait_until, written_thread
+
+HANGS = 'echo $$ >"$HOME/pid"; exec sleep 300'
+TOO_OLD = json.dumps({"id": 1, "error": {"code": -32600, "message": "unknown variant `x`"}})
+
+# Makes the request in $REQUEST during a turn, and replies with the answer that it got.
+ASKS = """
+import json, os, sys, time
+def say(**message): print(json.dumps(message), flush=True)
+for message in map(json.loads, sys.stdin):
+    if "method" not in message:
+        item = {"type": "agentMessage", "text": json.dumps(message)}
+        say(method="item/completed", params={"item": item})
+        say(method="turn/completed", params={"turn": {"status": "completed"}})
+    elif "id" in message:
+        say(id=message["id"], result={})
+    if message.get("method") == "turn/start":
+        if "REQUEST" not in os.environ:
+            time.sleep(300)
+        say(id=1, **json.loads(os.environ["REQUEST"]))
+"""
+
+
+@pytest.fixture
+def thread(home, monkeypatch):
+    monkeypatch.setenv("PATH", f"{home / 'bin'}{os.pathsep}{os.defpath}")
+    monkeypatch.setattr(server, "_CLOSING_SECONDS", 1)
+    (home / ".profile").write_text(f"PATH={os.defpath}")
+    (home / "asks.py").write_text(ASKS)
+    return written_thread(home, cwd=home)
+
+
+def pretend(home, script=f'exec "{sys.executable}" "$HOME/asks.py"'):
+    install(home / "bin", "codex", script)
+
+
+def hanging_process(home):
+    return psutil.Process(
+        int(wait_until(lambda: (home / "pid").exists() and (home / "pid").read_text()))
+    )
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        (None, "codex was not found"),
+        ("echo unrecognized subcommand >&2; exit 2", "(status 2). unrecognized subcommand"),
+        (f"read _; echo '{TOO_OLD}'; cat >/dev/null", "too old"),
+        ("echo Segmentation fault; cat >/dev/null", "not a JSON message: 'Segmentation fault'"),
+        ("echo '[1]'; cat >/dev/null", "not a JSON message"),
+    ],
+)
+def test_a_broken_codex_is_explained_and_the_terminal_offered(home, thread, script, cause):
+    if script:
+        pretend(home, script)
+    with Talk(thread) as talk:
+        trouble = talk.say("Hello?")
+    assert cause in trouble.message
+    assert "terminal" in trouble.remedies
+    assert not talk.of(TurnStarted)
+
+
+@pytest.mark.parametrize("mid_turn", [False, True])
+def test_a_silent_codex_is_given_up_and_ended(home, thread, monkeypatch, mid_turn):
+    monkeypatch.setattr(server, "ANSWER_SECONDS", 1)
+    pretend(home) if mid_turn else pretend(home, HANGS)
+    before = psutil.Process().children()
+    with Talk(thread) as talk:
+        assert "not answer" in talk.say("Hello?").message
+        assert psutil.Process().children() == before
+
+
+def test_stop_does_not_wait_for_a_silent_codex(home, thread):
+    pretend(home, HANGS)
+    with Talk(thread) as talk:
+        talk.conversation.send("Hello?")
+        process = hanging_process(home)
+        talk.conversation.stop()
+        assert talk.until().message.startswith("Stopped before")
+    assert is_gone(process)
+
+
+def test_even_a_hanging_codex_ends_when_we_are_killed(home, thread):
+    pretend(home, HANGS)
+    program = (
+        "from backscroll.resume.codex.server import AppServer, Command;"
+        "server = AppServer(Command(('codex',)), None); print(flush=True); input()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", program], **pipes) as app:
+        app.stdout.readline()
+        process = hanging_process(home)
+        app.kill()
+    wait_until(lambda: is_gone(process))
+
+
+@pytest.mark.parametrize("approved", [True, False])
+@pytest.mark.parametrize(
+    ("method", "params", "shown", "yes", "no"),
+    [
+        ("item/commandExecution/requestApproval", {"command": "rm x"}, "rm x", "accept", "decline"),
+        ("execCommandApproval", {"command": ["rm", "a b"]}, "rm 'a b'", "approved", "denied"),
+        ("applyPatchApproval", {"fileChanges": {"a.py": {}}}, "a.py", "approved", "denied"),
+        ("item/permissions/requestApproval", {"permissions": {"net": 1}}, "net", "net", "{}"),
+        (
+            "mcpServer/elicitation/request",
+            {"_meta": {"tool_params": [7]}},
+            "7",
+            "accept",
+            "decline",
+        ),
+    ],
+)
+def test_each_approval_goes_to_the_user(
+    home, thread, monkeypatch, method, params, shown, yes, no, approved
+):
+    pretend(home)
+    monkeypatch.setenv("REQUEST", json.dumps({"method": method, "params": params}))
+    with Talk(thread) as talk:
+        asked = talk.say("Go.", until=ApprovalAsked)
+        assert shown in asked.detail
+        talk.conversation.approve(asked.id, approved)
+        answer = talk.until().reply
+    assert (yes in answer, no in answer) == (approved, not approved)
+
+
+@pytest.mark.parametrize(
+    ("method", "params", "answer"),
+    [
+        ("mcpServer/elicitation/request", {"url": "https://example.invalid"}, "decline"),
+        ("item/tool/requestUserInput", {"questions": [{"question": "Which?"}]}, '"answers": {}'),
+        ("account/chatgptAuthTokens/refresh", {}, "error"),
+        ("something/new", None, "error"),
+    ],
+)
+def test_any_other_request_is_declined_aloud(home, thread, monkeypatch, method, params, answer):
+    pretend(home)
+    monkeypatch.setenv("REQUEST", json.dumps({"method": method, "params": params}))
+    with Talk(thread) as talk:
+        assert answer in talk.say("Go.").reply
+    assert len(talk.of(Notice)) == 1
+    assert not talk.of(ApprovalAsked)

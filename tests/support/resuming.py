@@ -1,0 +1,126 @@
+"""Threads to resume, and ways to watch a resume."""
+
+import os
+import pty
+import re
+import select
+import subprocess
+import time
+from contextlib import suppress
+from queue import SimpleQueue
+
+import psutil
+
+from backscroll.conversation import Trouble, TurnEnded
+from backscroll.resume.conversations import open_conversation
+from backscroll.resume.options import ResumeOptions
+from backscroll_scanner.readers.codex import READER
+from tests.support.histories.codex import Rollout
+from tests.support.reading import read_all
+
+PATIENCE = 60
+
+
+def read_thread(root, thread_id):
+    return read_all(READER, root)[thread_id].thread
+
+
+def written_thread(home, **options):
+    rollout = Rollout(home / ".codex", **options).turn("Fix the cart.")
+    return read_thread(rollout.root, rollout.id)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never came true"
+        time.sleep(0.05)
+    return result
+
+
+def is_gone(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+class Talk:
+    """A conversation with the thread's own agent, and the updates that it has `seen`."""
+
+    def __init__(self, thread, **options):
+        self.seen, self._updates = [], SimpleQueue()
+        options = ResumeOptions(**options)
+        self.conversation = open_conversation("agent", thread, options, self._updates.put)
+
+    def until(self, kind=TurnEnded | Trouble):
+        while True:
+            self.seen.append(update := self._updates.get(timeout=PATIENCE))
+            if isinstance(update, kind):
+                return update
+            assert not isinstance(update, TurnEnded | Trouble), update
+
+    def say(self, message, until=TurnEnded | Trouble):
+        self.conversation.send(message)
+        return self.until(until)
+
+    def of(self, kind):
+        return [update for update in self.seen if isinstance(update, kind)]
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.conversation.close()
+
+
+class Terminal:
+    """Runs a command on a pseudo-terminal of its own."""
+
+    def __init__(self, argv, **options):
+        self._master, slave = pty.openpty()
+        self._screen = b""
+        self.process = subprocess.Popen(
+            [
+                "sh",
+                "-c",
+                f'exec <{os.ttyname(slave)}; stty rows 40 cols 160; exec "$@"',
+                "sh",
+                *argv,
+            ],
+            stdout=slave,
+            stderr=slave,
+            start_new_session=True,
+            env=os.environ | {"TERM": "xterm"},
+            **options,
+        )
+        os.close(slave)
+
+    def expect(self, text):
+        """Wait for text since the last wait. A full-screen program draws no spaces."""
+        wanted, deadline = re.sub(r"\s", "", text).encode(), time.monotonic() + PATIENCE
+        while wanted not in re.sub(rb"\x1b\[[0-9;?]*[A-Za-z]|\s", b"", self._screen):
+            assert time.monotonic() < deadline, self._screen
+            if select.select([self._master], [], [], 0.1)[0]:
+                try:
+                    output = os.read(self._master, 65536)
+                except OSError:
+                    raise AssertionError(self._screen) from None
+                self._screen += output
+                if b"\x1b[6n" in output:  # asks where the cursor is
+                    self.type("\x1b[1;1R")
+        self._screen = b""
+
+    def type(self, keys):
+        os.write(self._master, keys.encode())
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        with suppress(psutil.NoSuchProcess):
+            for child in psutil.Process(self.process.pid).children(recursive=True):
+                with suppress(psutil.NoSuchProcess):
+                    child.kill()
+        self.process.kill()
+        self.process.wait()
+        os.close(self._master)
