@@ -11,7 +11,7 @@ from backscroll_scanner.reading.reader import CannotResume, Entry, Home, Reader
 from backscroll_scanner.reading.recorder import Recorder
 from backscroll_scanner.reading.root import Root, file_tag
 from backscroll_scanner.reading.tail import follow
-from backscroll_scanner.reading.values import as_dict
+from backscroll_scanner.reading.values import Json, as_dict
 
 
 class GeminiReader(Reader):
@@ -33,14 +33,20 @@ class GeminiReader(Reader):
 
     def read(self, root: Root, entry: Entry, out: Recorder) -> None:
         file = entry.files[0]
-        if file.name.endswith(".jsonl"):
-            _read_log(root, entry, out)
-        else:
-            _read_document(root, file.path, out)
+        document = None if file.name.endswith(".jsonl") else _document(root, file.path)
+        if document:
+            out.start_over()
         side, facts = entry.side_as(Side), out.facts
         facts.cwd, facts.parent_id = side.cwd, side.parent_id
         facts.spawned = facts.spawned or side.parent_id is not None
         facts.details["rollout"] = root.relative(file.path)
+        if document:
+            out.place = Place(file_tag(file.path))
+            Transcript(out, file.path).take({"$set": document})
+        elif out.count and not out.state(State).tail.offset:
+            raise Rewritten  # a resume has moved it on from the older format
+        else:
+            follow(root, file, out.state(State).tail, out, Transcript(out, file.path).take)
 
     def resume_command(self, thread: Thread, *, fork: bool = False) -> Command:
         if thread.spawned:
@@ -55,21 +61,11 @@ class GeminiReader(Reader):
         return Command(("gemini", *chosen), thread.cwd, env, asks_folder=thread.cwd is None)
 
 
-def _read_log(root: Root, entry: Entry, out: Recorder) -> None:
-    file, state = entry.files[0], out.state(State)
-    if out.count and not state.tail.offset:  # a resume has moved it on from the older format
-        raise Rewritten
-    out.facts.cwd = entry.side_as(Side).cwd  # commands are judged against it
-    follow(root, file, state.tail, out, Transcript(out, file.path).take)
-
-
-def _read_document(root: Root, path: str, out: Recorder) -> None:
+def _document(root: Root, path: str) -> Json:
     document = as_dict(root.document(path))
     if not isinstance(document.get("messages"), list):
         raise Unreadable("not a Gemini CLI thread: it has no list of messages", path)
-    out.start_over()
-    out.place = Place(file_tag(path))
-    Transcript(out, path).take({"$set": document})
+    return document
 
 
 READER = GeminiReader()

@@ -110,6 +110,7 @@ class Transcript:
             start = note.end()
         typed = text[start:]
         if typed.startswith(_INJECTED) or not (typed.strip() or images):
+            self._fail_by_dump(out.time or math.inf)
             if text.strip() and not out.turn_is_open:
                 out.begin_turn()
             out.context(text)

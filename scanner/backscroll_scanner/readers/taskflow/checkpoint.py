@@ -27,8 +27,13 @@ from backscroll_scanner.reading.values import (
     required,
 )
 
-_NEEDED = {"session_id": str, "taskflow_path": str}
-_TYPED = {"prompt": str, "error": str, "finished": bool, "completed_tasks": list}
+_NEEDED: dict[str, type[object]] = {"session_id": str, "taskflow_path": str}
+_TYPED: dict[str, type[object]] = {
+    "prompt": str,
+    "error": str,
+    "finished": bool,
+    "completed_tasks": list,
+}
 _NAMESPACE = re.compile(r"^ns[0-9a-f]{12}")
 _TASK_ERROR = re.compile(r"Task '.*?': (.*)", re.DOTALL)
 _LOG_KEYS = ("turn", "tool", "result_preview")
