@@ -109,3 +109,9 @@ def test_resume_and_fork(home):
     assert fork.argv[1:] == ("--session-file", f"{root}/tmp/kiln/chats/session-drift.jsonl")
     with pytest.raises(CannotResume, match="parent"):
         READER.resume_command(readings["helper"].thread)
+
+
+def test_a_changed_retention_is_noted(tmp_path):
+    settings = {"general": {"sessionRetention": {"maxAge": "2w"}}}
+    (tmp_path / "settings.json").write_text(json.dumps(settings))
+    assert read(tmp_path, GO).thread.details["retention_days"] == "14"

@@ -39,7 +39,9 @@ class GeminiReader(Reader):
         side, facts = entry.side_as(Side), out.facts
         facts.cwd, facts.parent_id = side.cwd, side.parent_id
         facts.spawned = facts.spawned or side.parent_id is not None
-        facts.details["rollout"] = root.relative(file.path)
+        facts.details = {"rollout": root.relative(file.path)}
+        if side.retention_days:
+            facts.details["retention_days"] = str(side.retention_days)
         if document:
             out.place = Place(file_tag(file.path))
             Transcript(out, file.path).take({"$set": document})

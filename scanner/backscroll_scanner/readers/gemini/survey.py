@@ -1,11 +1,13 @@
 """Finds Gemini CLI's threads, and the folders that they ran in."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from hashlib import sha256
 
 from msgspec import Struct
 
+from backscroll_scanner.reading.configured import setting
 from backscroll_scanner.reading.reader import Entry
 from backscroll_scanner.reading.root import Root
 from backscroll_scanner.reading.tail import records
@@ -14,11 +16,14 @@ from backscroll_scanner.sources.files import FileInfo
 
 _PROJECTS = "projects.json"
 _MARKER = ".project_root"
+_AGE = re.compile(r"(\d{1,6})([hdwm])")
+_HOURS = {"h": 1, "d": 24, "w": 7 * 24, "m": 30 * 24}
 
 
 class Side(Struct, frozen=True, array_like=True):
     cwd: str | None
     parent_id: str | None
+    retention_days: int | None
 
 
 def is_rollout(file: FileInfo) -> bool:
@@ -27,14 +32,14 @@ def is_rollout(file: FileInfo) -> bool:
 
 def entries(root: Root) -> Iterator[Entry]:
     files = sorted(root.walk("tmp", 4), key=lambda file: file.path)
-    folders = _folders(root, files)
+    folders, days = _folders(root, files), _retention_days(root)
     rollouts: dict[str, list[tuple[FileInfo, Side]]] = {}
     for file in files:
         match root.relative(file.path).split("/"):
             case [_, project, "chats", _] if is_rollout(file):
-                side = Side(folders.get(project), None)
+                side = Side(folders.get(project), None, days)
             case [_, project, "chats", parent_id, name] if name.endswith((".json", ".jsonl")):
-                side = Side(folders.get(project), parent_id)
+                side = Side(folders.get(project), parent_id, days)
             case _:
                 continue
         thread_id = root.memo([file.path], str, partial(_thread_id, root, file.path))
@@ -60,6 +65,11 @@ def _folders(root: Root, files: list[FileInfo]) -> dict[str, str]:
             folders[file.folder.rpartition("/")[2]] = cwd
     known = [root.origin.path.rpartition("/")[0], *folders.values()]
     return {sha256(cwd.encode()).hexdigest(): cwd for cwd in known} | folders
+
+
+def _retention_days(root: Root) -> int | None:
+    age = _AGE.fullmatch(as_text(setting(root, "general", "sessionRetention", "maxAge")))
+    return max(1, int(age[1]) * _HOURS[age[2]] // 24) if age else None
 
 
 def _registered(root: Root) -> dict[str, str]:

@@ -12,6 +12,7 @@ from backscroll_scanner.readers.hermes.transcript import Transcript
 from backscroll_scanner.reading.reader import CannotResume, Entry, Home, Reader
 from backscroll_scanner.reading.recorder import Recorder
 from backscroll_scanner.reading.root import Root
+from backscroll_scanner.reading.writers import resumable_id
 from backscroll_scanner.sources.files import FileInfo
 
 _DATABASE = "state.db"
@@ -67,10 +68,10 @@ class HermesReader(Reader):
         if fork:
             raise CannotResume("Hermes has no command that forks. Resume it, then type /branch.")
         profile = thread.details.get("profile", "")
-        if thread.id.startswith("-") or profile.startswith("-"):
-            raise CannotResume("Hermes would take this thread's name for an option.")
+        if profile.startswith("-"):
+            raise CannotResume("Hermes would take this profile's name for an option.")
         chosen = ("-p", profile) if profile else ()
-        argv = ("hermes", *chosen, "chat", "--resume", thread.id)
+        argv = ("hermes", *chosen, "chat", "--resume", resumable_id(thread))
         return Command(argv, thread.cwd, {"HERMES_HOME": thread.origin.path})
 
 

@@ -9,6 +9,7 @@ from backscroll_scanner.readers.taskflow.memcache import Memcache, find_memcache
 from backscroll_scanner.reading.reader import CannotResume, Entry, Home, Reader
 from backscroll_scanner.reading.recorder import Recorder
 from backscroll_scanner.reading.root import Root
+from backscroll_scanner.reading.writers import resumable_id
 from backscroll_scanner.sources.files import FileInfo
 
 _FOLDER = "seclab-taskflow-agent"
@@ -50,13 +51,11 @@ class TaskflowReader(Reader):
     def resume_command(self, thread: Thread, *, fork: bool = False) -> Command:
         if fork:
             raise CannotResume("Taskflow cannot fork a run. Resume it, or continue in the engine.")
-        if thread.id.startswith("-"):
-            raise CannotResume("Taskflow would take this run's id for an option.")
         # The variable would move every tool's data too, so it is set only where it must be.
         parent, _, name = thread.origin.path.rpartition("/")
         usual = parent.endswith(("/.local/share", "/Application Support", "/GitHubSecurityLab"))
         env = {"XDG_DATA_HOME": parent} if name == _FOLDER and not usual else {}
-        argv = ("python", "-m", "seclab_taskflow_agent", "--resume", thread.id)
+        argv = ("python", "-m", "seclab_taskflow_agent", "--resume", resumable_id(thread))
         return Command(argv, env=env, asks_folder=True)
 
 
