@@ -1,0 +1,130 @@
+"""Runs a program with a time limit and bounded output, and leaves nothing of it behind."""
+
+import asyncio
+import os
+import signal
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Literal, cast
+
+from msgspec import Struct
+
+from backscroll_scanner.limits import MIB
+
+FLOOD_BYTES = 128 * MIB
+_ERROR_BYTES = 4000
+_GRACE_SECONDS = 1.0
+
+# The command takes the shell's place, beside a watcher that ends their process group once
+# standard input closes. That holds even if the engine is killed, and on the far side of ssh.
+_WATCHED = """
+exec 3<&0 </dev/null
+(trap '' TERM; read -r _ <&3; kill -s TERM 0; sleep 1; kill -s KILL 0) >/dev/null 2>&1 &
+exec "$(command -v bash || echo sh)" -c "$1" 3<&- 2>&1
+"""
+
+
+class Finished(Struct, frozen=True):
+    status: int | None
+    head: bytes
+    left_out: int  # bytes between the head and the tail
+    tail: bytes
+    errors: str  # the end of its standard error, where ssh says its own piece
+    ended_for: Literal["time", "output"] | None = None
+
+    @property
+    def text(self) -> str:
+        gap = f"\n[… {self.left_out:,} bytes left out …]\n".encode() if self.left_out else b""
+        return (self.head + gap + self.tail).decode(errors="replace")
+
+
+def watched(command: str) -> tuple[str, ...]:
+    return ("/bin/sh", "-c", _WATCHED, "sh", command)
+
+
+async def run_program(
+    argv: Sequence[str],
+    *,
+    cwd: str | None,
+    env: Mapping[str, str],
+    seconds: float,
+    keep: int,
+    stdin: bytes | None = None,
+) -> Finished:
+    """Keep `keep` bytes of its output. Without `stdin`, its input stays open while it runs."""
+    transport, program = await asyncio.get_running_loop().subprocess_exec(
+        lambda: _Program(keep),
+        *argv,
+        cwd=cwd,
+        env=env,
+        start_new_session=True,
+    )
+    pipe = cast(asyncio.WriteTransport, transport.get_pipe_transport(0))
+    try:
+        if stdin is not None:
+            pipe.write(stdin)
+            pipe.write_eof()
+        ends = (program.exited, program.flooded)
+        in_time, _ = await asyncio.wait(ends, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        await _end(transport, program)
+    ended_for: Literal["time", "output"] | None = None
+    if program.exited not in in_time:
+        ended_for = "output" if in_time else "time"
+    head, tail = bytes(program.head), program.tail
+    left_out = program.size - len(head) - len(tail)
+    errors = program.errors.decode(errors="replace")
+    return Finished(transport.get_returncode(), head, left_out, tail, errors, ended_for)
+
+
+class _Program(asyncio.SubprocessProtocol):
+    def __init__(self, keep: int) -> None:
+        self.head, self.tail, self.errors, self.size = bytearray(), b"", b"", 0
+        self.exited: asyncio.Future[None] = asyncio.Future()
+        self.flooded: asyncio.Future[None] = asyncio.Future()
+        self.drained: asyncio.Future[None] = asyncio.Future()
+        self._half = keep // 2
+        self._open_pipes = {1, 2}
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if fd == 2:
+            self.errors = (self.errors + data)[-_ERROR_BYTES:]
+            return
+        self.size += len(data)
+        room = self._half - len(self.head)
+        self.head += data[:room]
+        self.tail = (self.tail + data[room:])[-self._half :]
+        if self.size > FLOOD_BYTES and not self.flooded.done():
+            self.flooded.set_result(None)
+
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        self._open_pipes.discard(fd)
+        if not (self._open_pipes or self.drained.done()):
+            self.drained.set_result(None)
+
+    def process_exited(self) -> None:
+        self.exited.set_result(None)
+
+
+async def _end(transport: asyncio.SubprocessTransport, program: _Program) -> None:
+    """Ask first, so that a program such as git can remove its lock files."""
+    try:
+        _signal_group(transport.get_pid(), kill=False)
+        await asyncio.wait((program.exited, program.drained), timeout=_GRACE_SECONDS)
+    finally:
+        _signal_group(transport.get_pid(), kill=True)
+        transport.close()
+
+
+def _signal_group(leader: int, *, kill: bool) -> None:
+    if sys.platform == "win32":
+        import psutil
+
+        with suppress(psutil.Error):
+            process = psutil.Process(leader)
+            for member in (*process.children(recursive=True), process):
+                member.kill()
+    else:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader, signal.SIGKILL if kill else signal.SIGTERM)

@@ -1,0 +1,116 @@
+"""What the model APIs have in common: a request, a reply, and the ways to fail."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+import httpx2
+import msgspec
+from msgspec import Struct
+
+from backscroll.engine.endpoint import Endpoint
+from backscroll.engine.history import Message, sendable_arguments
+from backscroll.engine.text import clip, encodable
+from backscroll_scanner.model import Cause
+from backscroll_scanner.readers.backscroll.records import Assistant, Call, Declaration
+from backscroll_scanner.reading.causes import cause_of_error
+from backscroll_scanner.reading.values import Json
+
+OnText = Callable[[str], None]
+
+NO_KEY = "none"  # the SDKs insist on one
+TIMEOUT = httpx2.Timeout(600, connect=10)
+
+_ERROR_CHARACTERS = 8000
+_PASSING_CAUSES = (Cause.RATE_LIMIT, Cause.NETWORK, Cause.PROVIDER_ERROR)
+_PASSING_STATUSES = (408, 409, 429)
+
+
+class Request(Struct, frozen=True):
+    system: str
+    messages: Sequence[Message]
+    tools: Sequence[Declaration] = ()
+
+
+class Reply(Struct):
+    """Filled in as its stream is read."""
+
+    text: str = ""
+    calls: list[Call] = []
+    reasoning_blocks: list[Json] = []
+    reasoning_text: str = ""
+    tokens: int = 0
+    truncated: bool = False
+    whole: bool = False  # a stream that closes early raises nothing
+
+
+class ModelError(Exception):
+    def __init__(
+        self, cause: Cause, message: str, *, passing: bool = False, wait: float | None = None
+    ) -> None:
+        super().__init__(message)
+        self.cause = cause
+        self.passing = passing  # so it is worth trying again
+        self.wait = wait  # seconds, if the provider says how long
+
+
+class StreamError(Exception):
+    """The provider reported an error inside a stream."""
+
+
+class Api(ABC):
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.endpoint = endpoint
+        self.author = f"{endpoint.provider}/{endpoint.model}"
+
+    async def ask(self, request: Request, on_text: OnText = lambda text: None) -> Reply:
+        """Make one attempt. Whatever goes wrong is a `ModelError`."""
+        reply = Reply()
+
+        def add_text(text: str) -> None:
+            if text := encodable(text):
+                reply.text += text
+                on_text(text)
+
+        try:
+            await self._stream(request, reply, add_text)
+        except Exception as error:  # any server may be at that address, and send anything
+            raise self._explained(error) from error
+        if not reply.whole:
+            raise ModelError(Cause.NETWORK, "The reply's stream ended early.", passing=True)
+        return reply
+
+    @abstractmethod
+    async def _stream(self, request: Request, reply: Reply, add_text: OnText) -> None: ...
+
+    def _own_reasoning(self, message: Assistant) -> Sequence[Json]:
+        reasoning = message.reasoning
+        return reasoning.blocks if reasoning and reasoning.author == self.author else ()
+
+    def _explained(self, error: Exception) -> ModelError:
+        message = str(error) or type(error).__name__
+        lost = next(
+            (e for e in (error, error.__cause__) if isinstance(e, httpx2.RequestError)), None
+        )
+        if lost:
+            message = f"The connection to {self.endpoint.url} failed: {str(lost) or message}"
+        elif (code := getattr(error, "code", None)) and str(code) not in message:
+            message += f" ({code})"
+        message = clip(encodable(self.endpoint.hide_keys(message)), _ERROR_CHARACTERS)
+        status = getattr(error, "status_code", 200)
+        cause = Cause.NETWORK if lost else cause_of_error(message, status)
+        cause = Cause.PROVIDER_ERROR if cause is Cause.UNKNOWN else cause
+        refused = 400 <= status < 500 and status not in _PASSING_STATUSES
+        passing = cause in _PASSING_CAUSES and not refused
+        return ModelError(cause, message, passing=passing, wait=_retry_after(error))
+
+
+def arguments_json(call: Call) -> str:
+    return msgspec.json.encode(sendable_arguments(call)).decode()
+
+
+def _retry_after(error: Exception) -> float | None:
+    if isinstance(response := getattr(error, "response", None), httpx2.Response):
+        with suppress(KeyError, ValueError):
+            return max(0.0, float(response.headers["retry-after"]))
+    return None

@@ -1,0 +1,147 @@
+"""A connection to one MCP server, over stdio or HTTP. Importing this loads the SDK."""
+
+import asyncio
+import os
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+from typing import TextIO
+
+import anyio
+import httpx2
+import mcp
+from mcp import types
+from mcp.client.stdio import stdio_client
+from mcp.client.streamable_http import streamable_http_client
+
+from backscroll import shell
+from backscroll.engine.tools.servers import Server
+from backscroll_scanner.reading.values import Json, readable
+
+_MOST_PAGES = 100
+_LAST_WORDS_BYTES = 500
+
+
+class LinkError(Exception):
+    pass
+
+
+class Link:
+    """The SDK's client must be opened and closed by one task, so each link has its own."""
+
+    def __init__(self, server: Server) -> None:
+        self.server = server
+        self._client: mcp.Client | None = None
+        self._failure = ""
+        self._settled = asyncio.Event()
+        self._scope = anyio.CancelScope()
+        self._task = asyncio.create_task(self._hold())
+
+    @property
+    def is_alive(self) -> bool:
+        return not (self._task.done() or self._scope.cancel_called)
+
+    async def list_tools(self) -> list[types.Tool]:
+        tools: list[types.Tool] = []
+        cursor = None
+        async with self._using(self.server.startup_timeout_sec) as client:
+            for _ in range(_MOST_PAGES):
+                page = await client.list_tools(cursor=cursor)
+                tools += page.tools
+                if not (cursor := page.next_cursor):
+                    return tools
+            raise ValueError(f"its list of tools has more than {_MOST_PAGES} pages")
+
+    async def call(self, tool: str, arguments: Json) -> tuple[bool, str]:
+        """Give whether the call succeeded, and its output."""
+        async with self._using(self.server.tool_timeout_sec) as client:
+            try:
+                result = await client.call_tool(tool, arguments)
+            except mcp.MCPError as error:
+                if error.code == types.CONNECTION_CLOSED:
+                    raise
+                return False, str(error)
+        text = "\n".join(map(_text_of, result.content)) or readable(result.structured_content)
+        return not result.is_error, text
+
+    async def close(self) -> None:
+        self._scope.cancel()
+        await asyncio.wait([self._task])
+
+    @asynccontextmanager
+    async def _using(self, seconds: float) -> AsyncIterator[mcp.Client]:
+        """A server that fails or hangs is given up, so that the next use connects afresh."""
+        try:
+            async with asyncio.timeout(seconds):
+                await self._settled.wait()
+                if self._client is None:
+                    raise ConnectionError(self._failure)
+                yield self._client
+        except TimeoutError:
+            self._scope.cancel()
+            raise LinkError(f"it timed out after {seconds:g} seconds") from None
+        except Exception as error:
+            self._scope.cancel()
+            raise LinkError(_describe(error)) from error
+
+    async def _hold(self) -> None:
+        with tempfile.TemporaryFile("w+") as errors:
+            try:
+                with self._scope:
+                    async with AsyncExitStack() as stack:
+                        self._client = await self._connect(stack, errors)
+                        self._settled.set()
+                        await anyio.sleep_forever()
+            except Exception as error:
+                self._failure = f"{_describe(error)} {_last_words(errors)}".strip()
+            finally:
+                self._client = None
+                self._settled.set()
+
+    async def _connect(self, stack: AsyncExitStack, errors: TextIO) -> mcp.Client:
+        server = self.server
+        if server.command:
+            transport = stdio_client(await _parameters(server.command, server), errors)
+        elif server.url:
+            http = httpx2.AsyncClient(headers=_headers(server), timeout=None)
+            transport = streamable_http_client(
+                server.url, http_client=await stack.enter_async_context(http)
+            )
+        else:
+            raise ValueError("its settings have neither a command nor a url")
+        client = mcp.Client(transport, cache=None, validate_tool_results=False)
+        return await stack.enter_async_context(client)
+
+
+async def _parameters(command: str, server: Server) -> mcp.StdioServerParameters:
+    env = {name: os.environ[name] for name in server.env_vars if name in os.environ}
+    env["PATH"] = await asyncio.to_thread(shell.path_for, command)
+    # Never the thread's folder, whose files could then decide what `npx` or `python -m` runs.
+    folder = server.cwd or Path.home()
+    return mcp.StdioServerParameters(
+        command=command, args=list(server.args), env=env | server.env, cwd=folder
+    )
+
+
+def _headers(server: Server) -> dict[str, str]:
+    token = os.environ.get(server.bearer_token_env_var or "")
+    return server.http_headers | ({"Authorization": f"Bearer {token}"} if token else {})
+
+
+def _text_of(part: types.ContentBlock) -> str:
+    holder = getattr(part, "resource", part)
+    return str(getattr(holder, "text", None) or getattr(holder, "uri", f"[{part.type}]"))
+
+
+def _describe(error: BaseException) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return str(error) or type(error).__name__
+
+
+def _last_words(errors: TextIO) -> str:
+    with open(errors.fileno(), "rb", closefd=False) as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - _LAST_WORDS_BYTES))
+        lines = file.read().decode(errors="replace").strip().splitlines()
+    return f"({lines[-1]})" if lines else ""
