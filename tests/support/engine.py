@@ -1,0 +1,154 @@
+"""Drives the engine as a user would: through `backscroll resume`, or as the window does."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+from queue import SimpleQueue
+
+from backscroll import folders
+from backscroll.conversation import ApprovalAsked
+from backscroll.engine.client import EngineConversation, EngineOptions
+from backscroll_scanner.readers.backscroll import READER
+from tests.support.histories.backscroll import ThreadFile
+from tests.support.histories.codex import Rollout
+from tests.support.reading import read_all
+from tests.support.resuming import Talk
+
+PROVIDERS = ("openai", "openai-chat", "anthropic")
+KEY = "sk-dummy-0123456789"
+BUILTINS = ["shell", "read_file", "edit_file", "remember", "tool_search"]
+
+
+def call(name, /, **arguments):
+    """A step in which the model makes one call, under the id that providers love to reuse."""
+    return {"tool_calls": [{"id": "call_0", "name": name, "arguments": arguments}]}
+
+
+def sh(command, **arguments):
+    return call("shell", command=command, **arguments)
+
+
+def say(text, **step):
+    return {"text": text, **step}
+
+
+def closes(text, verdict):
+    """The two steps of a checked close."""
+    check = say(verdict, has_tools=False, when="ACCEPT or REJECT")
+    return [check, say(text, has_tools=False)]
+
+
+def declared(request):
+    tools = (tool.get("function", tool) for tool in request.get("tools", ()))
+    return {tool["name"]: tool for tool in tools}
+
+
+def text_of(request):
+    return json.dumps(request, ensure_ascii=False)
+
+
+def engine_below(process):
+    [engine] = [p for p in process.children() if "backscroll.engine.child" in " ".join(p.cmdline())]
+    return engine
+
+
+class Bench:
+    """A folder, a scripted model and a scratch home, in which threads are written and resumed."""
+
+    def __init__(self, home, model):
+        self.home, self.model, self.provider = home, model, "openai-chat"
+        self.folder = home / "shop"
+        self.folder.mkdir()
+        self.threads = folders.data_folder() / "threads"
+
+    @property
+    def options(self):
+        url = self.model.url + ("" if self.provider == "anthropic" else "/v1")
+        return EngineOptions(self.provider, "scripted", url)
+
+    @property
+    def requests(self):
+        """The bodies sent since the script was last loaded."""
+        return [request["body"] for request in self.model.requests]
+
+    def script(self, *steps):
+        self.model.load(steps)
+        self.model.requests.clear()
+
+    def rollout(self, **options):
+        return Rollout(self.home / ".codex", **{"cwd": self.folder} | options)
+
+    def own_thread(self, **options):
+        return ThreadFile(self.threads, "own", **{"cwd": self.folder, "branch": None} | options)
+
+    def settings(self, text):
+        folders.settings_file().parent.mkdir(parents=True, exist_ok=True)
+        folders.settings_file().write_text(text)
+
+    def git(self, *arguments):
+        argv = ["git", "-c", "user.name=Dev", "-c", "user.email=dev@example.com", *arguments]
+        return subprocess.check_output(argv, cwd=self.folder, text=True).strip()
+
+    def records(self, kind=None, thread_id="own"):
+        lines = (self.threads / f"{thread_id}.jsonl").read_text().splitlines()
+        return [record for record in map(json.loads, lines) if kind in (None, record["type"])]
+
+    def outputs(self, thread_id="own"):
+        return [record["output"] for record in self.records("result", thread_id)]
+
+    def reading(self, thread_id="own"):
+        return read_all(READER, self.threads)[thread_id]
+
+    def argv(self, thread_id, message=None, *more, approve="all"):
+        options = self.options
+        return [
+            *_backscroll("resume", thread_id, "--with", "engine", "--json", "--approve", approve),
+            *(
+                "--provider",
+                options.provider,
+                "--model",
+                "scripted",
+                "--base-url",
+                options.base_url,
+            ),
+            *(["--message", message] if message else []),
+            *more,
+        ]
+
+    def run(self, argv, **options):
+        options = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True} | options
+        return subprocess.run(argv, check=False, **options)
+
+    def resume(self, *arguments, **options):
+        """Run the command in a new process, and give its answer."""
+        done = self.run(self.argv(*arguments, **options))
+        assert done.stdout, done.stderr
+        answer = json.loads(done.stdout)
+        assert done.returncode == (answer["state"] == "failed" and bool(answer["reply"])), (
+            done.stderr
+        )
+        return answer
+
+    def ask(self, *arguments):
+        return json.loads(subprocess.check_output(_backscroll(*arguments, "--json")))
+
+    def talk(self, thread=None, **options):
+        return EngineTalk(thread or self.reading().thread, self.options, **options)
+
+
+class EngineTalk(Talk):
+    """It approves everything by itself, unless `approve` is None."""
+
+    def __init__(self, thread, options, approve=True):
+        self.seen, self._updates, self._approve = [], SimpleQueue(), approve
+        self.conversation = EngineConversation(thread, options, self._hear)
+
+    def _hear(self, update):
+        if isinstance(update, ApprovalAsked) and self._approve is not None:
+            self.conversation.approve(update.id, self._approve)
+        self._updates.put(update)
+
+
+def _backscroll(*arguments):
+    return [str(Path(sys.executable).with_name("backscroll")), *arguments]
