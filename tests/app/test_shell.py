@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -13,7 +12,8 @@ from hypothesis import strategies as st
 from backscroll import shell
 from backscroll.errors import UserError
 from backscroll_scanner.model import Command
-from tests.support.programs import install
+from tests.support.programs import install, required
+from tests.support.resuming import Terminal
 
 PIECES = [*"a '\"\\!$`;&|*~#%{}()=\n\t\ré\x1b\u202e\udcff", "$(touch ran)", "\\0041", "-n", "\\c"]
 words = st.lists(st.sampled_from(PIECES), max_size=8).map("".join)
@@ -53,9 +53,7 @@ def test_any_text_survives_one_printable_line(word):
 @example(word="".join(PIECES), tty=True)
 @example(word="".join(PIECES), tty=False)
 def test_any_text_survives_the_remote_users_shell(name, word, tty):
-    login_shell = shutil.which(name)
-    if not login_shell and not os.environ.get("CI"):
-        pytest.skip(f"{name} is not installed")
+    login_shell = required(name)
     survives(lambda command: on_host(command, login_shell, tty=tty), word)
 
 
@@ -95,12 +93,31 @@ def test_a_program_is_found_through_the_login_shell(home, monkeypatch, file):
     program = install(home / "tools", "agent-x", "echo found")
     (home / ".bash_profile").write_text(". ~/.profile; case $- in *i*) . ~/.bashrc; esac")
     (home / file).write_text('echo hello; PATH="$HOME/tools:$PATH"')
-    bash = shutil.which("bash")
+    bash = required("bash")
     monkeypatch.setenv("SHELL", bash)
     assert shell.find_program("agent-x") == str(program)
     assert shell.find_program("agent-y") is None
     remote = subprocess.run(on_host(Command(("agent-x",)), bash), capture_output=True)
     assert remote.stdout == b"found\n"
+
+
+def test_tmux_runs_the_command_once_and_is_joined_the_second_time(home, monkeypatch):
+    tmux = required("tmux")
+    script = 'echo "$0" >>runs; echo "working in $PWD"; read -r _; exit 4'
+    command = Command(("sh", "-c", script, "$(x) #{pid};"), str(home))
+    argv = on_host(command, tty=True, tmux="my.thread")
+    with tempfile.TemporaryDirectory() as sockets:
+        monkeypatch.setenv("TMUX_TMPDIR", sockets)
+        try:
+            with Terminal(argv) as first:
+                first.expect(f"working in {home}")
+                with Terminal(argv) as second:
+                    second.expect("working in")
+                    second.type("\n")
+                    second.expect("Ended with status 4")
+        finally:
+            subprocess.run([tmux, "-S", f"{sockets}/tmux-{os.getuid()}/default", "kill-server"])
+    assert (home / "runs").read_text() == "$(x) #{pid};\n"
 
 
 def test_powershell_takes_every_word_literally():

@@ -35,11 +35,15 @@ wire_api = "responses"
 request_max_retries = 0
 stream_max_retries = 0
 
+[notice.model_migrations]
+"gpt-5.5" = "gpt-6-sol"
+
 [analytics]
 enabled = false
 
 [features]
 apps = false
+daemon_auto_start = false
 plugins = false
 shell_snapshot = false
 

@@ -83,7 +83,7 @@ class Terminal:
             [
                 "sh",
                 "-c",
-                f'exec <{os.ttyname(slave)}; stty rows 40 cols 160; exec "$@"',
+                f'exec <>{os.ttyname(slave)}; stty rows 40 cols 160; exec "$@"',
                 "sh",
                 *argv,
             ],
@@ -98,8 +98,8 @@ class Terminal:
     def expect(self, text):
         """Wait for text since the last wait. A full-screen program draws no spaces."""
         wanted, deadline = re.sub(r"\s", "", text).encode(), time.monotonic() + PATIENCE
-        while wanted not in re.sub(rb"\x1b\[[0-9;?]*[A-Za-z]|\s", b"", self._screen):
-            assert time.monotonic() < deadline, self._screen
+        while wanted not in (shown := re.sub(rb"\x1b\[[0-9;?]*[A-Za-z]|\s", b"", self._screen)):
+            assert time.monotonic() < deadline, shown.decode(errors="replace")[-3000:]
             if select.select([self._master], [], [], 0.1)[0]:
                 try:
                     output = os.read(self._master, 65536)
