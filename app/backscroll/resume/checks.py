@@ -7,7 +7,7 @@ from backscroll.errors import UserError
 from backscroll.resume import git
 from backscroll.resume.findings import Finding, Fix, Remedy, Snag
 from backscroll.resume.handoff import agent_command
-from backscroll.resume.machine import LoginRefused, Machine, NoAnswer
+from backscroll.resume.machine import LoginRefused, Machine, NoAnswer, workplace
 from backscroll.resume.options import ResumeOptions
 from backscroll.resume.ways import ways_for
 from backscroll.settings import Way
@@ -84,8 +84,8 @@ def _check_thread(thread: Thread, way: Way, options: ResumeOptions) -> Iterator[
 
 
 def _check_means(thread: Thread, way: Way, options: ResumeOptions) -> Iterator[Finding]:
-    if thread.host and Machine().lacks_program("ssh"):
-        raise NoAnswer(f"{thread.host} cannot be reached, because ssh is not installed here.")
+    if (host := workplace(thread).host) and Machine().lacks_program("ssh"):
+        raise NoAnswer(f"{host} cannot be reached, because ssh is not installed here.")
     if way == "engine":
         yield from _check_model(options)
         return
@@ -114,8 +114,8 @@ def _check_folder(thread: Thread, way: Way, options: ResumeOptions) -> Iterator[
     if not folder:
         if needed:
             yield Finding(Snag.FOLDER_GONE, "This thread records no folder.", (_CHOOSE_FOLDER,))
-    elif Machine(thread.host).lacks_folder(folder):
-        where = f" on {thread.host}" if thread.host else ""
+    elif (machine := workplace(thread)).lacks_folder(folder):
+        where = f" on {machine.host}" if machine.host else ""
         remedies = () if options.folder else _other_folders(thread, folder)
         message = f"The folder {folder} does not exist{where}."
         yield Finding(Snag.FOLDER_GONE, message, (*remedies, _CHOOSE_FOLDER), folder, "Missing")
@@ -126,7 +126,7 @@ def _check_folder(thread: Thread, way: Way, options: ResumeOptions) -> Iterator[
 def _check_branch(thread: Thread, folder: str) -> Iterator[Finding]:
     if not (then := thread.current_branch):
         return
-    now = git.branch_in(Machine(thread.host), folder)
+    now = git.branch_in(workplace(thread), folder)
     if now is not None and now != then:
         now = now or "a detached HEAD"
         message = f"This thread was on the branch {then}, but its folder is now on {now}."
@@ -146,7 +146,7 @@ def _other_folders(thread: Thread, lost: str) -> tuple[Remedy, ...]:
 
 def _branch_holder(thread: Thread, repository: str, folder: str) -> tuple[Remedy, ...]:
     """Offer the worktree that has the thread's branch, and in it the place that `folder` was."""
-    machine, branch = Machine(thread.host), thread.current_branch
+    machine, branch = workplace(thread), thread.current_branch
     if not (branch and (holder := git.worktree_holding(machine, repository, branch))):
         return ()
     if thread.worktree and folder.startswith(f"{thread.worktree}/"):

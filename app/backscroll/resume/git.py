@@ -7,7 +7,7 @@ import re
 import subprocess
 
 from backscroll.errors import UserError
-from backscroll.resume.machine import Machine
+from backscroll.resume.machine import Machine, workplace
 from backscroll_scanner.model import Command, Thread
 
 DETACHED = ""
@@ -37,7 +37,7 @@ def worktree_holding(machine: Machine, repository: str, branch: str) -> str | No
 
 def starting_point(thread: Thread) -> str | None:
     """Give the thread's branch, else its commit, if its lost worktree can be made from that."""
-    machine, repository, worktree = Machine(thread.host), thread.repository, thread.worktree
+    machine, repository, worktree = workplace(thread), thread.repository, thread.worktree
     if not (repository and worktree and machine.lacks_folder(worktree)):
         return None
 
@@ -54,7 +54,7 @@ def starting_point(thread: Thread) -> str | None:
 
 def recreate_worktree(thread: Thread) -> None:
     """Check the thread's branch out again where its worktree was. Only the user may ask this."""
-    machine, repository, worktree = Machine(thread.host), thread.repository, thread.worktree
+    machine, repository, worktree = workplace(thread), thread.repository, thread.worktree
     if not (repository and worktree and (start := starting_point(thread))):
         raise UserError("The worktree is still there, or its repository or branch is gone too.")
     if holder := worktree_holding(machine, repository, start):

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from backscroll import shell
 from backscroll.errors import UserError
-from backscroll_scanner.model import Command
+from backscroll_scanner.model import Command, Thread
 
 _SECONDS = 8
 SSH_FAILED = 255
@@ -56,6 +56,11 @@ class Machine(Struct, frozen=True):
     def _fails(self, step: str, *arguments: str) -> bool:
         script = f"{step} || echo lacking"
         return self.run(Command(("sh", "-c", script, *arguments))).stdout.endswith("lacking\n")
+
+
+def workplace(thread: Thread) -> Machine:
+    """Give the machine that has the thread's folder. The engine's file may be on another."""
+    return Machine(thread.details.get("host", thread.host))
 
 
 def ssh_failure(host: str, complaints: str) -> NoAnswer:

@@ -165,6 +165,14 @@ def test_a_host_that_fails_is_named(home, shop, programs, way, complaint, advice
         assert [(f.snag, advice in f.message) for f in findings] == [(Snag.OFFLINE, True)]
 
 
+def test_a_continuations_folder_is_looked_for_where_its_tools_run(home, shop, programs):
+    install(programs, "ssh", "echo lacking")
+    origin = Origin(None, "backscroll", "/d")
+    thread = replace(written_thread(home, cwd=shop), origin=origin, details={"host": "box"})
+    (finding,) = check(thread, "engine", PLAIN)
+    assert finding.message == f"The folder {shop} does not exist on box."
+
+
 def test_the_way_is_remembered_for_threads_that_can_take_it(home):
     thread = written_thread(home)
     assert [offer.way for offer in ways.ways_for(thread)] == ["agent", "terminal", "engine"]
