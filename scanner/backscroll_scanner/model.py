@@ -149,6 +149,10 @@ class Event(Struct, frozen=True, omit_defaults=True, gc=False):
     divider: Divider | None = None
     tools: tuple[str, ...] = ()  # on a TOOLS divider: the whole new list
 
+    @property
+    def changed_files(self) -> tuple[str, ...]:
+        return tuple(change.path for change in self.changes) if self.status is Status.OK else ()
+
 
 class Usage(Struct, frozen=True, array_like=True, gc=False):
     day: str  # local, as 2026-10-01

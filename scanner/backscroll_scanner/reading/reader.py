@@ -107,3 +107,7 @@ class Reader(ABC):
     def is_held(self, thread: Thread) -> bool | None:
         """Say whether a process on this machine has the thread open; None if that is unknown."""
         return None
+
+    def integrations_file(self, thread: Thread) -> str | None:
+        """Name the agent's own TOML settings, if they hold `[mcp_servers.*]` tables."""
+        return None

@@ -1,0 +1,19 @@
+"""What a worker hands to the writer: all the costly work is already done."""
+
+from msgspec import Struct
+
+from backscroll_scanner.index.chunks import Chunk
+from backscroll_scanner.model import Problem, Thread
+from backscroll_scanner.reading.delta import Amendment, Undo
+
+
+class Batch(Struct, frozen=True):
+    restart: bool
+    edits: list[Amendment | Undo]
+    chunks: list[Chunk]
+    marks: bytes
+    cursor: bytes
+    thread: Thread | None
+    problems: list[Problem]
+    bytes_read: int
+    final: bool

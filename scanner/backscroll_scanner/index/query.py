@@ -1,0 +1,157 @@
+"""The query language. No input is a syntax error."""
+
+import re
+import time
+from collections.abc import Callable, Iterator
+from datetime import datetime
+
+from msgspec import Struct
+
+from backscroll_scanner.index.text import Part, fold
+from backscroll_scanner.model import Cause, State, Thread
+from backscroll_scanner.places import project_of
+
+Test = Callable[[Thread], bool]
+
+_TOKEN = re.compile(r'(-?)(?:([A-Za-z]+):(=?))?(?:"((?:[^"]|"")*)"?|(\S*))')
+_AGE = re.compile(r"(\d{1,6})(m|h|d|w|mo|y)")
+_SECONDS = {"m": 60, "h": 3600, "d": 86_400, "w": 604_800, "mo": 2_592_000, "y": 31_536_000}
+_SEARCHABLE_PARTS = (Part.PROMPT, Part.REPLY, Part.TOOL)
+
+FLAGS: dict[str, Test] = {
+    "failed": lambda thread: thread.state is State.FAILED,
+    "interrupted": lambda thread: thread.state is State.INTERRUPTED,
+    "running": lambda thread: thread.state is State.RUNNING,
+    "completed": lambda thread: thread.state is State.COMPLETED,
+    "starred": lambda thread: thread.starred,
+    "archived": lambda thread: thread.archived,
+    "spawned": lambda thread: thread.spawned,
+    "headless": lambda thread: thread.headless,
+    "dismissed": lambda thread: thread.dismissed,
+    "kept": lambda thread: thread.kept,
+    "offline": lambda thread: thread.offline,
+}
+
+# The values of a thread that each filter looks at.
+FIELDS: dict[str, Callable[[Thread], tuple[str | None, ...]]] = {
+    "branch": lambda thread: (thread.current_branch,),
+    "was": lambda thread: (*thread.branches, *thread.inferred_branches),
+    "agent": lambda thread: (thread.agent,),
+    "host": lambda thread: (thread.host or "local",),
+    "project": lambda thread: (project.name, project.id) if (project := project_of(thread)) else (),
+    "tag": lambda thread: thread.tags,
+    "model": lambda thread: thread.models,
+    "cause": lambda thread: (thread.cause,),
+    "day": lambda thread: tuple(usage.day for usage in thread.usage),
+}
+_WHOLE_NAMES = ("agent", "host", "tag", "cause")  # `agent:pi` must not match "copilot"
+
+FILTERS = (*FIELDS, "in", "file", "is", "after", "before")
+FIXED_VALUES = {"is": tuple(FLAGS), "in": _SEARCHABLE_PARTS, "cause": tuple(Cause)}
+
+
+class Token(Struct, frozen=True):
+    """A piece of a query as typed. `name` is empty for a plain word."""
+
+    name: str
+    value: str
+    negated: bool = False
+    exact: bool = False
+    start: int = 0
+    stop: int = 0
+
+    def __str__(self) -> str:
+        plain = re.fullmatch(r'[^\s"=-]\S*', self.value)
+        value = self.value if plain else '"{}"'.format(self.value.replace('"', '""'))
+        name = f"{self.name}:{'=' * self.exact}" if self.name else ""
+        return f"{'-' * self.negated}{name}{value}"
+
+
+class Word(Struct, frozen=True):
+    text: str  # folded
+    negated: bool = False
+    parts: frozenset[Part] = frozenset()  # anywhere if empty
+
+
+class Filter(Struct, frozen=True):
+    token: Token
+    test: Test
+
+    def admits(self, thread: Thread) -> bool:
+        return self.test(thread) != self.token.negated
+
+
+class Query(Struct, frozen=True):
+    words: tuple[Word, ...] = ()
+    filters: tuple[Filter, ...] = ()
+
+    @property
+    def sought(self) -> tuple[Word, ...]:
+        """The words to highlight."""
+        return tuple(word for word in self.words if not word.negated)
+
+    def asks_for(self, flag: str) -> bool:
+        tokens = (each.token for each in self.filters if not each.token.negated)
+        return any((token.name, fold(token.value)) == ("is", flag) for token in tokens)
+
+
+def tokenize(text: str) -> Iterator[Token]:
+    for match in _TOKEN.finditer(text):
+        minus, name, equals, phrase, word = match.groups()
+        value = (word or "") if phrase is None else phrase.replace('""', '"')
+        if name and name.lower() not in FILTERS:
+            name, value = "", f"{name}:{equals}{value}"
+        if name or value:
+            exact = bool(name and equals)
+            yield Token((name or "").lower(), value, bool(minus), exact, *match.span())
+
+
+def parse(text: str) -> Query:
+    text = text.replace("\0", " ").encode(errors="replace").decode()
+    words: list[Word] = []
+    files: list[Word] = []
+    filters: list[Filter] = []
+    parts: set[Part] = set()
+    for token in tokenize(text):
+        value = fold(token.value)
+        if not value:
+            continue  # a filter that is still being typed
+        if token.name == "in" and value in _SEARCHABLE_PARTS:
+            parts |= set(_SEARCHABLE_PARTS) - {Part(value)} if token.negated else {Part(value)}
+        elif token.name == "file":
+            files.append(Word(value, token.negated, frozenset([Part.CHANGED_FILE])))
+        elif test := _test_for(token):
+            filters.append(Filter(token, test))
+        else:
+            words.append(Word(f"{token.name}:{value}" if token.name else value, token.negated))
+    words = [Word(word.text, word.negated, frozenset(parts)) for word in words]
+    return Query(tuple(dict.fromkeys(words + files)), tuple(filters))
+
+
+def _test_for(token: Token) -> Test | None:
+    value = fold(token.value)
+    if token.name == "is":
+        return FLAGS.get(value)
+    if token.name in ("after", "before"):
+        if (moment := _moment(token.value)) is None:
+            return None
+        return lambda thread: (thread.updated_at >= moment) == (token.name == "after")
+    if (values_of := FIELDS.get(token.name)) is None:
+        return None
+    if token.name == "project" and not token.exact:
+        return lambda thread: any(value in fold(name or "") for name in values_of(thread)[:1])
+    if token.name == "host":
+        return lambda thread: value in (host := fold(thread.host or "local"), host.split("@")[-1])
+    if token.exact or token.name in _WHOLE_NAMES:
+        return lambda thread: any(name and fold(name) == value for name in values_of(thread))
+    return lambda thread: any(name and value in fold(name) for name in values_of(thread))
+
+
+def _moment(value: str) -> float | None:
+    """A date is local unless it names a zone."""
+    if age := _AGE.fullmatch(value.lower()):
+        return time.time() - int(age[1]) * _SECONDS[age[2]]
+    try:
+        return datetime.fromisoformat(value.upper()).timestamp()
+    except (ValueError, OverflowError, OSError):
+        return None

@@ -1,0 +1,156 @@
+"""Finds words in threads, exactly as a plain scan would."""
+
+import re
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from backscroll_scanner.index import chunks
+from backscroll_scanner.index.query import Word
+from backscroll_scanner.index.store import Store
+from backscroll_scanner.index.text import Part, fold, texts_of
+from backscroll_scanner.index.view import with_mark
+from backscroll_scanner.model import Event, Thread
+
+if TYPE_CHECKING:
+    from backscroll_scanner.index.bitmaps import Candidates
+
+Cancelled = Callable[[], bool]
+
+_BEFORE_MATCH = 24
+_SNIPPET_CHARACTERS = 160
+
+
+class Hit(Struct, frozen=True):
+    thread: Thread
+    position: int | None = None  # of the event that the snippet is from
+    snippet: str = ""
+
+
+def search(
+    store: Store,
+    threads: Iterable[Thread],
+    words: Sequence[Word],
+    cancelled: Cancelled = lambda: False,
+) -> Iterator[Hit]:
+    """Yield those of the threads that match all the words, in their order."""
+    if not words:
+        yield from map(Hit, threads)
+        return
+    with store.reading() as db:
+        finders = [_Finder(db, word, cancelled) for word in words]
+        for thread in threads:
+            hit = _match(thread, finders)
+            if cancelled():
+                return
+            if hit:
+                yield hit
+
+
+def positions(
+    store: Store, thread: Thread, words: Sequence[Word], cancelled: Cancelled = lambda: False
+) -> list[int]:
+    """Give the positions of all events that hold any of the words."""
+    with store.reading() as db:
+        finders = [_Finder(db, word, cancelled) for word in words]
+        return sorted({position for each in finders for position, _ in each.matches(thread)})
+
+
+def is_named_by(thread: Thread, words: Sequence[Word]) -> bool:
+    """Say whether the title and branch alone hold all the words."""
+    heading = fold(f"{thread.title}\0{thread.current_branch or ''}")
+    return all(word.text in heading for word in words)
+
+
+def spans(text: str, words: Iterable[str]) -> list[tuple[int, int]]:
+    """Give where folded words occur in a text, although folding can change its length."""
+    pattern = "|".join(map(re.escape, sorted(filter(None, words), key=len, reverse=True)))
+    folded = fold(text)
+    found = [match.span() for match in re.finditer(pattern, folded)] if pattern else []
+    if found and len(folded) != len(text):
+        origins = [at for at, character in enumerate(text) for _ in fold(character)]
+        return [(origins[start], origins[stop - 1] + 1) for start, stop in found]
+    return found
+
+
+class _Finder:
+    def __init__(self, db: sqlite3.Connection, word: Word, cancelled: Cancelled) -> None:
+        from backscroll_scanner.index import bitmaps  # numpy is slow to import
+
+        self.word = word
+        self._db = db
+        self._cancelled = cancelled
+        self._candidates: Candidates | None = bitmaps.candidates(db, word.text)
+
+    def may_match(self, thread: Thread) -> bool:
+        return self._candidates is None or thread.row in self._candidates
+
+    def matches(self, thread: Thread) -> Iterator[tuple[int, str]]:
+        """Yield the position and the matching text of each event that holds the word."""
+        word = self.word
+        for first, events in self._chunks(thread):
+            for position, event in enumerate(events, first):
+                if Part.CHANGED_FILE in word.parts and event.changes:
+                    event = self._as_it_stands(thread, position, event)
+                for text in texts_of(event, word.parts):
+                    if word.text in fold(text):
+                        yield position, text
+                        break
+
+    def _chunks(self, thread: Thread) -> Iterator[tuple[int, list[Event]]]:
+        if self._candidates is None:
+            query = "SELECT id FROM chunks WHERE thread = ? ORDER BY first"
+            ids: Iterable[int] = (row[0] for row in self._db.execute(query, (thread.row,)))
+        else:
+            ids = self._candidates.of(thread.row)
+        for chunk in ids:
+            if self._cancelled():
+                return
+            query = "SELECT first, data FROM chunks WHERE id = ?"
+            if row := self._db.execute(query, (chunk,)).fetchone():
+                yield row[0], chunks.unpack(row[1])
+
+    def _as_it_stands(self, thread: Thread, position: int, event: Event) -> Event:
+        query = "SELECT substr(marks, ?, 1) FROM outlines WHERE thread = ?"
+        return with_mark(
+            event, self._db.execute(query, (position + 1, thread.row)).fetchone()[0][0]
+        )
+
+
+def _match(thread: Thread, finders: Sequence[_Finder]) -> Hit | None:
+    labels = "\0".join(filter(None, _labels(thread)))
+    folded = fold(labels)
+    labelled = [not each.word.parts and each.word.text in folded for each in finders]
+    for finder, is_label in zip(finders, labelled, strict=True):
+        if is_label if finder.word.negated else not (is_label or finder.may_match(thread)):
+            return None
+    hit = Hit(thread)
+    for finder, is_label in zip(finders, labelled, strict=True):
+        found = next(finder.matches(thread), None)
+        if bool(found or is_label) == finder.word.negated:
+            return None
+        if found and hit.position is None:
+            hit = Hit(thread, found[0], _snippet(found[1], finder.word))
+        elif is_label and not hit.snippet:
+            label = next(label for label in labels.split("\0") if finder.word.text in fold(label))
+            hit = Hit(thread, None, _snippet(label, finder.word))
+    return hit
+
+
+def _labels(thread: Thread) -> tuple[str | None, ...]:
+    folders = (thread.cwd, thread.latest_cwd)
+    return (thread.title, thread.current_branch, *thread.tags, *folders, thread.id)
+
+
+def _snippet(text: str, word: Word) -> str:
+    """Start just before the match, so that a narrow row still shows it."""
+    folded = fold(text)
+    at = folded.find(word.text)
+    while (excess := len(fold(text[:at])) - folded.find(word.text)) > 0:
+        at -= max(1, excess // 3)  # a character folds to three at most
+    start = max(0, at - _BEFORE_MATCH)
+    stop = at + max(_SNIPPET_CHARACTERS, len(word.text))
+    piece = " ".join(text[start:stop].split())
+    return f"{'…' * (start > 0)}{piece}{'…' * (stop < len(text))}"

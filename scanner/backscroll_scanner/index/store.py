@@ -1,0 +1,196 @@
+"""The index's database: its schema, its transactions, and what to do when it is damaged."""
+
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+import zstandard
+
+# It is in the file's name, so two releases never fight over one file.
+VERSION = 1
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL);
+CREATE TABLE IF NOT EXISTS sources (name TEXT PRIMARY KEY, state BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS roots (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, identity BLOB NOT NULL UNIQUE, problems BLOB);
+CREATE TABLE IF NOT EXISTS memos (root INTEGER PRIMARY KEY, data BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS threads (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, root INTEGER NOT NULL, name TEXT NOT NULL,
+    revision INTEGER NOT NULL, stamp BLOB, summary BLOB, problems BLOB, UNIQUE (root, name));
+CREATE INDEX IF NOT EXISTS threads_by_revision ON threads (revision);
+CREATE TABLE IF NOT EXISTS cursors (
+    thread INTEGER PRIMARY KEY, revision INTEGER NOT NULL, recipe TEXT NOT NULL,
+    entry BLOB NOT NULL, data BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS outlines (thread INTEGER PRIMARY KEY, marks BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS chunks (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, thread INTEGER NOT NULL, first INTEGER NOT NULL,
+    count INTEGER NOT NULL, weight INTEGER NOT NULL, data BLOB NOT NULL);
+CREATE INDEX IF NOT EXISTS chunks_by_position ON chunks (thread, first);
+CREATE TABLE IF NOT EXISTS loose (
+    id INTEGER PRIMARY KEY, thread INTEGER NOT NULL, chunk INTEGER NOT NULL, bits BLOB NOT NULL);
+CREATE INDEX IF NOT EXISTS loose_by_chunk ON loose (chunk);
+CREATE TABLE IF NOT EXISTS segments (id INTEGER PRIMARY KEY AUTOINCREMENT, owners BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS bands (id INTEGER PRIMARY KEY, bits BLOB NOT NULL);
+"""
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+_BUSY_SECONDS = 30
+
+
+class IndexTrouble(Exception):
+    """The machine's doing, such as a full disk. The message is for the user."""
+
+
+class IndexDamaged(IndexTrouble):
+    """The index has been thrown away, and the next scan builds it again."""
+
+
+class Store:
+    """Lends connections to any thread."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / f"index-{VERSION}.sqlite"
+        self.generation = 0  # grows when the file is replaced, which voids all row numbers
+        self._idle: list[sqlite3.Connection] = []
+        self._identity: int | None = None
+        self._lock = threading.RLock()
+        self._write_lock = threading.Lock()
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """Give one consistent view."""
+        with self._borrowed() as db:
+            db.execute("BEGIN")
+            yield db
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        with self._write_lock, self._borrowed() as db:
+            db.execute("BEGIN IMMEDIATE")
+            yield db
+            db.commit()
+
+    def shrink(self) -> None:
+        """Give freed pages back, and empty the log, in which deleted text would linger."""
+        with self._write_lock, self._borrowed() as db:
+            db.executescript(
+                "PRAGMA incremental_vacuum; PRAGMA busy_timeout = 200;"
+                f"PRAGMA wal_checkpoint(TRUNCATE); PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}"
+            )
+
+    def close(self) -> None:
+        with self._lock:
+            while self._idle:
+                self._idle.pop().close()
+
+    @contextmanager
+    def _borrowed(self) -> Iterator[sqlite3.Connection]:
+        db, generation = None, self.generation
+        try:
+            with self._lock:
+                self._notice_replacement()
+                generation = self.generation
+                db = self._idle.pop() if self._idle else self._connect()
+            yield db
+        except (sqlite3.DatabaseError, zstandard.ZstdError, msgspec.DecodeError) as error:
+            if isinstance(error, sqlite3.ProgrammingError | sqlite3.IntegrityError):
+                raise
+            raise self._explained(error, generation) from error
+        finally:
+            if db is not None:
+                self._give_back(db, generation)
+
+    def _give_back(self, db: sqlite3.Connection, generation: int) -> None:
+        with suppress(sqlite3.Error):
+            db.rollback()
+        with self._lock:
+            if generation == self.generation:
+                self._idle.append(db)
+            else:
+                db.close()
+
+    def _explained(self, error: Exception, generation: int) -> IndexTrouble:
+        name = getattr(error, "sqlite_errorname", _DAMAGE[0])
+        if name.startswith(_DAMAGE) or "no such" in str(error):
+            with self._lock:
+                if generation == self.generation:
+                    self._forget_file()
+                    self._remove_files()
+            return IndexDamaged("The index was damaged, and is being built again.")
+        if name == "SQLITE_FULL":
+            return IndexTrouble(f"The disk that holds {self.path} is full. Free some space.")
+        hint = " Is the disk full?" if name.startswith("SQLITE_IOERR") else ""
+        return IndexTrouble(f"The index {self.path} cannot be used: {error}.{hint}")
+
+    def _notice_replacement(self) -> None:
+        """Another process may have rebuilt the index, or the user emptied the cache folder."""
+        if self._identity is not None:
+            with suppress(OSError):
+                if self.path.stat().st_ino == self._identity:
+                    return
+            self._forget_file()
+
+    def _forget_file(self) -> None:
+        self.close()
+        self.generation += 1
+        self._identity = None
+
+    def _remove_files(self) -> None:
+        for suffix in ("", "-wal", "-shm"):
+            with suppress(OSError):
+                os.unlink(f"{self.path}{suffix}")
+
+    def _connect(self) -> sqlite3.Connection:
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            # Closing any descriptor of a database drops this process's locks on it.
+            with suppress(FileExistsError):
+                os.close(os.open(self.path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+            self._identity = self.path.stat().st_ino
+        except OSError as error:
+            raise IndexTrouble(
+                f"The index {self.path} cannot be made: {error.strerror}."
+            ) from error
+        db = sqlite3.connect(
+            self.path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        try:
+            if db.execute("PRAGMA user_version").fetchone()[0] != VERSION:
+                _create_schema(db)
+            db.executescript(
+                "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
+                "PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 40000000"
+            )
+        except sqlite3.Error:
+            db.close()
+            raise
+        return db
+
+
+def _create_schema(db: sqlite3.Connection) -> None:
+    # Turning the log on ignores the busy timeout, and another process may be doing the same.
+    for tries_left in reversed(range(100)):
+        try:
+            db.executescript("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")
+            break
+        except sqlite3.OperationalError as error:
+            if not tries_left or not error.sqlite_errorname.startswith("SQLITE_BUSY"):
+                raise
+            time.sleep(0.05)
+    db.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} PRAGMA user_version = {VERSION}; COMMIT")
+
+
+def counter(db: sqlite3.Connection, name: str) -> int:
+    row = db.execute("SELECT value FROM counters WHERE name = ?", (name,)).fetchone()
+    return int(row[0]) if row else 0
+
+
+def count_up(db: sqlite3.Connection, name: str, step: int = 1) -> int:
+    query = """INSERT INTO counters VALUES (:name, :step)
+        ON CONFLICT DO UPDATE SET value = value + :step RETURNING value"""
+    return int(db.execute(query, {"name": name, "step": step}).fetchone()[0])

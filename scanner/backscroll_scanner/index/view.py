@@ -1,0 +1,95 @@
+"""Reading the index."""
+
+import threading
+
+import msgspec
+from msgspec.structs import replace
+
+from backscroll_scanner.index import chunks
+from backscroll_scanner.index.store import Store, counter
+from backscroll_scanner.index.writer import decode_state
+from backscroll_scanner.model import Event, Problem, Thread
+from backscroll_scanner.outline import UNDONE, Outline
+from backscroll_scanner.reading.reader import Entry
+from backscroll_scanner.sources.source import SourceState
+
+_decode_thread = msgspec.msgpack.Decoder(Thread).decode
+
+
+class View:
+    """Any thread may call it."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._rows: dict[int, Thread] = {}
+        self._seen = (0, 0, 0)  # generation, revision, dropped threads
+        self._lock = threading.Lock()
+
+    def threads(self) -> list[Thread]:
+        """Give every row. Only those that changed since the last call are loaded."""
+        with self._lock, self._store.reading() as db:
+            generation, revision, dropped = self._seen
+            now = (self._store.generation, counter(db, "revision"), counter(db, "dropped threads"))
+            if now[0] != generation:
+                self._rows, revision = {}, 0
+            if now[2] != dropped and self._rows:
+                present = {row[0] for row in db.execute("SELECT id FROM threads")}
+                self._rows = {row: thread for row, thread in self._rows.items() if row in present}
+            query = "SELECT id, summary FROM threads WHERE revision > ?"
+            for row, summary in db.execute(query, (revision,)):
+                if summary:
+                    self._rows[row] = _decode_thread(summary)
+                else:
+                    self._rows.pop(row, None)
+            self._seen = now
+            return list(self._rows.values())
+
+    def outline(self, thread: Thread) -> Outline:
+        with self._store.reading() as db:
+            query = "SELECT marks FROM outlines WHERE thread = ?"
+            row = db.execute(query, (thread.row,)).fetchone()
+        return Outline(row[0] if row else b"")
+
+    def events(self, thread: Thread, start: int = 0, stop: int | None = None) -> list[Event]:
+        start = max(0, start)
+        span = {"thread": thread.row, "start": start, "stop": 1 << 30 if stop is None else stop}
+        with self._store.reading() as db:
+            query = """SELECT first, data FROM chunks WHERE thread = :thread AND first < :stop
+                AND first >= (SELECT max(first) FROM chunks
+                              WHERE thread = :thread AND first <= :start)
+                ORDER BY first"""
+            events = [
+                event
+                for first, data in db.execute(query, span)
+                for event in chunks.unpack(data)[max(0, start - first) : span["stop"] - first]
+            ]
+            if not events:
+                return []
+            query = "SELECT substr(marks, ?, ?) FROM outlines WHERE thread = ?"
+            (marks,) = db.execute(query, (start + 1, len(events), thread.row)).fetchone()
+        return [with_mark(event, mark) for event, mark in zip(events, marks, strict=True)]
+
+    def entry(self, thread: Thread) -> Entry | None:
+        """Give the files that a thread was last read from."""
+        with self._store.reading() as db:
+            row = db.execute("SELECT entry FROM cursors WHERE thread = ?", (thread.row,)).fetchone()
+            return msgspec.msgpack.decode(row[0], type=Entry) if row else None
+
+    def sources(self) -> list[SourceState]:
+        with self._store.reading() as db:
+            return [decode_state(row[0]) for row in db.execute("SELECT state FROM sources")]
+
+    def problems(self) -> list[Problem]:
+        with self._store.reading() as db:
+            query = """SELECT problems FROM roots WHERE problems NOT NULL
+                UNION ALL SELECT problems FROM threads WHERE problems NOT NULL"""
+            lists = [
+                msgspec.msgpack.decode(row[0], type=list[Problem]) for row in db.execute(query)
+            ]
+        return list(dict.fromkeys(problem for problems in lists for problem in problems))
+
+
+def with_mark(event: Event, mark: int) -> Event:
+    """Whether an event is undone changes after it is stored, so the outline decides."""
+    undone = bool(mark & UNDONE)
+    return event if event.undone == undone else replace(event, undone=undone)

@@ -1,0 +1,269 @@
+"""Every change to the index. Each is one short transaction, so several processes can scan."""
+
+import shutil
+import sqlite3
+from collections.abc import Collection, Iterable
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from backscroll_scanner import limits, outline
+from backscroll_scanner.index import chunks
+from backscroll_scanner.index.batch import Batch
+from backscroll_scanner.index.chunks import Chunk
+from backscroll_scanner.index.store import IndexTrouble, Store, count_up, counter
+from backscroll_scanner.model import Origin, Problem
+from backscroll_scanner.outline import Mark, Outline
+from backscroll_scanner.reading.delta import Amendment, Undo
+from backscroll_scanner.reading.reader import Entry
+from backscroll_scanner.sources.source import Access, SourceState
+
+_encode = msgspec.msgpack.encode
+
+FREE_BYTES_KEPT = 200 * limits.MIB
+_DEAD_CHUNKS_TOLERATED = 256
+
+
+class Ticket(Struct):
+    """Names a thread, and the reading of it that a batch continues."""
+
+    root: int
+    entry: Entry
+    stamp: bytes
+    recipe: str  # the reader's version and the settings; a cursor of another recipe is void
+    revision: int = 0
+
+
+class Writer:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    # Sources and their roots
+
+    def root(self, origin: Origin, access: Access) -> int:
+        identity = root_identity(origin, access)
+        with self._store.reading() as db:
+            row = db.execute("SELECT id FROM roots WHERE identity = ?", (identity,)).fetchone()
+        if row is None:
+            with self._store.writing() as db:
+                db.execute("INSERT OR IGNORE INTO roots (identity) VALUES (?)", (identity,))
+            return self.root(origin, access)
+        return int(row[0])
+
+    def stamps(self, root: int) -> dict[str, bytes | None]:
+        with self._store.reading() as db:
+            return dict(db.execute("SELECT name, stamp FROM threads WHERE root = ?", (root,)))
+
+    def memos(self, root: int) -> bytes:
+        with self._store.reading() as db:
+            row = db.execute("SELECT data FROM memos WHERE root = ?", (root,)).fetchone()
+        return bytes(row[0]) if row else b""
+
+    def save_survey(self, root: int, problems: list[Problem], memos: bytes | None) -> None:
+        with self._store.writing() as db:
+            query = "UPDATE roots SET problems = :new WHERE id = :id AND problems IS NOT :new"
+            db.execute(query, {"new": _encode(problems) if problems else None, "id": root})
+            if memos is not None:
+                db.execute("REPLACE INTO memos VALUES (?, ?)", (root, memos))
+
+    def save_source(self, state: SourceState) -> None:
+        with self._store.writing() as db:
+            db.execute("REPLACE INTO sources VALUES (?, ?)", (state.source.name, _encode(state)))
+
+    def drop_source(self, name: str) -> None:
+        with self._store.writing() as db:
+            db.execute("DELETE FROM sources WHERE name = ?", (name,))
+
+    def drop_roots(self, candidates: Collection[bytes]) -> None:
+        """Drop those of these roots that no source has any more."""
+        with self._store.writing() as db:
+            states = [decode_state(row[0]) for row in db.execute("SELECT state FROM sources")]
+            for identity in set(candidates).difference(*map(root_identities, states)):
+                query = "DELETE FROM roots WHERE identity = ? RETURNING id"
+                for row in db.execute(query, (identity,)).fetchall():
+                    db.execute("DELETE FROM memos WHERE root = ?", row)
+                    _drop_threads(db, db.execute("SELECT id FROM threads WHERE root = ?", row))
+
+    # Threads
+
+    def begin(self, ticket: Ticket) -> bytes | None:
+        """Note on the ticket where its thread stands, and give the cursor to go on from."""
+        with self._store.reading() as db:
+            query = """SELECT cursors.revision, recipe, data FROM threads
+                JOIN cursors ON thread = threads.id WHERE root = ? AND name = ?"""
+            row = db.execute(query, (ticket.root, ticket.entry.name)).fetchone()
+        ticket.revision = row[0] if row else 0
+        return bytes(row[2]) if row and row[1] == ticket.recipe else None
+
+    def commit(self, ticket: Ticket, batch: Batch) -> bool:
+        """Store a batch with its cursor. Return False if another scan got there first."""
+        self._check_space()
+        with self._store.writing() as db:
+            thread = _thread_row(db, ticket)
+            row = db.execute("SELECT revision FROM cursors WHERE thread = ?", (thread,)).fetchone()
+            if (row[0] if row else 0) != ticket.revision:
+                return False
+            shape = _store_events(db, thread, batch)
+            revision = count_up(db, "revision")
+            summary = batch.thread and replace(
+                batch.thread,
+                row=thread,
+                revision=revision,
+                prompts=shape.count(Mark.USER),
+                tool_calls=shape.count(*outline.TOOLS),
+                failed_tool_calls=shape.count(Mark.TOOL_FAILED),
+            )
+            db.execute(
+                "UPDATE threads SET revision = ?, stamp = ?, summary = ?, problems = ? WHERE id = ?",
+                (
+                    revision,
+                    ticket.stamp if batch.final else None,
+                    _encode(summary) if summary else None,
+                    _encode(batch.problems) if batch.problems else None,
+                    thread,
+                ),
+            )
+            cursor = (thread, revision, ticket.recipe, _encode(ticket.entry), batch.cursor)
+            db.execute("REPLACE INTO cursors VALUES (?, ?, ?, ?, ?)", cursor)
+        ticket.revision = revision
+        return True
+
+    def give_up(self, ticket: Ticket, problem: Problem, *, until_changed: bool) -> None:
+        """Keep a thread's last good reading, and note why there is no newer one."""
+        with self._store.writing() as db:
+            values = (ticket.stamp if until_changed else None, _encode([problem]))
+            query = "UPDATE threads SET stamp = ?, problems = ? WHERE id = ?"
+            db.execute(query, (*values, _thread_row(db, ticket)))
+
+    def drop(self, root: int, names: Iterable[str]) -> None:
+        for name in names:
+            with self._store.writing() as db:
+                query = "SELECT id FROM threads WHERE root = ? AND name = ?"
+                _drop_threads(db, db.execute(query, (root, name)))
+
+    def tidy(self) -> None:
+        """Give back the space of what was deleted."""
+        with self._store.reading() as db:
+            dead, dropped = counter(db, "dead chunks"), counter(db, "dropped since tidying")
+        if not dropped and dead < _DEAD_CHUNKS_TOLERATED:
+            return
+        while dead >= _DEAD_CHUNKS_TOLERATED:
+            from backscroll_scanner.index import bitmaps
+
+            with self._store.writing() as db:
+                if not bitmaps.sweep_one(db):
+                    count_up(db, "dead chunks", -dead)
+                    break
+        with self._store.writing() as db:
+            count_up(db, "dropped since tidying", -dropped)
+        self._store.shrink()
+
+    def _check_space(self) -> None:
+        try:
+            free = shutil.disk_usage(self._store.path.parent).free
+        except OSError:
+            return  # the store makes the folder again, or says why it cannot
+        if free < FREE_BYTES_KEPT:
+            raise IndexTrouble(
+                f"Indexing stopped so as not to fill the disk: {free // limits.MIB} MiB of space "
+                f"are left for {self._store.path}. Free some, or set tool_output = false "
+                "under [index] in the settings."
+            )
+
+
+def decode_state(data: bytes) -> SourceState:
+    return msgspec.msgpack.decode(data, type=SourceState)
+
+
+def root_identity(origin: Origin, access: Access) -> bytes:
+    """Overlapping sources share a root. Kept copies have their own, and outlive the original's."""
+    return _encode((origin, access is Access.KEPT))
+
+
+def root_identities(state: SourceState) -> set[bytes]:
+    return {root_identity(location.origin, state.source.access) for location in state.locations}
+
+
+def _thread_row(db: sqlite3.Connection, ticket: Ticket) -> int:
+    where = (ticket.root, ticket.entry.name)
+    row = db.execute("SELECT id FROM threads WHERE root = ? AND name = ?", where).fetchone()
+    query = "INSERT INTO threads (root, name, revision) VALUES (?, ?, 0) RETURNING id"
+    return int((row or db.execute(query, where).fetchone())[0])
+
+
+def _store_events(db: sqlite3.Connection, thread: int, batch: Batch) -> Outline:
+    marks = bytearray()
+    if batch.restart:
+        _drop_events(db, thread)
+    elif row := db.execute("SELECT marks FROM outlines WHERE thread = ?", (thread,)).fetchone():
+        marks += row[0]
+    for edit in batch.edits:
+        if isinstance(edit, Undo):
+            flag = outline.UNDONE if edit.undone else 0
+            span = slice(edit.start, edit.stop)
+            marks[span] = bytes(mark & ~outline.UNDONE | flag for mark in marks[span])
+        else:
+            _amend(db, thread, edit, marks)
+    _insert_chunks(db, thread, _joined_to_tail(db, thread, batch.chunks))
+    if batch.marks or batch.edits:
+        marks += batch.marks
+        db.execute("REPLACE INTO outlines VALUES (?, ?)", (thread, marks))
+    return Outline(bytes(marks))
+
+
+def _amend(db: sqlite3.Connection, thread: int, edit: Amendment, marks: bytearray) -> None:
+    query = """SELECT id, first, data FROM chunks
+        WHERE thread = ? AND first <= ? ORDER BY first DESC LIMIT 1"""
+    chunk, first, data = db.execute(query, (thread, edit.position)).fetchone()
+    events = chunks.unpack(data)
+    events[edit.position - first] = event = edit.applied_to(events[edit.position - first])
+    undone = marks[edit.position] & outline.UNDONE
+    marks[edit.position] = outline.marks_of([event])[0] & ~outline.UNDONE | undone
+    _drop_chunk(db, chunk)
+    _insert_chunks(db, thread, chunks.pack(events, first))
+
+
+def _joined_to_tail(db: sqlite3.Connection, thread: int, new: list[Chunk]) -> list[Chunk]:
+    """A live thread grows by a line at a time, which must not cost a chunk each."""
+    query = (
+        "SELECT id, first, weight, data FROM chunks WHERE thread = ? ORDER BY first DESC LIMIT 1"
+    )
+    tail = db.execute(query, (thread,)).fetchone() if new and new[0].first else None
+    if tail is None or tail[2] + new[0].weight > chunks.CHUNK_CHARACTERS:
+        return new
+    _drop_chunk(db, tail[0])
+    return chunks.pack(chunks.unpack(tail[3]) + chunks.unpack(new[0].data), tail[1]) + new[1:]
+
+
+def _insert_chunks(db: sqlite3.Connection, thread: int, new: list[Chunk]) -> None:
+    if not new:
+        return
+    from backscroll_scanner.index import bitmaps  # numpy is slow to import
+
+    query = "INSERT INTO chunks (thread, first, count, weight, data) VALUES (?, ?, ?, ?, ?)"
+    for chunk in new:
+        inserted = db.execute(query, (thread, chunk.first, chunk.count, chunk.weight, chunk.data))
+        bitmaps.add(db, thread, inserted.lastrowid or 0, chunk.signatures)
+    bitmaps.seal(db)
+
+
+def _drop_chunk(db: sqlite3.Connection, chunk: int) -> None:
+    db.execute("DELETE FROM chunks WHERE id = ?", (chunk,))
+    if not db.execute("DELETE FROM loose WHERE chunk = ?", (chunk,)).rowcount:
+        count_up(db, "dead chunks")
+
+
+def _drop_events(db: sqlite3.Connection, thread: int) -> None:
+    for (chunk,) in db.execute("SELECT id FROM chunks WHERE thread = ?", (thread,)).fetchall():
+        _drop_chunk(db, chunk)
+    if db.execute("DELETE FROM outlines WHERE thread = ?", (thread,)).rowcount:
+        count_up(db, "dropped since tidying")
+
+
+def _drop_threads(db: sqlite3.Connection, rows: sqlite3.Cursor) -> None:
+    for (thread,) in rows.fetchall():
+        _drop_events(db, thread)
+        db.execute("DELETE FROM cursors WHERE thread = ?", (thread,))
+        db.execute("DELETE FROM threads WHERE id = ?", (thread,))
+        count_up(db, "dropped threads")

@@ -1,0 +1,43 @@
+"""Which project a thread belongs to, and what to call the place where it ran."""
+
+import re
+from functools import lru_cache
+
+from msgspec import Struct
+
+from backscroll_scanner.model import Thread
+
+_REMOTE = re.compile(r"(?:[a-z+]+://)?(?:[^@/]*@)?([^/:]*)(?::\d+(?=/))?[:/]*(.*?)(?:\.git)?/*")
+# Where agents put the worktrees that they make, which may be long gone.
+_NESTED_WORKTREE = re.compile(r"(.+?)/\.(?:\w+/worktrees|worktrees)/[^/]+")
+
+
+class Project(Struct, frozen=True):
+    id: str
+    name: str
+
+
+def project_of(thread: Thread) -> Project | None:
+    """A project is a repository: clones of one remote are one, and worktrees belong to it."""
+    return _project(thread.remote_url, thread.repository or thread.cwd)
+
+
+def place_of(thread: Thread) -> str:
+    """The repository or worktree, else the folder, else the branch."""
+    folder = thread.worktree or thread.cwd
+    return base_name(folder) if folder else thread.current_branch or ""
+
+
+def base_name(path: str) -> str:
+    return path.replace("\\", "/").rstrip("/").rpartition("/")[2] or path
+
+
+@lru_cache(maxsize=8192)
+def _project(remote_url: str | None, folder: str | None) -> Project | None:
+    if remote_url and (remote := _REMOTE.fullmatch(remote_url.strip())) and remote[2]:
+        return Project(f"{remote[1]}/{remote[2]}".lower(), base_name(remote[2]))
+    if not folder:
+        return None
+    if nested := _NESTED_WORKTREE.match(folder):
+        folder = nested[1]
+    return Project(folder, base_name(folder))
