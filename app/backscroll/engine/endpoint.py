@@ -77,7 +77,9 @@ def choose_endpoint(options: EngineOptions) -> Endpoint:
             "No model is set up. Give --provider and --model, or set provider and model under "
             f"[engine] in {folders.settings_file()}."
         )
-    return endpoint_for(provider, model, options.base_url or stored.base_url)
+    # One vendor's key must not go to an address that was set up for the other.
+    fits = VENDORS[stored.provider or provider] is VENDORS[provider]
+    return endpoint_for(provider, model, options.base_url or (stored.base_url if fits else None))
 
 
 def endpoint_for(provider: Provider, model: str, base_url: str | None, key: str = "") -> Endpoint:

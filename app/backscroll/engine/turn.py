@@ -111,8 +111,8 @@ class Turn:
                 self._journal.append(records.CallStart(call.id))
                 outcome = await executor.perform(outcome)
             result = self._store(call, outcome)
-            tool = catalog.deferred.get(call.name)
-            self._breaker.see(call, result, refused=outcome.refused, server=tool and tool.server)
+            server = tool.server if (tool := catalog.deferred.get(call.name)) else None
+            self._breaker.see(call, result, refused=outcome.refused, server=server)
         if nudge := self._breaker.end_batch():
             self._journal.append(Note(nudge))
 

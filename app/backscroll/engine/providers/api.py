@@ -14,7 +14,7 @@ from backscroll.engine.text import clip, encodable
 from backscroll_scanner.model import Cause
 from backscroll_scanner.readers.backscroll.records import Assistant, Call, Declaration
 from backscroll_scanner.reading.causes import cause_of_error
-from backscroll_scanner.reading.values import Json
+from backscroll_scanner.reading.values import Json, as_dict, as_text
 
 OnText = Callable[[str], None]
 
@@ -94,8 +94,8 @@ class Api(ABC):
         )
         if lost:
             message = f"The connection to {self.endpoint.url} failed: {str(lost) or message}"
-        elif (code := getattr(error, "code", None)) and str(code) not in message:
-            message += f" ({code})"
+        elif codes := [code for code in _codes(error) if code not in message]:
+            message += f" ({', '.join(codes)})"
         message = clip(encodable(self.endpoint.hide_keys(message)), _ERROR_CHARACTERS)
         status = getattr(error, "status_code", 200)
         cause = Cause.NETWORK if lost else cause_of_error(message, status)
@@ -107,6 +107,13 @@ class Api(ABC):
 
 def arguments_json(call: Call) -> str:
     return msgspec.json.encode(sendable_arguments(call)).decode()
+
+
+def _codes(error: Exception) -> list[str]:
+    """These tell a spent quota from a rate limit, and the SDKs' messages may leave them out."""
+    body = as_dict(getattr(error, "body", None))
+    details = as_dict(body.get("error")) or body
+    return list(dict.fromkeys(as_text(details.get(name)) for name in ("type", "code")))
 
 
 def _retry_after(error: Exception) -> float | None:

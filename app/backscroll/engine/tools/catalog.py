@@ -7,7 +7,7 @@ from backscroll.engine.tools.builtin import builtin_declarations
 from backscroll.engine.tools.integrations import Listing
 from backscroll_scanner.readers.backscroll.records import Declaration
 
-_HITS = 8
+_FILLERS = {"a", "an", "and", "for", "in", "mcp", "my", "of", "the", "to", "tool", "with"}
 _SHORTEST_STEM = 4
 
 
@@ -20,7 +20,7 @@ class Catalog:
         still_allowed = (
             tool
             for tool in recorded
-            if tool.server in listings and listings[tool.server].server.allows(tool.tool)
+            if (listing := listings.get(tool.server or "")) and listing.server.allows(tool.tool)
         )
         live = (tool for listing in listings.values() for tool in listing.tools)
         self.deferred = _by_name(*still_allowed, *live)
@@ -40,10 +40,10 @@ class Catalog:
         """Match names and descriptions, the best first. Tools named in full are the only hits."""
         if named := [self.deferred[w] for w in re.findall(r"[\w-]+", query) if w in self.deferred]:
             return named
-        words = {_stem(word) for word in re.findall(r"[^\W_]+", query.casefold())} - {"mcp"}
+        words = {_stem(word) for word in re.findall(r"[^\W_]+", query.casefold())} - _FILLERS
         scores = {name: _score(tool, words) for name, tool in self.deferred.items()}
         ranked = sorted(scores, key=scores.__getitem__, reverse=True)
-        return [self.deferred[name] for name in ranked if scores[name] or not words][:_HITS]
+        return [self.deferred[name] for name in ranked if scores[name] or not words]
 
 
 def _by_name(*tools: Declaration) -> dict[str, Declaration]:

@@ -34,6 +34,7 @@ VIOLATION = "RESUME_AUTOCONTINUE_VIOLATION"
 
 Approver = Callable[[ApprovalAsked], Awaitable[bool]]
 
+_MOST_HITS = 10
 _LOOKING_TOOLS = (ReadFile.name, ToolSearch.name)
 _log = logging.getLogger(__name__)
 
@@ -187,8 +188,11 @@ class Executor:
             return None
 
     def _search(self, query: str) -> Outcome:
-        hits = self._catalog.search(query)
+        matches = self._catalog.search(query)
+        hits = matches[:_MOST_HITS]
         lines = [f"{tool.name}: {clip(tool.description, 1000)}" for tool in hits]
+        if more := len(matches) - len(hits):
+            lines.append(f"{more} more tools match. Search more narrowly to find them.")
         lines = lines or ["No tool of an integration matches."]
         lines += (
             f"{unreachable(name, error)} Its tools are as last recorded: not authoritative."

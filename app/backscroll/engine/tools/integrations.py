@@ -16,6 +16,8 @@ from backscroll_scanner.readers.backscroll.records import Declaration
 from backscroll_scanner.reading.values import Json
 
 if TYPE_CHECKING:
+    from mcp.types import Tool
+
     from backscroll.engine.tools.link import Link
 
 FRESH_SECONDS = 60
@@ -72,11 +74,7 @@ class Integrations:
             tools = await self._link(name, server).list_tools()
         except LinkError as error:
             return Listing(server, error=str(error))
-        declarations = (
-            Declaration(_name_of(name, t.name), t.description or "", t.input_schema, name, t.name)
-            for t in tools
-            if server.allows(t.name)
-        )
+        declarations = (_declaration(name, tool) for tool in tools if server.allows(tool.name))
         return Listing(server, tuple(declarations), fetched_at=time.time())
 
     def _is_connected(self, name: str) -> bool:
@@ -99,6 +97,13 @@ class Integrations:
 
 def unreachable(name: str, error: str) -> str:
     return f"The integration {name} cannot be reached: {error.rstrip('.')}."
+
+
+def _declaration(server: str, tool: "Tool") -> Declaration:
+    # OpenAI refuses an object's schema that has no properties.
+    schema = tool.input_schema | {"properties": tool.input_schema.get("properties", {})}
+    name = _name_of(server, tool.name)
+    return Declaration(name, tool.description or "", schema, server, tool.name)
 
 
 def _name_of(server: str, tool: str) -> str:

@@ -15,7 +15,7 @@ from backscroll_scanner.reading.errors import Unreadable
 from backscroll_scanner.reading.reader import CannotResume, Entry, Home, Reader
 from backscroll_scanner.reading.recorder import Recorder
 from backscroll_scanner.reading.root import Root
-from backscroll_scanner.reading.values import Json
+from backscroll_scanner.reading.values import Json, as_int, as_time
 from backscroll_scanner.sources.files import FileInfo, slashed
 
 _DATA_FOLDERS = (".local/share", "Library/Application Support", "AppData/Local")
@@ -76,7 +76,7 @@ def _take(line: Json, out: Recorder) -> None:
         raise Unreadable("written by a newer Backscroll; upgrade to read it") from None
     if record is None:
         return
-    out.time = record.time if "time" in line else out.time
+    out.time = as_time(line.get("time")) or out.time
     out.inherit(record.inherited)
     match record:
         case records.Identity():
@@ -93,7 +93,7 @@ def _take(line: Json, out: Recorder) -> None:
         case records.Assistant():
             _reply(record, out)
         case records.Result():
-            details = {"exit_code": record.exit_code, "changes": record.changes}
+            details = {"exit_code": as_int(record.exit_code), "changes": record.changes}
             out.result(record.id, record.output, record.status, name=record.name, **details)
         case records.Compaction(summary=summary):
             out.divider(Divider.COMPACTION, summary)
@@ -121,7 +121,7 @@ def _reply(reply: records.Assistant, out: Recorder) -> None:
     out.reply(reply.text)
     for call in reply.calls:
         out.call(call.id, call.name, call.input or call.arguments, call.action)
-    out.spend(reply.tokens)
+    out.spend(as_int(reply.tokens))
 
 
 def _end_turn(end: records.TurnEnd, out: Recorder) -> None:
