@@ -1,0 +1,120 @@
+"""Resuming on a host: a real sshd on loopback, with the real Codex behind it."""
+
+import os
+import socket
+import subprocess
+
+import psutil
+import pytest
+from msgspec.structs import replace
+
+from backscroll.conversation import ApprovalAsked, Notice
+from backscroll.resume import handoff
+from backscroll.resume.checks import check
+from backscroll.resume.findings import Snag
+from backscroll.resume.options import ResumeOptions
+from backscroll.settings import Settings
+from backscroll_scanner.model import Cause
+from backscroll_scanner.readers.codex import READER
+from tests.support.programs import install, required
+from tests.support.real_codex import escalated, git, real_codex  # noqa: F401
+from tests.support.resuming import Talk, Terminal, read_thread, wait_until
+
+HOST = "box"
+
+
+@pytest.fixture
+def codex(real_codex, home, monkeypatch):  # noqa: F811
+    """Only the host's login shell knows where Codex is, and only the thread where its home is."""
+    keys = home / "keys"
+    keys.mkdir()
+    for name in ("host", "user"):
+        subprocess.run(["ssh-keygen", "-qN", "", "-ted25519", "-f", keys / name], check=True)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    (home / "far").mkdir()
+    (home / "far/.profile").write_text(f"echo Welcome; PATH={real_codex.bin}:$PATH")
+    (keys / "known").write_text(f"[127.0.0.1]:{port} {(keys / 'host.pub').read_text()}")
+    (keys / "client").write_text(
+        f"Host {HOST}\nHostName 127.0.0.1\nPort {port}\nIdentityFile {keys}/user\n"
+        f"IdentitiesOnly yes\nUserKnownHostsFile {keys}/known\n"
+    )
+    (keys / "server").write_text(
+        f"ListenAddress 127.0.0.1:{port}\nHostKey {keys}/host\nPidFile {keys}/pid\nStrictModes no\n"
+        f"AuthorizedKeysFile {keys}/user.pub\nPermitUserRC no\nSetEnv HOME={home}/far\n"
+    )
+    install(home / "near", "ssh", f'exec {required("ssh")} -F {keys}/client "$@"')
+    monkeypatch.setenv("PATH", os.pathsep.join((str(home / "near"), os.defpath, "/usr/sbin")))
+    monkeypatch.delenv("CODEX_HOME")
+    if os.getuid() == 0:
+        os.makedirs("/run/sshd", exist_ok=True)
+    with subprocess.Popen([required("sshd"), "-Df", keys / "server"]) as server:
+        try:
+            wait_until((keys / "pid").exists)
+            yield real_codex
+        finally:
+            server.terminate()
+
+
+@pytest.fixture
+def local(codex):
+    return read_thread(codex.root, codex.start_thread(sandbox="workspace-write"))
+
+
+@pytest.fixture
+def thread(local):
+    return replace(local, origin=replace(local.origin, host=HOST))
+
+
+def test_a_terminal_reaches_codex_in_the_threads_folder(codex, thread, local):
+    assert check(thread, "terminal", ResumeOptions()) == []
+    line = handoff.command_line(thread, ResumeOptions(), Settings())
+    with Terminal(["sh", "-c", line], cwd="/") as terminal:
+        terminal.expect("It rounds twice.")
+        wait_until(lambda: READER.is_held(local))
+        family = [p.as_dict(["cmdline", "cwd"]) for p in psutil.Process().children(recursive=True)]
+        folders = {p["cwd"] for p in family if (p["cmdline"] or [])[1:] == ["resume", thread.id]}
+        assert folders == {str(codex.folder)}
+    wait_until(lambda: not READER.is_held(local))
+
+
+def test_an_approval_and_a_stop_land_in_the_hosts_rollout(codex, thread, local):
+    switch = "git checkout -b spike; echo $SSH_CONNECTION >made"
+    codex.model.load([escalated(switch), {"text": "Made it."}, escalated("touch began; sleep 300")])
+    with Talk(thread) as talk:
+        talk.conversation.approve(talk.say("Make it.", until=ApprovalAsked).id, True)
+        assert talk.until().reply == "Made it."
+        talk.conversation.approve(talk.say("Now wait.", until=ApprovalAsked).id, True)
+        wait_until((codex.folder / "began").exists)
+        talk.conversation.stop()
+        assert talk.until().cause is Cause.STOPPED_BY_USER
+    assert not READER.is_held(local)
+    assert "127.0.0.1" in (codex.folder / "made").read_text()
+    assert read_thread(codex.root, thread.id).branch == "spike"
+    assert '"sandbox_policy":{"type":"read-only"' not in codex.rollout(thread.id).read_text()
+    assert "Now wait." in codex.seen_by_exec_resume(thread.id)
+
+
+def test_a_thread_held_on_the_host_keeps_its_goal(codex, thread):
+    with codex.server() as holder, codex.server() as other, Talk(thread) as talk:
+        holder.call("thread/resume", threadId=thread.id)
+        other.call("thread/goal/set", threadId=thread.id, objective="Ship it", status="active")
+        assert talk.say("Hello?").remedies == ("retry", "fork")
+        assert other.call("thread/goal/get", threadId=thread.id)["goal"]["status"] == "active"
+        assert not talk.of(Notice)
+
+
+def test_the_checks_look_on_the_host(codex, thread, home):
+    git(codex.folder, "checkout", "-b", "spike")
+    (finding,) = check(thread, "agent", ResumeOptions())
+    assert (finding.then, finding.now) == ("fix/cart", "spike")
+    (home / "far/.profile").unlink()
+    findings = check(thread, "agent", ResumeOptions(folder="/no/such '$(place)'"))
+    assert [finding.snag for finding in findings] == [Snag.PROGRAM_MISSING, Snag.FOLDER_GONE]
+
+
+def test_an_unknown_host_key_is_not_accepted(codex, thread, home):
+    (home / "keys/known").write_text("")
+    with Talk(thread) as talk:
+        assert "host key of box" in talk.say("Hello?").message
+    assert (home / "keys/known").read_text() == ""
