@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 from queue import SimpleQueue
 
+import psutil
+
 from backscroll import folders
 from backscroll.conversation import ApprovalAsked
 from backscroll.engine.client import EngineConversation, EngineOptions
@@ -13,10 +15,11 @@ from backscroll_scanner.readers.backscroll import READER
 from tests.support.histories.backscroll import ThreadFile
 from tests.support.histories.codex import Rollout
 from tests.support.reading import read_all
-from tests.support.resuming import Talk
+from tests.support.resuming import Talk, wait_until
 
 PROVIDERS = ("openai", "openai-chat", "anthropic")
 KEY = "sk-dummy-0123456789"
+SLEEPER = "sleep 300 & echo $! > pid.new; mv pid.new pid; wait"
 BUILTINS = ["shell", "read_file", "edit_file", "remember", "tool_search"]
 
 
@@ -51,6 +54,11 @@ def text_of(request):
 def engine_below(process):
     [engine] = [p for p in process.children() if "backscroll.engine.child" in " ".join(p.cmdline())]
     return engine
+
+
+def sleeper(bench):
+    wait_until((bench.folder / "pid").exists)
+    return psutil.Process(int((bench.folder / "pid").read_text()))
 
 
 class Bench:

@@ -7,11 +7,11 @@ from queue import SimpleQueue
 from typing import IO
 
 import msgspec
-from backscroll_scanner.children import python_command
 
 from backscroll.conversation import Listener, Opened, Trouble, TurnEnded, Update
 from backscroll.engine.protocol import Approve, EngineOptions, Open, Request, Send, Stop
 from backscroll.engine.text import encodable
+from backscroll_scanner.children import python_command
 from backscroll_scanner.model import Thread
 
 __all__ = ["EngineConversation", "EngineOptions"]

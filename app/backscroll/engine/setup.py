@@ -4,7 +4,6 @@ import subprocess
 from urllib.parse import urlsplit
 
 import msgspec
-from backscroll_scanner.children import python_command
 from msgspec import Struct
 
 from backscroll.engine.endpoint import (
@@ -19,6 +18,7 @@ from backscroll.engine.endpoint import (
 from backscroll.engine.protocol import EngineOptions
 from backscroll.errors import UserError
 from backscroll.settings import Provider
+from backscroll_scanner.children import python_command
 
 _PROBE_SECONDS = 90
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")

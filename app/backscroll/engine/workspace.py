@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path, PurePath, PurePosixPath
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from backscroll import shell, storage
 from backscroll.engine.processes import Finished, run_program, watched
@@ -40,6 +41,7 @@ class Workspace(ABC):
     def __init__(self, folder: str, env: Mapping[str, str]) -> None:
         self.folder = folder
         self._env = env
+        self._real_folder: PurePath | None = None
 
     def __str__(self) -> str:
         return self.folder
@@ -69,7 +71,8 @@ class Workspace(ABC):
     async def _written_since(self, paths: Sequence[str], moment: float) -> list[str]: ...
 
     async def holds(self, resolved: PurePath) -> bool:
-        return resolved.is_relative_to(await self.resolve("."))
+        self._real_folder = self._real_folder or await self.resolve(".")
+        return resolved.is_relative_to(self._real_folder)
 
     async def checkout(self) -> Checkout | None:
         """Give None if git cannot say."""
@@ -173,7 +176,9 @@ class SshWorkspace(Workspace):
             raise self._missing_folder()
 
     async def run(self, command: str, seconds: float) -> Finished:
-        return await self._ssh(watched(command), seconds, OUTPUT_BYTES)
+        finished = await self._ssh(watched(command), seconds, OUTPUT_BYTES)
+        # Unless ssh itself failed, all that it says is a banner or a warning.
+        return finished if finished.status == _SSH_FAILED else replace(finished, errors="")
 
     async def resolve(self, path: str) -> PurePath:
         found = os.fsdecode(await self._script(self._RESOLVE, path)) or "/"

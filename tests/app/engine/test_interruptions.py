@@ -17,21 +17,15 @@ from backscroll.conversation import (
     TurnStarted,
 )
 from backscroll_scanner.model import Cause, Kind, State, Status
-from tests.support.engine import call, engine_below, say, sh, text_of
+from tests.support.engine import SLEEPER, call, engine_below, say, sh, sleeper, text_of
 from tests.support.resuming import is_gone, read_thread, wait_until
 
 VIOLATION = "RESUME_AUTOCONTINUE_VIOLATION"
-SLEEPER = "sleep 300 & echo $! > pid.new; mv pid.new pid; wait"
 
 
 def closes_of(bench, thread_id="own"):
     replies = bench.records("assistant", thread_id)
     return [r.get("text", "") for r in replies if r.get("finish_reason") == "interrupt_close"]
-
-
-def sleeper(bench):
-    wait_until((bench.folder / "pid").exists)
-    return psutil.Process(int((bench.folder / "pid").read_text()))
 
 
 @pytest.fixture

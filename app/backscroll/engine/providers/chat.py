@@ -2,20 +2,12 @@
 
 from collections.abc import Iterable
 
-import openai
 from openai.types.chat.chat_completion_chunk import ChoiceDeltaToolCall
 
 from backscroll.engine.endpoint import Endpoint
 from backscroll.engine.history import Message
-from backscroll.engine.providers.api import (
-    NO_KEY,
-    TIMEOUT,
-    Api,
-    OnText,
-    Reply,
-    Request,
-    arguments_json,
-)
+from backscroll.engine.providers.api import Api, OnText, Reply, Request, arguments_json
+from backscroll.engine.providers.openai_sdk import client_for
 from backscroll_scanner.readers.backscroll.records import Call, Declaration, Result, User
 from backscroll_scanner.reading.values import Json, as_text
 
@@ -23,9 +15,7 @@ from backscroll_scanner.reading.values import Json, as_text
 class ChatApi(Api):
     def __init__(self, endpoint: Endpoint) -> None:
         super().__init__(endpoint)
-        self._completions = openai.AsyncOpenAI(
-            api_key=endpoint.key or NO_KEY, base_url=endpoint.url, max_retries=0, timeout=TIMEOUT
-        ).chat.completions
+        self._completions = client_for(endpoint).chat.completions
 
     async def _stream(self, request: Request, reply: Reply, add_text: OnText) -> None:
         system = {"role": "system", "content": request.system}

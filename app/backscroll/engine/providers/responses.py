@@ -2,21 +2,12 @@
 
 from collections.abc import Iterator
 
-import openai
 from openai.types.responses import Response, ResponseOutputItem
 
 from backscroll.engine.endpoint import Endpoint
 from backscroll.engine.history import Message
-from backscroll.engine.providers.api import (
-    NO_KEY,
-    TIMEOUT,
-    Api,
-    OnText,
-    Reply,
-    Request,
-    StreamError,
-    arguments_json,
-)
+from backscroll.engine.providers.api import Api, OnText, Reply, Request, StreamError, arguments_json
+from backscroll.engine.providers.openai_sdk import client_for
 from backscroll_scanner.readers.backscroll.records import Call, Declaration, Result, User
 from backscroll_scanner.reading.values import Json
 
@@ -24,9 +15,7 @@ from backscroll_scanner.reading.values import Json
 class ResponsesApi(Api):
     def __init__(self, endpoint: Endpoint) -> None:
         super().__init__(endpoint)
-        self._responses = openai.AsyncOpenAI(
-            api_key=endpoint.key or NO_KEY, base_url=endpoint.url, max_retries=0, timeout=TIMEOUT
-        ).responses
+        self._responses = client_for(endpoint).responses
 
     async def _stream(self, request: Request, reply: Reply, add_text: OnText) -> None:
         # As `extra_body`, a long history is spared the SDK's slow walk over every field.
