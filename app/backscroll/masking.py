@@ -1,0 +1,109 @@
+"""Hides keys, tokens, passwords and home folders in text that is about to be shared.
+
+Every pattern takes linear time, since an output may be a megabyte on one line.
+"""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+MASK = "[masked]"
+
+_TOKEN_SHAPES = (
+    r"sk-(?=[\w-]{0,40}[0-9A-Z]|(?:proj|ant|or|svcacct|admin|test|live)-)[\w-]{12,}",
+    r"sk-[a-z]{20,}",
+    r"[sr]k_(?:live|test)_\w{10,}|whsec_\w{20,}",  # Stripe
+    r"gh[pousr]_\w{16,}|github_pat_\w{20,}",
+    r"gl(?:pat|dt|rt|ptt|oas)-[\w-]{16,}",  # GitLab
+    r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16,}",  # AWS
+    r"AIza[\w-]{30,}|ya29\.[\w.-]{20,}|GOCSPX-[\w-]{20,}",  # Google
+    r"(?:xox[abeoprs]|xapp)-[\w-]{10,}",  # Slack
+    r"(?:hf|gsk|npm|r8|ntn|shpat|shpss|sbp|do[opr]_v1|lin_api)_[A-Za-z0-9]{28,}",
+    r"(?:xai|pplx|nvapi|tvly|tskey|pypi)-(?=[\w-]{0,40}[0-9A-Z])[\w-]{28,}",
+    r"SG\.[\w-]{16,}\.[\w-]{16,}|hvs\.[\w-]{24,}|AGE-SECRET-KEY-1[A-Z0-9]{50,}",
+    r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",  # JSON Web Token
+    r"\d{8,10}:AA[\w-]{30,}",  # Telegram
+)
+# A word starts here, also after an escape such as the \n of JSON or a terminal's colour.
+_START = r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=[\[;]\dm)|(?<=[\[;]\d\dm)|(?<=\[m)|(?<=%3D)|(?<=%20))"
+_TOKEN_START = rf"(?=[sSrwgAyGxhndltpe\d])(?:{_START}|(?<=^-)|(?<=\W[-_]))"
+_TOKEN = rf"{_TOKEN_START}(?:{'|'.join(_TOKEN_SHAPES)})"
+
+# If its end was cut off, a key goes on for as long as there is Base64.
+_PRIVATE_KEY = (
+    r"-----BEGIN[A-Z0-9 ]{0,30} PRIVATE KEY(?: BLOCK)?-----"
+    r"(?:(?:[^-]++|-(?!----))*+-----END[A-Z0-9 ]{0,50}-----"
+    r"|(?:(?:\s|\\[nr])*+[+-]?[A-Za-z0-9+/=]{16,}+)*)"
+)
+
+# In each of these, the group is the secret, and what comes before it gives it away.
+_INTRODUCED = (
+    r"://[^\s:/@\"']{0,200}:([^\s/\"']{1,500})@",
+    r"(?i:authorization)\\?[\"']?\s{0,3}[:=]\s{0,3}\\?[\"']?[A-Za-z]{3,12} (?![$<{])([\w.~+/=-]{6,})",
+    r"[Bb]earer (?=[\w.~+/=-]{0,40}\d|[\w.~+/=-]{24})([\w.~+/=-]{8,})",
+    r"(?i:cookie): ([\w.-]{1,100}=[^\r\n\"'\\]{8,})",
+    r"hooks\.slack\.com/(?:services|workflows)/([\w/]{16,})",
+    r"discord(?:app)?\.com/api/webhooks/([\w/-]{16,})",
+    r"[?&](?:sig|key|X-Amz-Signature|X-Goog-Signature)=([\w%+/=-]{16,})",
+    r"curl [^\n]{0,300}?(?:-u|--user) [\"']?[^\s:]{1,100}:(?!\$)([^\s\"']+)",
+    r"--(?:password|token|api-key|secret|client-secret) [\"']?(?![-$<])([^\s\"'\\]{6,})",
+)
+
+_ASSIGNMENT = (
+    r"(?P<name>(?i:passw(?:or)?d|passphrase|_pass|_pwd|secret|token|credentials?"
+    r"|(?:api|access|secret|private|account|auth|signing|encryption|license|master)[_ -]?key"
+    r"|secret_key_base)|_KEY)"
+    r"(?:\\?[\"'])?(?P<sign>[ \t]{0,20}(?::=|=>|[:=])[ \t]{0,20})"
+    r"(?:\\?(?P<quote>[\"'])(?P<quoted>(?:(?!\\?(?P=quote))[^\n]){4,500})(?=\\?(?P=quote))"
+    r"|\\?[\"']?(?P<bare>[^\s\"'`\\,;&<>(){}\[\]]{4,}+)(?![(\[{]))"
+)
+_REFERENCE = r"[=$<{%~*]|\.{0,2}/\w+/|(?i:none|null|true|false|undefined|string)$"
+_IDENTIFIER = r"[A-Za-z_][A-Za-z_]*\d?(?:\.\w+)*[:.!?]?|[\d.]{1,7}"
+
+_NAME = r"[\w@+-]+(?:\.[\w@+-]+)*"
+_PATH_START = (
+    r"(?:(?<![\w.~/)\]}-])|(?<=\\[nrt])|(?<=\dm)|(?<=file://)|(?<= -[A-Za-z])|(?<=\b[ab]))"
+)
+_ANY_HOME = (
+    rf"(?=/){_PATH_START}(?:(?:/var|/mnt/[a-z]|/[a-z])?/(?:home|Users)/{_NAME}|/root(?![\w.-]))"
+    rf"|\b[A-Za-z]:(?:\\{{1,4}}|/)Users(?:\\{{1,4}}|/){_NAME}"
+    r"|(?<=/-)(?:home|Users)-\w+"  # a folder that is named after a path
+)
+
+# Compiled on first use, which keeps it out of the start-up.
+_compiled = cache(re.compile)
+
+
+def mask(text: str, homes: Sequence[str] = ()) -> str:
+    """Secrets become `[masked]`. The user's home, `homes` and any usual home become `~`."""
+    text = _compiled(_PRIVATE_KEY).sub(MASK, text)
+    text = _compiled(_TOKEN, re.ASCII | re.MULTILINE).sub(MASK, text)
+    for pattern in _INTRODUCED:
+        text = _compiled(pattern).sub(_without_secret, text)
+    text = _compiled(_ASSIGNMENT).sub(_without_value, text)
+    for home in sorted({str(Path.home()), *homes}, key=len, reverse=True):
+        if len(home := home.rstrip("/\\")) > 2 and home in text:
+            start = _PATH_START if home.count("/") == 1 else ""  # `/app` is also in `src/app`
+            text = _compiled(rf"{start}{re.escape(home)}(?![\w-]|\.\w)").sub("~", text)
+    return _compiled(_ANY_HOME).sub("~", text)
+
+
+def _without_secret(match: re.Match[str], group: int | str = 1) -> str:
+    text = match.string
+    return text[match.start() : match.start(group)] + MASK + text[match.end(group) : match.end()]
+
+
+def _without_value(match: re.Match[str]) -> str:
+    """Code such as `token = next_token` holds no secret, and stays readable."""
+    group = "quoted" if match["quoted"] else "bare"
+    value, name = match[group], match["name"]
+    if _compiled(_REFERENCE).match(value):
+        return match[0]
+    is_setting = match["sign"] == "=" and (name.isupper() or "pass" in name)
+    is_password = "pass" in name.lower() and match["sign"] == ": " and value.lower() != "password"
+    looks_like_code = len(value) < 20 or "." in value or "_" in value
+    if group == "bare" and looks_like_code and _compiled(_IDENTIFIER).fullmatch(value):
+        if not (is_setting or is_password) or "." in value or value.lower().endswith(name.lower()):
+            return match[0]
+    return _without_secret(match, group)
