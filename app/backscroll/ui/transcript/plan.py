@@ -1,0 +1,126 @@
+"""Which blocks a transcript has. Each is worked out from the outline when it is asked for."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from backscroll_scanner.outline import TOOLS, UNDONE, Mark, Outline
+
+_TALK, _WORK, _UNDONE_WORK = range(3)
+_WORK_MARKS = (*TOOLS, Mark.REASONING)
+_SORTS = bytes(
+    (_UNDONE_WORK if byte & UNDONE else _WORK) if byte & ~UNDONE in _WORK_MARKS else _TALK
+    for byte in range(256)
+)
+_ASIDES = (Mark.CONTEXT, Mark.DIVIDER)
+
+
+class Block(NamedTuple):
+    """An event, or the line that sums up a run of work. Blocks sort in reading order."""
+
+    position: int
+    is_event: bool = True
+
+
+class Plan:
+    """A run is two or more tool calls and thoughts in a row, and folds into one block."""
+
+    def __init__(self, outline: Outline | None = None) -> None:
+        self._open: dict[Block, bool] = {}  # where that is not the default
+        self.set_outline(outline or Outline())
+
+    def set_outline(self, outline: Outline) -> None:
+        self.outline = outline
+        self._sorts = outline.marks.translate(_SORTS)
+
+    def __len__(self) -> int:
+        return len(self.outline)
+
+    def run_at(self, position: int) -> range | None:
+        sorts = self._sorts
+        if sorts[position] == _TALK:
+            return None
+        start, stop = 0, len(sorts)
+        for other in (_TALK, _WORK + _UNDONE_WORK - sorts[position]):
+            start = max(start, sorts.rfind(other, start, position) + 1)
+            if (found := sorts.find(other, position, stop)) >= 0:
+                stop = found
+        return range(start, stop) if stop - start > 1 else None
+
+    def block_at(self, position: int) -> Block:
+        """Give the block that shows an event, or the run that hides it."""
+        run = self.run_at(position)
+        if run and not self.is_open(summary := Block(run.start, False)):
+            return summary
+        return Block(position)
+
+    def nearest(self, block: Block) -> Block:
+        """Give what stands for a block now, after folding or a new outline."""
+        position = min(block.position, len(self) - 1)
+        return self.block_at(position) if block.is_event else self._first_at(position)
+
+    def first(self) -> Block:
+        return self._first_at(0)
+
+    def last(self) -> Block:
+        return self.block_at(len(self) - 1)
+
+    def span(self, block: Block) -> range:
+        """Give the events that a block stands for. An open run leaves them to its steps."""
+        if block.is_event:
+            return range(block.position, block.position + 1)
+        nothing = range(block.position, block.position)
+        return nothing if self.is_open(block) else self.run_at(block.position) or nothing
+
+    def after(self, block: Block) -> Block | None:
+        if not (span := self.span(block)):
+            return Block(block.position)
+        return self._first_at(span.stop) if span.stop < len(self) else None
+
+    def before(self, block: Block) -> Block | None:
+        if (first := self._first_at(block.position)) < block:
+            return first
+        return self.block_at(block.position - 1) if block.position else None
+
+    def walk(self, block: Block | None) -> Iterator[Block]:
+        while block is not None:
+            yield block
+            block = self.after(block)
+
+    def is_open(self, block: Block) -> bool:
+        failed = block.is_event and self.outline.mark(block.position) is Mark.TOOL_FAILED
+        return self._open.get(block, failed)
+
+    def set_open(self, block: Block, is_open: bool) -> None:
+        self._open[block] = is_open
+
+    def unfold(self, position: int) -> None:
+        """Open an event and the run around it."""
+        self._open[Block(position)] = True
+        if run := self.run_at(position):
+            self._open[Block(run.start, False)] = True
+
+    def open_latest_run(self) -> None:
+        """Show the steps of work in progress, unless the user has folded them."""
+        if len(self) and (run := self.run_at(len(self) - 1)):
+            self._open.setdefault(Block(run.start, False), True)
+
+    def begins_answer(self, block: Block) -> bool:
+        """Say whether the agent first speaks or acts here after a prompt."""
+        mark = self.outline.mark
+        if mark(block.position) not in (Mark.ASSISTANT, *_WORK_MARKS):
+            return False
+        if self._first_at(block.position) != block:
+            return False
+        earlier = (mark(position) for position in reversed(range(block.position)))
+        return next((each for each in earlier if each not in _ASIDES), Mark.USER) is Mark.USER
+
+    def count(self, span: range, *marks: Mark) -> int:
+        """Count events within a span, undone ones too."""
+        wanted = (mark | flag for mark in marks for flag in (0, UNDONE))
+        return sum(self.outline.marks.count(mark, span.start, span.stop) for mark in wanted)
+
+    def _first_at(self, position: int) -> Block:
+        run = self.run_at(position)
+        if run and run.start == position:
+            return Block(position, False)
+        return self.block_at(position)
