@@ -1,0 +1,130 @@
+"""What the parts of one window share: the library, its threads, and ways to reach each other."""
+
+import logging
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from backscroll import settings
+from backscroll.errors import UserError
+from backscroll.ui import background
+from backscroll_scanner.index.store import IndexTrouble
+from backscroll_scanner.model import State, Thread
+
+if TYPE_CHECKING:
+    from backscroll.library import Library
+    from backscroll_scanner.scan.status import ScanStatus
+
+_PAUSE_WHILE_INDEXING_MS = 250
+_RUNNING_CHECK_MS = 15_000  # a writer can die without touching a file
+
+_log = logging.getLogger(__name__)
+
+
+class Session(QObject):
+    threads_changed = Signal()
+    status_changed = Signal(object)  # ScanStatus
+    settings_changed = Signal()
+    thread_requested = Signal(str)  # a key; it is shown as soon as the index has it
+    query_requested = Signal(str)
+    settings_requested = Signal(str)  # the title of a page, such as "Model"
+    told = Signal(str)
+    complained = Signal(str)
+
+    def __init__(self, library: "Library", parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.library = library
+        self.threads: dict[str, Thread] = {}  # by key, newest first
+        self.status: ScanStatus | None = None
+        self.loaded = False
+        self._closed = False
+        self._loading = False
+        self._stale = False
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_WHILE_INDEXING_MS)
+        self._pause.timeout.connect(self._refresh_if_stale)
+        self._running_check = QTimer(self, singleShot=True, interval=_RUNNING_CHECK_MS)
+        self._running_check.timeout.connect(self.refresh)
+
+    def start(self) -> None:
+        """Show what the index has, and follow the sources from now on."""
+        self.refresh()
+        background.run(self, lambda: self.library.watch(self._hear), on_error=self.complain)
+
+    def close(self) -> None:
+        self._closed = True
+
+    def refresh(self) -> None:
+        """Load the threads again. A burst of calls is folded into one more load."""
+        self._stale = True
+        self._pause.stop()
+        self._refresh_if_stale()
+
+    def change_setting(self, key: tuple[str, ...], value: object) -> None:
+        """Save one setting as `settings.change` does, and put it into effect."""
+
+        def save() -> None:
+            settings.change(key, value)
+            self.library.reload_settings()
+
+        background.run(self, save, lambda _: self._announce_settings(), self.complain)
+
+    def reload_settings(self) -> None:
+        reload = self.library.reload_settings
+        background.run(self, reload, lambda _: self._announce_settings(), self.complain)
+
+    def tell(self, message: str) -> None:
+        """Say something in passing, in the status bar."""
+        self.told.emit(message)
+
+    def complain(self, error: BaseException | str) -> None:
+        """Show what went wrong until the user dismisses it."""
+        if isinstance(error, str | UserError | IndexTrouble | OSError):
+            self.complained.emit(str(error))
+        else:
+            _log.error("Unexpected error", exc_info=error)
+            self.complained.emit(f"Backscroll met a bug: {type(error).__name__}: {error}")
+
+    def _announce_settings(self) -> None:
+        self.settings_changed.emit()
+        self.refresh()
+
+    def _hear(self, status: "ScanStatus") -> None:
+        background.post(self, lambda: self._take_status(status))
+
+    def _take_status(self, status: "ScanStatus") -> None:
+        self.status = status
+        self.status_changed.emit(status)
+        self._stale = True
+        if not status.busy:
+            self._pause.stop()
+        self._refresh_if_stale()
+
+    def _refresh_if_stale(self) -> None:
+        if self._stale and not (self._loading or self._closed or self._pause.isActive()):
+            self._stale, self._loading = False, True
+            background.run(self, self._load, self._take_threads, self._fail)
+
+    def _load(self) -> tuple[dict[str, Thread] | None, bool]:
+        """Give the threads if they changed, and whether any is running."""
+        threads = {thread.key: thread for thread in self.library.threads()}
+        running = any(thread.state is State.RUNNING for thread in threads.values())
+        return None if self.loaded and threads == self.threads else threads, running
+
+    def _take_threads(self, result: tuple[dict[str, Thread] | None, bool]) -> None:
+        threads, running = result
+        self._loading = False
+        if self._closed:
+            return
+        if threads is not None:
+            self.threads, self.loaded = threads, True
+            self.threads_changed.emit()
+            if threads and self.status and self.status.busy:
+                self._pause.start()
+        if running:
+            self._running_check.start()
+        self._refresh_if_stale()
+
+    def _fail(self, error: Exception) -> None:
+        self._loading = False
+        if not self._closed:
+            self.complain(error)

@@ -1,0 +1,43 @@
+"""Small pieces that every pane builds with."""
+
+import html
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QLabel, QToolButton, QWidget
+
+from backscroll.ui import icons
+
+
+def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
+    """A label that never takes its text for HTML. `theme` lists the roles."""
+    result = QLabel(wordWrap=wrap, textFormat=Qt.TextFormat.PlainText)
+    result.setText(text)
+    result.setProperty("role", role)
+    return result
+
+
+def tooltip(text: str) -> str:
+    """Tooltips have no plain mode, so escape the text."""
+    return f'<p style="white-space: pre-wrap">{html.escape(text)}</p>' if text else ""
+
+
+def icon_button(icon: str, name: str, parent: QWidget | None = None) -> QToolButton:
+    button = QToolButton(parent, autoRaise=True)
+    button.setIcon(icons.icon(icon))
+    button.setToolTip(name)
+    button.setAccessibleName(name)
+    return button
+
+
+def action(
+    parent: QObject,
+    text: str,
+    slot: Callable[[], object],
+    keys: Sequence[str | QKeySequence.StandardKey] = (),
+) -> QAction:
+    result = QAction(text, parent)
+    result.setShortcuts([QKeySequence(key) for key in keys])
+    result.triggered.connect(lambda: slot())
+    return result
