@@ -156,7 +156,7 @@ def _describe(
         last_error="" if error_at is None else turn[error_at].text,
         tool_log=(*recorded, *calls.values()),
         tool_positions=(*(None for _ in recorded), *calls),
-        calls_left_out=Outline(outline.marks[start:first]).count(*TOOLS),
+        calls_left_out=max(0, Outline(outline.marks[start:first]).count(*TOOLS) - len(recorded)),
         edits=edits,
         files_changed=_distinct_files([edit.path for edit in edits], failure.files_changed),
         memory=failure.memory,
