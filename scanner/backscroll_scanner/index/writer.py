@@ -2,7 +2,7 @@
 
 import shutil
 import sqlite3
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 import msgspec
 from msgspec import Struct
@@ -12,7 +12,7 @@ from backscroll_scanner import limits, outline
 from backscroll_scanner.index import chunks
 from backscroll_scanner.index.batch import Batch
 from backscroll_scanner.index.chunks import Chunk
-from backscroll_scanner.index.store import IndexTrouble, Store, count_up, counter
+from backscroll_scanner.index.store import IndexDamaged, IndexTrouble, Store, count_up, counter
 from backscroll_scanner.model import Origin, Problem
 from backscroll_scanner.outline import Mark, Outline
 from backscroll_scanner.reading.delta import Amendment, Undo
@@ -38,6 +38,16 @@ class Ticket(Struct):
 class Writer:
     def __init__(self, store: Store) -> None:
         self._store = store
+
+    @property
+    def generation(self) -> int:
+        return self._store.generation
+
+    def require(self, generation: int) -> None:
+        """Raise if the index was replaced, since a scan tells only of changes to the old one."""
+        with self._store.reading():
+            if generation != self.generation:
+                raise IndexDamaged("The index was removed, and is being built again.")
 
     # Sources and their roots
 
@@ -136,9 +146,12 @@ class Writer:
             query = "UPDATE threads SET stamp = ?, problems = ? WHERE id = ?"
             db.execute(query, (*values, _thread_row(db, ticket)))
 
-    def drop(self, root: int, names: Iterable[str]) -> None:
+    def drop(self, root: int, names: Iterable[str], *, unless_under: Sequence[str] = ()) -> None:
+        spared = tuple(f"{path}/" for path in unless_under)
         for name in names:
             with self._store.writing() as db:
+                if spared and f"{_file_of(db, root, name)}/".startswith(spared):
+                    continue
                 query = "SELECT id FROM threads WHERE root = ? AND name = ?"
                 _drop_threads(db, db.execute(query, (root, name)))
 
@@ -190,6 +203,12 @@ def _thread_row(db: sqlite3.Connection, ticket: Ticket) -> int:
     row = db.execute("SELECT id FROM threads WHERE root = ? AND name = ?", where).fetchone()
     query = "INSERT INTO threads (root, name, revision) VALUES (?, ?, 0) RETURNING id"
     return int((row or db.execute(query, where).fetchone())[0])
+
+
+def _file_of(db: sqlite3.Connection, root: int, name: str) -> str:
+    query = "SELECT entry FROM threads JOIN cursors ON thread = id WHERE root = ? AND name = ?"
+    row = db.execute(query, (root, name)).fetchone()
+    return msgspec.msgpack.decode(row[0], type=Entry).file if row else ""
 
 
 def _store_events(db: sqlite3.Connection, thread: int, batch: Batch) -> Outline:

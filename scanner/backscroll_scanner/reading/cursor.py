@@ -54,4 +54,5 @@ class Cursor(Struct):
     usage: dict[tuple[str, str], int] = {}
     skipped_lines: int = 0
     problems: list[Problem] = []
+    checkout: tuple[str, str, str | None] | None = None  # repository, worktree and remote
     reader_state: bytes = b""

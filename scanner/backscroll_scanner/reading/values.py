@@ -19,6 +19,7 @@ _SURROGATE = re.compile(
 )
 # Python writes these although JSON has none. Strings match first, and so stay as they are.
 _NOT_A_NUMBER = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity')
+_WHOLE_NUMBER = re.compile(r"-?[0-9]{1,15}")
 _LARGEST_INTEGER = 1 << 53
 _YEAR_3000 = 32_503_680_000.0
 
@@ -96,6 +97,11 @@ def as_dicts(value: object) -> list[Json]:
 
 
 def as_int(value: object) -> int | None:
+    """Also take 48.0 and "48", as a history that went through another tool may have them."""
+    if isinstance(value, str) and _WHOLE_NUMBER.fullmatch(value):
+        return int(value)
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
     return value if type(value) is int and abs(value) < _LARGEST_INTEGER else None
 
 

@@ -1,0 +1,160 @@
+"""A worker's jobs: reading a thread into batches, and fetching what the index does not hold."""
+
+import base64
+import logging
+from collections.abc import Callable, Iterator
+
+import msgspec
+from msgspec.structs import replace
+
+from backscroll_scanner.index import chunks
+from backscroll_scanner.index.batch import Batch
+from backscroll_scanner.model import Event, Problem, Thread
+from backscroll_scanner.outline import marks_of
+from backscroll_scanner.readers.registry import READERS
+from backscroll_scanner.reading.cursor import Cursor
+from backscroll_scanner.reading.delta import Amendment, Delta
+from backscroll_scanner.reading.errors import Busy, Unreadable
+from backscroll_scanner.reading.images import encoded_images
+from backscroll_scanner.reading.run import read_entry
+from backscroll_scanner.reading.summary import summarise
+from backscroll_scanner.reading.values import parse
+from backscroll_scanner.scan.messages import Failed, Fetch, Fetched, Progressed, Read, Reply
+from backscroll_scanner.scan.repositories import Repositories, without_credentials
+from backscroll_scanner.scan.survey import Roots
+from backscroll_scanner.sources.files import Unreachable
+from backscroll_scanner.sources.source import Access
+from backscroll_scanner.sources.tree import cause_of
+
+log = logging.getLogger(__name__)
+
+_OUTPUT_GLIMPSE = 200
+
+
+class Jobs:
+    def __init__(self, roots: Roots, reply: Callable[[Reply], None], *, tool_output: bool) -> None:
+        self._roots = roots
+        self._reply = reply
+        self._tool_output = tool_output
+        self._repositories = Repositories()
+
+    def read(self, request: Read) -> None:
+        root = self._roots[request.location]
+
+        def deliver(delta: Delta, cursor: Cursor) -> None:
+            if not self._tool_output:
+                _leave_out_output(delta)
+            thread = summarise(root, request.entry, cursor)
+            thread = thread and self._placed(thread, cursor)
+            batch = Batch(
+                delta.restart,
+                delta.edits,
+                chunks.pack(delta.events, delta.first),
+                marks_of(delta.events),
+                msgspec.msgpack.encode(cursor),
+                thread,
+                cursor.problems,
+                delta.bytes_read,
+                delta.final,
+            )
+            self._reply(Progressed(request.job, batch))
+
+        try:
+            reader = READERS[root.origin.agent]
+            read_entry(reader, root, request.entry, _decoded(request.cursor), deliver)
+        except Exception as error:  # it costs this thread, and no other
+            self._fail(request.job, request.entry.file, error)
+
+    def fetch(self, request: Fetch) -> None:
+        try:
+            self._reply(Fetched(self._fetched(request)))
+        except Exception as error:
+            self._fail(0, request.entry.file, error)
+
+    def rest(self) -> None:
+        self._roots.release()
+        self._repositories.forget()
+
+    def _fetched(self, request: Fetch) -> bytes:
+        root, place = self._roots[request.location], request.place
+        if request.what == "range":
+            with self._roots.tree.files.open(place.row) as stream:
+                stream.seek(place.offset)
+                return stream.read(place.length)
+        try:
+            record = READERS[root.origin.agent].record(root, request.entry, place)
+        finally:
+            root.release()
+        if request.what == "image":
+            images = list(encoded_images(parse(record)))
+            if request.number >= len(images):
+                raise Unreadable("the image is no longer in the history")
+            return base64.b64decode(images[request.number])
+        if request.what == "text":
+            return max(_strings(parse(record)), key=len, default="").encode()
+        return record
+
+    def _fail(self, job: int, file: str, error: Exception) -> None:
+        if isinstance(error, Unreachable):
+            raise error
+        if isinstance(error, Unreadable):
+            problem = Problem(error.file or file, str(error))
+        elif isinstance(error, OSError):
+            self._roots.tree.files.check()
+            problem = Problem(error.filename or file, cause_of(error))
+        elif isinstance(error, MemoryError):
+            problem = Problem(file, "there is not enough memory to read it")
+        else:
+            log.error("Reading %s failed", file, exc_info=error)
+            problem = Problem(file, f"unexpected content ({type(error).__name__}: {error})")
+        # Mending a file's permissions changes neither its size nor its time.
+        self._reply(Failed(job, problem, passing=isinstance(error, Busy | OSError)))
+
+    def _placed(self, thread: Thread, cursor: Cursor) -> Thread:
+        """What was found stays in the cursor, since a worktree may be removed later."""
+        if thread.cwd and thread.host is None:
+            if checkout := self._repositories.checkout_of(thread.cwd):
+                cursor.checkout = (checkout.repository, checkout.worktree, checkout.remote_url)
+        repository, worktree, remote_url = cursor.checkout or (None, None, None)
+        return replace(
+            thread,
+            repository=repository,
+            worktree=worktree,
+            remote_url=without_credentials(thread.remote_url or remote_url),
+            kept=self._roots.source.access is Access.KEPT,
+        )
+
+
+def _decoded(cursor: bytes | None) -> Cursor | None:
+    try:
+        return msgspec.msgpack.decode(cursor, type=Cursor) if cursor else None
+    except msgspec.DecodeError:
+        return None
+
+
+def _leave_out_output(delta: Delta) -> None:
+    delta.events = [_glimpsed(event) for event in delta.events]
+    delta.edits = [
+        replace(edit, values=_glimpsed(edit.values), names=(*edit.names, "omitted"))
+        if isinstance(edit, Amendment) and "output" in edit.names
+        else edit
+        for edit in delta.edits
+    ]
+
+
+def _glimpsed(event: Event) -> Event:
+    if (omitted := len(event.output) - 2 * _OUTPUT_GLIMPSE) <= 0:
+        return event
+    head, tail = event.output[:_OUTPUT_GLIMPSE], event.output[-_OUTPUT_GLIMPSE:]
+    output = f"{head}\n[… not indexed …]\n{tail}"
+    return replace(event, output=output, omitted=event.omitted + omitted)
+
+
+def _strings(record: object) -> Iterator[str]:
+    pending = [record]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, dict | list):
+            pending.extend(value.values() if isinstance(value, dict) else value)

@@ -1,0 +1,105 @@
+"""What a scan and its workers say to each other, and how."""
+
+from collections.abc import Iterator
+from typing import IO, Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from backscroll_scanner.index.batch import Batch
+from backscroll_scanner.model import Place, Problem
+from backscroll_scanner.reading.reader import Entry
+from backscroll_scanner.sources.source import Location, Source
+
+
+class _Message(Struct, frozen=True, tag=True):
+    pass
+
+
+class Open(_Message, frozen=True):
+    """Always the first."""
+
+    source: Source
+    tool_output: bool = True
+
+
+class Survey(_Message, frozen=True):
+    known: list[tuple[Location, bytes]]  # the roots found last time, with their memos
+    watch: bool
+
+
+class Nudge(_Message, frozen=True):
+    """Look at everything again now."""
+
+
+class Read(_Message, frozen=True):
+    job: int
+    location: Location
+    entry: Entry
+    cursor: bytes | None
+
+
+class Fetch(_Message, frozen=True):
+    location: Location
+    entry: Entry
+    what: Literal["record", "image", "text", "range"]
+    place: Place  # for a range, `row` is the file's path
+    number: int = 0
+
+
+class Rest(_Message, frozen=True):
+    """Nothing is left to read for now."""
+
+
+class Findings(Struct, frozen=True):
+    location: Location
+    changed: list[tuple[Entry, bytes]]  # each with its stamp
+    gone: list[str] | None  # None: `changed` is all there is
+    blind: list[str]  # paths that could not be looked into, so absence there proves nothing
+    problems: list[Problem]
+    memos: bytes | None
+
+
+class Surveyed(_Message, frozen=True):
+    locations: tuple[Location, ...]
+    tried: tuple[str, ...]
+    findings: list[Findings]
+    notice: str | None = None
+
+
+class Offline(_Message, frozen=True):
+    reason: str
+
+
+class Progressed(_Message, frozen=True):
+    job: int
+    batch: Batch
+
+
+class Failed(_Message, frozen=True):
+    job: int
+    problem: Problem
+    passing: bool = False  # worth another try even if the file does not change
+
+
+class Fetched(_Message, frozen=True):
+    data: bytes
+
+
+Request = Open | Survey | Nudge | Read | Fetch | Rest
+Reply = Surveyed | Offline | Progressed | Failed | Fetched
+
+
+def send(pipe: IO[bytes], message: Request | Reply) -> None:
+    data = msgspec.msgpack.encode(message)
+    pipe.write(len(data).to_bytes(4))
+    pipe.write(data)
+    pipe.flush()
+
+
+def receive(pipe: IO[bytes], kind: Any) -> Iterator[Any]:
+    decode = msgspec.msgpack.Decoder(kind).decode
+    while size := int.from_bytes(pipe.read(4)):
+        if len(data := pipe.read(size)) < size:
+            return
+        yield decode(data)

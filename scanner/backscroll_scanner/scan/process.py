@@ -1,0 +1,82 @@
+"""The parent's handle on a worker."""
+
+import logging
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import IO
+
+from backscroll_scanner.children import python_command
+from backscroll_scanner.scan import messages
+from backscroll_scanner.scan.messages import Offline, Open, Reply, Request
+
+log = logging.getLogger(__name__)
+
+_UNHANDLED_REPLIES = 3  # bounds the memory that a fast worker can take up here
+
+
+class WorkerProcess:
+    """No method waits for the child: on a hung mount it cannot even be killed."""
+
+    def __init__(self, opening: Open, receive: Callable[["WorkerProcess", Reply], None]) -> None:
+        self._receive = receive
+        self._room = threading.Semaphore(_UNHANDLED_REPLIES)
+        self._outbox: SimpleQueue[Request | None] = SimpleQueue()
+        self._ended = False
+        self._process = subprocess.Popen(
+            python_command("backscroll_scanner.scan.worker"),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,  # never ours, which a stuck child would hold open
+            # numpy would start a thread for each core, though no matrix is ever multiplied.
+            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+            start_new_session=True,
+            creationflags=subprocess.CREATE_NO_WINDOW if sys.platform == "win32" else 0,
+        )
+        pipes = (self._process.stdin, self._process.stdout, self._process.stderr)
+        for serve, pipe in zip((self._write, self._read, self._log), pipes, strict=True):
+            threading.Thread(target=serve, args=(pipe,), daemon=True).start()
+        self.send(opening)
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.returncode is None
+
+    def send(self, request: Request) -> None:
+        self._outbox.put(request)
+
+    def handled(self) -> None:
+        """Call it once for each reply."""
+        self._room.release()
+
+    def end(self) -> None:
+        self._ended = True
+        self._outbox.put(None)
+        self._room.release()
+        with suppress(OSError):
+            self._process.kill()
+
+    def _write(self, pipe: IO[bytes]) -> None:
+        with suppress(OSError), pipe:
+            while request := self._outbox.get():
+                messages.send(pipe, request)
+
+    def _read(self, pipe: IO[bytes]) -> None:
+        with pipe:
+            for reply in messages.receive(pipe, Reply):
+                self._room.acquire()
+                if self._ended:
+                    break
+                self._receive(self, reply)
+        status = self._process.wait()
+        if not self._ended:
+            self._receive(self, Offline(f"its scanning process ended with status {status}"))
+
+    def _log(self, pipe: IO[bytes]) -> None:
+        with pipe:
+            for line in pipe:
+                log.warning("worker: %s", line.decode(errors="replace").rstrip())

@@ -1,0 +1,131 @@
+"""Scans all sources, each on a thread of its own, so that one cannot hold up another."""
+
+import threading
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+
+from backscroll_scanner.index.store import IndexDamaged, IndexTrouble, Store
+from backscroll_scanner.index.view import View
+from backscroll_scanner.index.writer import Writer, root_identities
+from backscroll_scanner.scan.session import Session
+from backscroll_scanner.scan.status import ScanStatus
+from backscroll_scanner.sources.files import Unreachable
+from backscroll_scanner.sources.source import Source, SourceState
+
+_FIRST_PAUSE_SECONDS = 1.0
+_LONGEST_PAUSE_SECONDS = 15.0
+_STUCK_WORKERS_TOLERATED = 2
+
+
+class Scanner:
+    def __init__(
+        self,
+        store: Store,
+        sources: Sequence[Source],
+        listener: Callable[[ScanStatus], None],
+        *,
+        tool_output: bool = True,
+        watch: bool = False,
+    ) -> None:
+        self._writer, self._view = Writer(store), View(store)
+        self._sources = sources
+        self._listener = listener
+        self._tool_output = tool_output
+        self._watch = watch
+        self._sessions: dict[Source, Session | None] = dict.fromkeys(sources)
+        self._resting: set[Source] = set()
+        self._troubles: dict[Source, str] = {}
+        self._stopped = False
+        self._wake = {source: threading.Event() for source in sources}
+        self._threads = [
+            threading.Thread(target=self._scan, args=(source,), daemon=True) for source in sources
+        ]
+
+    @property
+    def status(self) -> ScanStatus:
+        working = [each for source, each in self._sessions.items() if source not in self._resting]
+        backlogs = [session.backlog for session in working if session]
+        return ScanStatus(
+            sum(backlog.done_bytes for backlog in backlogs),
+            sum(backlog.total_bytes for backlog in backlogs),
+            any(session is None or session.is_busy for session in working),
+            next(iter(self._troubles.copy().values()), None),
+        )
+
+    def start(self) -> None:
+        for thread in self._threads:
+            thread.start()
+
+    def wait(self) -> None:
+        for thread in self._threads:
+            thread.join()
+
+    def nudge(self) -> None:
+        """Look at everything now, offline sources included."""
+        for source, session in self._sessions.items():
+            self._wake[source].set()
+            if session:
+                session.nudge()
+
+    def stop(self) -> None:
+        """What was finished stays. This waits for one transaction at most."""
+        self._stopped = True
+        for source, session in self._sessions.items():
+            self._wake[source].set()
+            if session:
+                session.stop()
+        self.wait()
+
+    def forget_other_sources(self) -> None:
+        """Drop the threads of sources that the user has removed."""
+        names = {source.name for source in self._sources}
+        for state in self._view.sources():
+            if state.source.name not in names:
+                self._writer.drop_source(state.source.name)
+                self._writer.drop_roots(root_identities(state))
+
+    def _scan(self, source: Source) -> None:
+        pause, rebuilt = _FIRST_PAUSE_SECONDS, False
+        ended: list[Session] = []
+        while not self._stopped:
+            ended = [each for each in ended if any(worker.is_alive for worker in each.workers)]
+            try:
+                if len(ended) < _STUCK_WORKERS_TOLERATED:
+                    self._run_session(source, ended)
+            except IndexTrouble as error:
+                if isinstance(error, IndexDamaged) and not rebuilt:
+                    rebuilt = True
+                    continue
+                self._troubles[source] = str(error)
+            if ended and ended[-1].surveyed and source not in self._troubles:
+                pause = _FIRST_PAUSE_SECONDS
+            self._resting.add(source)
+            self._notify()
+            if not self._watch:
+                return
+            self._wake[source].wait(pause)
+            self._wake[source].clear()
+            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+
+    def _run_session(self, source: Source, ended: list[Session]) -> None:
+        def changed() -> None:
+            self._resting.discard(source)
+            self._troubles.pop(source, None)
+            self._notify()
+
+        saved = (state for state in self._view.sources() if state.source.name == source.name)
+        state = replace(next(saved, SourceState(source)), source=source)
+        session = self._sessions[source] = Session(
+            self._writer, state, tool_output=self._tool_output, watch=self._watch, changed=changed
+        )
+        ended.append(session)
+        try:
+            if not self._stopped:
+                session.run()
+        except (Unreachable, OSError) as error:
+            self._writer.save_source(replace(session.state, offline=str(error)))
+
+    def _notify(self) -> None:
+        if not self._stopped:
+            self._listener(self.status)

@@ -1,0 +1,192 @@
+"""One spell of scanning a source: from starting its worker until done, stopped or offline."""
+
+import itertools
+import os
+import time
+from collections.abc import Callable
+from queue import Empty, SimpleQueue
+
+from backscroll_scanner import limits
+from backscroll_scanner.index.writer import Ticket, Writer, root_identities
+from backscroll_scanner.readers.registry import READERS
+from backscroll_scanner.scan import messages
+from backscroll_scanner.scan.backlog import Backlog, Job
+from backscroll_scanner.scan.messages import Findings, Reply
+from backscroll_scanner.scan.process import WorkerProcess
+from backscroll_scanner.sources.files import Unreachable
+from backscroll_scanner.sources.source import Access, Location, SourceState
+
+_JOBS_PER_LOCAL_WORKER = 2  # one to work on, while the other's batch is on its way
+_JOBS_PER_REMOTE_WORKER = 8  # hides round trips
+_BYTES_PER_EXTRA_WORKER = 24 * limits.MIB
+_MOST_WORKERS = min(os.cpu_count() or 1, 4)
+_LAST_SEEN_SECONDS = 60
+_REST_SECONDS = 2.0
+
+
+class Session:
+    def __init__(
+        self,
+        writer: Writer,
+        state: SourceState,
+        *,
+        tool_output: bool,
+        watch: bool,
+        changed: Callable[[], None],
+    ) -> None:
+        self.state = state
+        self.backlog = Backlog()
+        self.surveyed = False
+        self.workers: list[WorkerProcess] = []
+        self._writer = writer
+        self._opening = messages.Open(state.source, tool_output)
+        self._watch = watch
+        self._changed = changed
+        self._inbox: SimpleQueue[tuple[WorkerProcess, Reply] | None] = SimpleQueue()
+        self._jobs: dict[int, tuple[WorkerProcess, Job]] = {}
+        self._numbers = itertools.count(1)
+        self._rest_at: float | None = None
+        self._generation = writer.generation
+
+    @property
+    def is_busy(self) -> bool:
+        return not self.surveyed or bool(self.backlog)
+
+    def stop(self) -> None:
+        self._inbox.put(None)
+
+    def nudge(self) -> None:
+        for worker in self.workers[:1]:
+            worker.send(messages.Nudge())
+
+    def run(self) -> None:
+        """Raises `Unreachable` if the source goes away."""
+        try:
+            self._start_worker().send(messages.Survey(self._known_roots(), self._watch))
+            while self._step():
+                if not (self._watch or self.is_busy or self._retries_at_once()):
+                    self._writer.tidy()
+                    return
+        finally:
+            for worker in self.workers:
+                worker.end()
+
+    def _known_roots(self) -> list[tuple[Location, bytes]]:
+        access, writer = self.state.source.access, self._writer
+        return [(at, writer.memos(writer.root(at.origin, access))) for at in self.state.locations]
+
+    def _step(self) -> bool:
+        times = [when for when in (self._rest_at, self.backlog.next_retry) if when is not None]
+        try:
+            timeout = max(0.01, min(times) - time.monotonic()) if times else None
+            if (message := self._inbox.get(timeout=timeout)) is None:
+                return False
+        except Empty:
+            self._rest_if_due()
+        else:
+            self._writer.require(self._generation)
+            self._handle(message[1])
+            message[0].handled()
+        self._hand_out_jobs()
+        return True
+
+    def _handle(self, reply: Reply) -> None:
+        match reply:
+            case messages.Offline():
+                raise Unreachable(reply.reason)
+            case messages.Surveyed():
+                news = [self._take_findings(findings) for findings in reply.findings]
+                if self._save_state(reply) or any(news) or not self.surveyed:
+                    self.surveyed = True
+                    self._work_was_done()
+                elif not self.backlog:
+                    self.workers[0].send(messages.Rest())
+            case messages.Progressed():
+                self._commit(reply)
+                self._work_was_done()
+            case messages.Failed():
+                self._give_up(reply)
+                self._work_was_done()
+
+    def _work_was_done(self) -> None:
+        self._rest_at = time.monotonic() + _REST_SECONDS
+        self._changed()
+
+    def _save_state(self, survey: messages.Surveyed) -> bool:
+        """Return whether anything but the time changed."""
+        before, now = self.state, time.time()
+        fields = (survey.locations, survey.tried, survey.notice)
+        news = SourceState(before.source, None, before.last_seen, *fields) != before
+        if news or now - (before.last_seen or 0) > _LAST_SEEN_SECONDS:
+            self.state = SourceState(before.source, None, now, *fields)
+            self._writer.save_source(self.state)
+            if lost := root_identities(before) - root_identities(self.state):
+                self._writer.drop_roots(lost)
+        return news
+
+    def _take_findings(self, findings: Findings) -> bool:
+        location, writer = findings.location, self._writer
+        root = writer.root(location.origin, self.state.source.access)
+        recipe = f"{READERS[location.origin.agent].version}/{self._opening.tool_output:d}"
+        writer.save_survey(root, findings.problems, findings.memos)
+        stamps = writer.stamps(root) if findings.gone is None else {}
+        for entry, stamp in findings.changed:
+            if stamps.pop(entry.name, None) != (stamp := stamp + recipe.encode()):
+                self.backlog.add(Job(location, Ticket(root, entry, stamp, recipe)))
+        gone = list(stamps) if findings.gone is None else findings.gone
+        for name in gone:
+            self.backlog.cancel((root, name))
+        writer.drop(root, gone, unless_under=findings.blind)
+        return bool(gone or findings.changed)
+
+    def _hand_out_jobs(self) -> None:
+        local = self.state.source.access in (Access.LOCAL, Access.KEPT)
+        left = self.backlog.total_bytes - self.backlog.done_bytes
+        wanted = min(_MOST_WORKERS, len(self.backlog), 1 + left // _BYTES_PER_EXTRA_WORKER)
+        if local and len(self.workers) < wanted:
+            self._start_worker()
+        for worker in self.workers:
+            room = _JOBS_PER_LOCAL_WORKER if local else _JOBS_PER_REMOTE_WORKER
+            room -= sum(owner is worker for owner, _ in self._jobs.values())
+            while room > 0 and (job := self.backlog.take()):
+                number, cursor = next(self._numbers), self._writer.begin(job.ticket)
+                self._jobs[number] = (worker, job)
+                worker.send(messages.Read(number, job.location, job.ticket.entry, cursor))
+                room -= 1
+
+    def _commit(self, reply: messages.Progressed) -> None:
+        job = self._jobs[reply.job][1]
+        if not job.superseded and not self._writer.commit(job.ticket, reply.batch):
+            # Another scan moved the cursor. Whatever that one leaves is read from there.
+            job.superseded = True
+            if not self.backlog.waits(job.name):
+                self.backlog.add(Job(job.location, job.ticket))
+        self.backlog.advance(job, reply.batch.bytes_read)
+        if reply.batch.final:
+            self.backlog.finish(self._jobs.pop(reply.job)[1])
+
+    def _give_up(self, reply: messages.Failed) -> None:
+        job = self._jobs.pop(reply.job)[1]
+        if not job.superseded:
+            self._writer.give_up(job.ticket, reply.problem, until_changed=not reply.passing)
+        retry = reply.passing and not job.superseded and job.tries < 6
+        self.backlog.finish(job, 0.1 * 4**job.tries if retry else None)
+
+    def _retries_at_once(self) -> bool:
+        when = self.backlog.next_retry
+        return when is not None and when - time.monotonic() < 0.2
+
+    def _rest_if_due(self) -> None:
+        if self._rest_at is None or self._rest_at > time.monotonic():
+            return
+        self._rest_at = None
+        if not self.backlog:
+            while len(self.workers) > 1:
+                self.workers.pop().end()
+            self.workers[0].send(messages.Rest())
+            self._writer.tidy()
+
+    def _start_worker(self) -> WorkerProcess:
+        worker = WorkerProcess(self._opening, lambda *message: self._inbox.put(message))
+        self.workers.append(worker)
+        return worker

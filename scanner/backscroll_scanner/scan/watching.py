@@ -1,0 +1,143 @@
+"""Keeps a local source live through the system's file events."""
+
+import os
+import time
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+
+from watchdog import events
+from watchdog.observers import Observer
+from watchdog.observers.api import ObservedWatch
+
+from backscroll_scanner.scan.survey import Surveyor
+from backscroll_scanner.sources.files import slashed
+from backscroll_scanner.sources.tree import parent_of
+
+# Events get lost without a word when the kernel's queue overflows, and behind links.
+_FULL_LOOK_SECONDS = 300
+_CATCH_UP_SECONDS = 0.6
+_MOST_WATCHES = 60  # each takes one of the user's 128 inotify instances
+_MOST_PATHS = 2000
+_EVENTS = [
+    events.FileCreatedEvent,
+    events.FileModifiedEvent,
+    events.FileMovedEvent,
+    events.FileDeletedEvent,
+    events.DirCreatedEvent,
+    events.DirMovedEvent,
+    events.DirDeletedEvent,
+]
+
+
+class CannotWatch(Exception):
+    pass
+
+
+class Watcher(events.FileSystemEventHandler):
+    """Watches just what the survey looked at: an agent's folder may also hold whole worktrees."""
+
+    notice: str | None = None
+
+    def __init__(self, surveyor: Surveyor) -> None:
+        self._surveyor = surveyor
+        self._tree = surveyor.tree
+        self._paths: SimpleQueue[str | None] = SimpleQueue()
+        self._watches: dict[tuple[str, bool], ObservedWatch] = {}
+        self._looked = time.monotonic()
+        self._observer = Observer()
+        self._observer.start()
+
+    def on_any_event(self, event: events.FileSystemEvent) -> None:
+        for path in filter(None, (event.src_path, event.dest_path)):
+            self._paths.put(slashed(os.fsdecode(path)))
+
+    def nudge(self) -> None:
+        self._paths.put(None)
+
+    def wait(self) -> set[str] | None:
+        """Bring the tree up to date, and give the paths that changed; None if any may have."""
+        if self._adjust_watches():
+            return self._forget_all()  # something may have changed before the watch began
+        due = self._looked + _FULL_LOOK_SECONDS
+        catch_up = time.monotonic() + _CATCH_UP_SECONDS if self._surveyor.is_behind else due
+        while paths := self._next_paths(min(due, catch_up)):
+            if None in paths or len(paths) > _MOST_PATHS:
+                return self._forget_all()
+            if changed := {path for path in paths if path and self._take_in(path)}:
+                return changed
+        return set() if catch_up < due else self._forget_all()
+
+    def _next_paths(self, deadline: float) -> set[str | None]:
+        paths: set[str | None] = set()
+        with suppress(Empty):
+            if (seconds := deadline - time.monotonic()) > 0:
+                paths.add(self._paths.get(timeout=seconds))
+                while True:
+                    paths.add(self._paths.get_nowait())
+        return paths
+
+    def _take_in(self, path: str) -> bool:
+        """Update the tree, and say whether a reader can care."""
+        tree = self._tree
+        if path in self._surveyor.thread_files:
+            tree.refresh(path)
+            return True
+        beneath = f"{path}/"
+        for watch in [watch for watch in self._watches if f"{watch[0]}/".startswith(beneath)]:
+            self._unwatch(watch)  # its folder was deleted, moved or replaced
+        was_listed = path in tree.listings.get(parent_of(path), ())
+        asked = (*tree.walked, *tree.listed, *tree.statted)
+        if self._is_walked(path) or any(f"{each}/".startswith(beneath) for each in asked):
+            tree.refresh(path)
+            return True
+        return parent_of(path) in tree.listed and bool(tree.refresh(path)) != was_listed
+
+    def _is_walked(self, path: str) -> bool:
+        return any(path.startswith(f"{top}/") for top in self._tree.walked)
+
+    def _forget_all(self) -> None:
+        self._tree.forget_all()
+        self._looked = time.monotonic()
+
+    def _wanted(self) -> set[tuple[str, bool]]:
+        tree = self._tree
+        walked = tuple(f"{top}/" for top in tree.walked)
+        trees = {top for top in tree.walked if not top.startswith(walked) and os.path.isdir(top)}
+        covered = tuple(f"{top}/" for top in trees)
+        asked = (path for path in (*tree.walked, *tree.statted) if not path.startswith(covered))
+        folders = {*map(parent_of, asked), *tree.listed}
+        flat = {_nearest_existing(each) for each in folders if not f"{each}/".startswith(covered)}
+        return {(top, True) for top in trees} | {(folder, False) for folder in flat}
+
+    def _adjust_watches(self) -> bool:
+        """Return whether a watch was added."""
+        wanted = self._wanted()
+        for watch in self._watches.keys() - wanted:
+            self._unwatch(watch)
+        if len(wanted) > _MOST_WATCHES:
+            self._give_up("there are too many folders to watch")
+        before = len(self._watches)
+        for folder, recursive in wanted - self._watches.keys():
+            try:
+                self._watches[folder, recursive] = self._observer.schedule(
+                    self, folder, recursive=recursive, event_filter=_EVENTS, follow_symlink=True
+                )
+            except (FileNotFoundError, PermissionError):
+                continue
+            except OSError as error:
+                self._give_up(error.strerror or str(error))
+        return len(self._watches) > before
+
+    def _unwatch(self, watch: tuple[str, bool]) -> None:
+        with suppress(KeyError, OSError):
+            self._observer.unschedule(self._watches.pop(watch))
+
+    def _give_up(self, cause: str) -> None:
+        self._observer.stop()
+        raise CannotWatch(cause)
+
+
+def _nearest_existing(folder: str) -> str:
+    while not os.path.isdir(folder) and folder != parent_of(folder):
+        folder = parent_of(folder)
+    return folder
