@@ -23,7 +23,7 @@ def branch_in(machine: Machine, folder: str) -> str | None:
     result = machine.run(_git(folder, "symbolic-ref", "--quiet", "HEAD"))
     if result.stdout.startswith("refs/heads/"):
         return result.stdout.removeprefix("refs/heads/").rstrip("\n")
-    return DETACHED if result.returncode == 1 and not result.stderr else None
+    return DETACHED if result.returncode == 1 else None
 
 
 def worktree_holding(machine: Machine, repository: str, branch: str) -> str | None:

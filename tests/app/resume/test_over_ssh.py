@@ -1,8 +1,6 @@
 """Resuming on a host: a real sshd on loopback, with the real Codex behind it."""
 
 import os
-import socket
-import subprocess
 
 import psutil
 import pytest
@@ -16,44 +14,23 @@ from backscroll.resume.options import ResumeOptions
 from backscroll.settings import Settings
 from backscroll_scanner.model import Cause
 from backscroll_scanner.readers.codex import READER
-from tests.support.programs import install, required
 from tests.support.real_codex import escalated, git, real_codex  # noqa: F401
 from tests.support.resuming import Talk, Terminal, read_thread, wait_until
-
-HOST = "box"
+from tests.support.sshd import HOST, sshd  # noqa: F401
 
 
 @pytest.fixture
-def codex(real_codex, home, monkeypatch):  # noqa: F811
+def host(sshd):  # noqa: F811
+    return sshd
+
+
+@pytest.fixture
+def codex(real_codex, host, monkeypatch):  # noqa: F811
     """Only the host's login shell knows where Codex is, and only the thread where its home is."""
-    keys = home / "keys"
-    keys.mkdir()
-    for name in ("host", "user"):
-        subprocess.run(["ssh-keygen", "-qN", "", "-ted25519", "-f", keys / name], check=True)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    (home / "far").mkdir()
-    (home / "far/.profile").write_text(f"echo Welcome; PATH={real_codex.bin}:$PATH")
-    (keys / "known").write_text(f"[127.0.0.1]:{port} {(keys / 'host.pub').read_text()}")
-    (keys / "client").write_text(
-        f"Host {HOST}\nHostName 127.0.0.1\nPort {port}\nIdentityFile {keys}/user\n"
-        f"IdentitiesOnly yes\nUserKnownHostsFile {keys}/known\n"
-    )
-    (keys / "server").write_text(
-        f"ListenAddress 127.0.0.1:{port}\nHostKey {keys}/host\nPidFile {keys}/pid\nStrictModes no\n"
-        f"AuthorizedKeysFile {keys}/user.pub\nPermitUserRC no\nSetEnv HOME={home}/far\n"
-    )
-    install(home / "near", "ssh", f'exec {required("ssh")} -F {keys}/client "$@"')
-    monkeypatch.setenv("PATH", os.pathsep.join((str(home / "near"), os.defpath, "/usr/sbin")))
+    (host.home / ".profile").write_text(f"echo Welcome; PATH={real_codex.bin}:$PATH")
+    monkeypatch.setenv("PATH", f"{host.bin}{os.pathsep}{os.defpath}")
     monkeypatch.delenv("CODEX_HOME")
-    if os.getuid() == 0:
-        os.makedirs("/run/sshd", exist_ok=True)
-    with subprocess.Popen([required("sshd"), "-Df", keys / "server"]) as server:
-        try:
-            wait_until((keys / "pid").exists)
-            yield real_codex
-        finally:
-            server.terminate()
+    return real_codex
 
 
 @pytest.fixture
@@ -104,17 +81,21 @@ def test_a_thread_held_on_the_host_keeps_its_goal(codex, thread):
         assert not talk.of(Notice)
 
 
-def test_the_checks_look_on_the_host(codex, thread, home):
-    git(codex.folder, "checkout", "-b", "spike")
+def test_the_checks_look_on_the_host(codex, thread, host):
+    git(codex.folder, "checkout", "--detach")
     (finding,) = check(thread, "agent", ResumeOptions())
-    assert (finding.then, finding.now) == ("fix/cart", "spike")
-    (home / "far/.profile").unlink()
+    assert (finding.then, finding.now) == ("fix/cart", "a detached HEAD")
+    (host.home / ".profile").unlink()
     findings = check(thread, "agent", ResumeOptions(folder="/no/such '$(place)'"))
     assert [finding.snag for finding in findings] == [Snag.PROGRAM_MISSING, Snag.FOLDER_GONE]
+    host.stop()
+    assert [finding.snag for finding in check(thread, "terminal", ResumeOptions())] == [
+        Snag.OFFLINE
+    ]
 
 
-def test_an_unknown_host_key_is_not_accepted(codex, thread, home):
-    (home / "keys/known").write_text("")
+def test_an_unknown_host_key_is_not_accepted(codex, thread, host):
+    host.known_hosts.write_text("")
     with Talk(thread) as talk:
         assert "host key of box" in talk.say("Hello?").message
-    assert (home / "keys/known").read_text() == ""
+    assert host.known_hosts.read_text() == ""
