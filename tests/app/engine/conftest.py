@@ -3,6 +3,7 @@ import pytest
 from tests.support.engine import KEY, PROVIDERS, Bench
 from tests.support.mcp_server import MailServer
 from tests.support.scripted_model import ScriptedModel
+from tests.support.sshd import sshd  # noqa: F401 (a fixture)
 
 
 @pytest.fixture

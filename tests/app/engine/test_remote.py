@@ -1,48 +1,16 @@
 """A remote thread's tools act on its host, through a real sshd."""
 
-import os
-import socket
-import subprocess
-
 import psutil
 import pytest
 
 from backscroll.conversation import ApprovalAsked, ToolStarted
 from backscroll_scanner.model import Cause
 from tests.support.engine import SLEEPER, call, engine_below, say, sh, sleeper, text_of
-from tests.support.programs import install, required
 from tests.support.resuming import is_gone, wait_until
 
 
 @pytest.fixture
-def host(tmp_path, monkeypatch):
-    """An `ssh` whose host `box` is an sshd on loopback, with throwaway keys and its own home."""
-    monkeypatch.setenv("PATH", f"{os.environ['PATH']}:/usr/sbin")
-    sshd, ssh, key = required("sshd"), required("ssh"), tmp_path / "key"
-    subprocess.run(["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", key], check=True)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    (tmp_path / "banner").write_text("Welcome to the box\n")
-    (tmp_path / "known").write_text(f"[127.0.0.1]:{port} {key.with_suffix('.pub').read_text()}")
-    (tmp_path / "sshd").write_text(
-        f"ListenAddress 127.0.0.1:{port}\nHostKey {key}\nAuthorizedKeysFile {key}.pub\n"
-        f"StrictModes no\nPermitUserRC no\nPidFile {tmp_path}/pid\nSetEnv HOME={tmp_path}\n"
-        f"Banner {tmp_path}/banner\n"
-    )
-    (tmp_path / "ssh").write_text(
-        f"Host box\nHostName 127.0.0.1\nPort {port}\nIdentityFile {key}\nIdentitiesOnly yes\n"
-        f"UserKnownHostsFile {tmp_path}/known\n"
-    )
-    install(tmp_path / "bin", "ssh", f'exec {ssh} -F {tmp_path}/ssh "$@"')
-    monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
-    with subprocess.Popen([sshd, "-Df", tmp_path / "sshd"]) as server:
-        wait_until((tmp_path / "pid").exists)
-        yield server
-        server.terminate()
-
-
-@pytest.fixture
-def thread(bench, host):
+def thread(bench, sshd):
     bench.folder = bench.folder.rename(bench.home / "it's $(here)")
     bench.own_thread(host="box").turn("Hello")
 
@@ -92,16 +60,15 @@ def test_the_remote_process_group_is_ended(bench, end):
 
 
 @pytest.mark.usefixtures("thread")
-def test_a_host_that_is_down_is_named_and_the_local_folder_is_not_used(bench, host):
-    host.terminate()
-    host.wait()
+def test_a_host_that_is_down_is_named_and_the_local_folder_is_not_used(bench, sshd):
+    sshd.stop()
     bench.script(sh("touch made"))
     with bench.talk() as talk:
         assert "box cannot be reached" in talk.say("Go.").message
     assert list(bench.folder.iterdir()) == []
 
 
-@pytest.mark.usefixtures("host")
+@pytest.mark.usefixtures("sshd")
 def test_a_remote_threads_continuation_stays_on_its_host(bench, mail):
     rollout = bench.rollout().turn("Hello")
     mounted = rollout.root.rename(bench.home / "mounted")
