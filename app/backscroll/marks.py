@@ -23,6 +23,7 @@ class Marking(Struct, frozen=True, omit_defaults=True):
     name: str | None = None
     tags: tuple[str, ...] = ()
     dismissed_at: float | None = None  # the thread's `updated_at` when its failure was dismissed
+    forgotten: bool = False  # its copy was deleted, and is not made again unless asked for
 
 
 class Fields(TypedDict, total=False):
@@ -30,6 +31,7 @@ class Fields(TypedDict, total=False):
     name: str | None
     tags: tuple[str, ...]
     dismissed_at: float | None
+    forgotten: bool
 
 
 class _Document(Struct):

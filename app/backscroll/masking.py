@@ -7,6 +7,11 @@ import re
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from backscroll_scanner.model import Thread
 
 MASK = "[masked]"
 
@@ -50,10 +55,13 @@ _INTRODUCED = (
     r"--(?:password|token|api-key|secret|client-secret) [\"']?(?![-$<])([^\s\"'\\]{6,})",
 )
 
-_ASSIGNMENT = (
-    r"(?P<name>(?i:passw(?:or)?d|passphrase|_pass|_pwd|secret|token|credentials?"
+_SECRET_NAME = (
+    r"(?i:passw(?:or)?d|passphrase|_pass|_pwd|secret|token|credentials?"
     r"|(?:api|access|secret|private|account|auth|signing|encryption|license|master)[_ -]?key"
-    r"|secret_key_base)|_KEY)"
+    r"|secret_key_base)|_KEY"
+)
+_ASSIGNMENT = (
+    rf"(?P<name>{_SECRET_NAME})"
     r"(?:\\?[\"'])?(?P<sign>[ \t]{0,20}(?::=|=>|[:=])[ \t]{0,20})"
     r"(?:\\?(?P<quote>[\"'])(?P<quoted>(?:(?!\\?(?P=quote))[^\n]){4,500})(?=\\?(?P=quote))"
     r"|\\?[\"']?(?P<bare>[^\s\"'`\\,;&<>(){}\[\]]{4,}+)(?![(\[{]))"
@@ -87,6 +95,41 @@ def mask(text: str, homes: Sequence[str] = ()) -> str:
             start = _PATH_START if home.count("/") == 1 else ""  # `/app` is also in `src/app`
             text = _compiled(rf"{start}{re.escape(home)}(?![\w-]|\.\w)").sub("~", text)
     return _compiled(_ANY_HOME).sub("~", text)
+
+
+def mask_json(value: Any, homes: Sequence[str] = ()) -> Any:
+    """Mask each string within a value, and whatever is filed under a name such as `api_key`."""
+    top = [value]
+    pending: list[tuple[Any, Any]] = [(top, 0)]  # a loop, since memory may be deeply nested
+    while pending:
+        parent, key = pending.pop()
+        child = parent[key]
+        if isinstance(child, msgspec.Raw):
+            child = msgspec.json.decode(child)
+        if isinstance(child, str):
+            is_secret = child and _compiled(rf"(?:{_SECRET_NAME})$").search(str(key))
+            parent[key] = MASK if is_secret else mask(child, homes)
+        elif isinstance(child, dict):
+            parent[key] = copy = _with_masked_names(child, homes)
+            pending += ((copy, name) for name in copy)
+        elif isinstance(child, list | tuple):
+            parent[key] = items = list(child)
+            pending += ((items, index) for index in range(len(items)))
+    return top[0]
+
+
+def homes_of(thread: Thread) -> tuple[str, ...]:
+    """Give the home folder that holds a thread's agent, which may be anywhere on its host."""
+    home, dot, _ = thread.origin.path.partition("/.")
+    return (home,) if dot else ()
+
+
+def _with_masked_names(table: dict[str, Any], homes: Sequence[str]) -> dict[str, Any]:
+    masked: dict[str, Any] = {}
+    for name, value in table.items():
+        shown = name if name.isalpha() else mask(name, homes)
+        masked[f"{shown} ({len(masked)})" if shown in masked else shown] = value
+    return masked
 
 
 def _without_secret(match: re.Match[str], group: int | str = 1) -> str:
