@@ -22,6 +22,11 @@ def project_of(thread: Thread) -> Project | None:
     return _project(thread.remote_url, thread.repository or thread.cwd)
 
 
+def project_id(remote_url: str | None, folder: str | None) -> str | None:
+    project = _project(remote_url, folder)
+    return project.id if project else None
+
+
 def place_of(thread: Thread) -> str:
     """The repository or worktree, else the folder, else the branch."""
     folder = thread.worktree or thread.cwd

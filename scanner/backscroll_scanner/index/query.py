@@ -2,8 +2,9 @@
 
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
+from itertools import filterfalse
 
 from msgspec import Struct
 
@@ -77,8 +78,8 @@ class Filter(Struct, frozen=True):
     token: Token
     test: Test
 
-    def admits(self, thread: Thread) -> bool:
-        return self.test(thread) != self.token.negated
+    def admitted(self, threads: Iterable[Thread]) -> list[Thread]:
+        return list((filterfalse if self.token.negated else filter)(self.test, threads))
 
 
 class Query(Struct, frozen=True):

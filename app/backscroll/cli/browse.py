@@ -1,0 +1,147 @@
+"""`scan`, `list` and `search`."""
+
+import os
+import re
+import shutil
+import sys
+import time
+from itertools import islice
+from typing import Annotated
+
+import typer
+
+from backscroll.cli.common import AsJson, NoScan, opened, scan_with_progress
+from backscroll.cli.output import plain, print_json, warn
+from backscroll.contract import thread_json
+from backscroll.library import Library
+from backscroll_scanner.index.query import Query, parse
+from backscroll_scanner.index.search import Hit
+from backscroll_scanner.model import State, Thread
+from backscroll_scanner.places import place_of, project_id
+from backscroll_scanner.scan.repositories import Repositories
+
+Words = Annotated[list[str] | None, typer.Argument(metavar="QUERY", help="Words and filters.")]
+NeededWords = Annotated[list[str], typer.Argument(metavar="QUERY", help="Words and filters.")]
+Everything = Annotated[bool, typer.Option("--all", help="Include spawned and archived threads.")]
+Limit = Annotated[int | None, typer.Option(min=0, help="Show this many at most.")]
+Here = Annotated[bool, typer.Option("--here", help="Keep to the working folder's repository.")]
+
+_SHOWN_BY_DEFAULT = 50
+
+
+def scan(as_json: AsJson = False) -> None:
+    """Bring the index up to date."""
+    with opened(no_scan=True) as library:
+        scan_with_progress(library)
+        threads, problems = len(library.threads()), len(library.problems())
+    if as_json:
+        print_json({"threads": threads, "problems": problems})
+        return
+    print(f"{threads:,} threads are indexed.")
+    if problems:
+        warn("Some input could not be read; `backscroll doctor` says which.")
+
+
+def list_threads(
+    query: Words = None,
+    everything: Everything = False,
+    limit: Limit = None,
+    here: Here = False,
+    no_scan: NoScan = False,
+    as_json: AsJson = False,
+) -> None:
+    """List threads, newest first."""
+    with opened(no_scan) as library:
+        parsed = _parsed(query or [])
+        threads = library.select(parsed, everything=everything).threads
+        hits = _first_hits(library, threads, parsed, limit, here, as_json)
+    if as_json:
+        print_json([thread_json(hit.thread) for hit in hits])
+    else:
+        _print_rows(hits, snippets=False)
+
+
+def search(
+    query: NeededWords,
+    everything: Everything = False,
+    limit: Limit = None,
+    here: Here = False,
+    no_scan: NoScan = False,
+    as_json: AsJson = False,
+) -> None:
+    """Find threads by branch or by any word, with a snippet for each."""
+    with opened(no_scan) as library:
+        parsed = _parsed(query)
+        threads = library.select(parsed, everything=everything, spawned=True).threads
+        hits = _first_hits(library, threads, parsed, limit, here, as_json)
+    if as_json:
+        print_json([thread_json(hit.thread) | {"snippet": hit.snippet} for hit in hits])
+    else:
+        _print_rows(hits, snippets=True)
+
+
+def _parsed(words: list[str]) -> Query:
+    for word in words:
+        if re.fullmatch(r"--[a-z][\w=-]*", word) and "--" not in sys.argv:
+            raise typer.BadParameter(f"No such option: {word}. To search for it, put it in quotes.")
+    return parse(" ".join(words))
+
+
+def _first_hits(
+    library: Library,
+    threads: list[Thread],
+    query: Query,
+    limit: int | None,
+    here: bool,
+    as_json: bool,
+) -> list[Hit]:
+    hits = library.search(_within_this_project(threads) if here else threads, query.words)
+    if limit is not None or as_json or not sys.stdout.isatty():
+        return list(islice(hits, limit))
+    shown = list(islice(hits, _SHOWN_BY_DEFAULT))
+    if next(hits, None):
+        warn(f"These are the newest {_SHOWN_BY_DEFAULT}; --limit shows more.")
+    return shown
+
+
+def _within_this_project(threads: list[Thread]) -> list[Thread]:
+    checkout = Repositories().checkout_of(folder := os.getcwd())
+    tops = (checkout.repository, checkout.worktree) if checkout else (folder,)
+    project = project_id(checkout.remote_url if checkout else None, tops[0])
+    inside = tuple(os.path.join(top, "") for top in tops)
+
+    def belongs(thread: Thread) -> bool:
+        if thread.remote_url and project_id(thread.remote_url, None) == project:
+            return True
+        if thread.host is not None or not thread.cwd:
+            return False
+        if checkout and thread.repository:
+            return thread.repository == checkout.repository
+        return os.path.join(thread.cwd, "").startswith(inside)
+
+    return list(filter(belongs, threads))
+
+
+def _print_rows(hits: list[Hit], *, snippets: bool) -> None:
+    if not hits:
+        warn("No thread matches.")
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+    for hit in hits:
+        thread = hit.thread
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(thread.updated_at))
+        lines = [f"{when}  {thread.title}", f"    {' · '.join(_details(thread))}"]
+        if snippets and hit.snippet:
+            lines.append(f"    {hit.snippet}")
+        first, second, *rest = (plain(" ".join(line.split("\n"))) for line in lines)
+        typer.secho(first[:width], bold=True)
+        typer.secho(second, dim=True)
+        for line in rest:
+            print(line[:width])
+
+
+def _details(thread: Thread) -> list[str]:
+    branch = f"{thread.inferred_branch} (inferred)" if thread.inferred_branch else thread.branch
+    state = "running" if thread.state is State.RUNNING else thread.cause and thread.cause.label
+    host = f"{thread.host or 'source'} (offline)" if thread.offline else thread.host
+    details = (thread.id, thread.agent, place_of(thread), branch, host, state)
+    return list(dict.fromkeys(filter(None, details)))

@@ -1,0 +1,73 @@
+"""`doctor`: what was found where, what was skipped and why."""
+
+from collections import Counter
+
+from backscroll import folders, logs
+from backscroll.cli.common import AsJson, NoScan, opened
+from backscroll.cli.output import plain, print_json
+from backscroll.contract import Json, iso_time
+from backscroll_scanner.model import Origin
+from backscroll_scanner.sources.source import SourceState
+
+
+def doctor(no_scan: NoScan = False, as_json: AsJson = False) -> None:
+    """Say what was found where, and what was skipped and why."""
+    with opened(no_scan) as library:
+        threads = library.threads()
+        counts = Counter(thread.origin for thread in threads)
+        report = {
+            "settings": str(folders.settings_file()),
+            "settings_error": library.settings_trouble,
+            "data": str(folders.data_folder()),
+            "index": str(folders.cache_folder()),
+            "log": str(logs.log_file()),
+            "threads": len(threads),
+            "skipped_lines": sum(thread.skipped_lines for thread in threads),
+            "sources": [_source_json(state, counts) for state in library.sources()],
+            "problems": [
+                {"file": problem.file, "line": problem.line, "cause": problem.cause}
+                for problem in library.problems()
+            ],
+        }
+    if as_json:
+        print_json(report)
+    else:
+        print(plain("\n".join(_lines(report))))
+
+
+def _source_json(state: SourceState, counts: Counter[Origin]) -> Json:
+    return {
+        "name": state.source.name,
+        "host": state.source.host,
+        "state": "offline" if state.offline else "online" if state.last_seen else "not scanned",
+        "reason": state.offline or state.notice,
+        "last_seen": iso_time(state.last_seen),
+        "found": [
+            {"agent": at.origin.agent, "path": at.path, "threads": counts[at.origin]}
+            for at in state.locations
+        ],
+        "tried": state.tried,
+    }
+
+
+def _lines(report: Json) -> list[str]:
+    lines = [f"{name.title():10}{report[name]}" for name in ("settings", "data", "index", "log")]
+    for source in report["sources"]:
+        reason = f" ({source['reason']})" if source["reason"] else ""
+        seen = f", last seen {source['last_seen']}" if source["last_seen"] else ""
+        lines += ["", f"{source['name']}: {source['state']}{reason}{seen}"]
+        lines += [
+            f"  {found['agent']:11}{found['threads']:>7,} threads  {found['path']}"
+            for found in source["found"]
+        ]
+        if source["tried"] and not source["found"]:
+            lines += ["  No history was found. Looked in:"]
+            lines += [f"    {path}" for path in source["tried"]]
+    lines.append("")
+    if not report["problems"]:
+        return [*lines, "Nothing was skipped."]
+    lines.append(f"Could not be read ({report['skipped_lines']:,} lines skipped in all):")
+    for problem in report["problems"]:
+        line = f", line {problem['line']}" if problem["line"] else ""
+        lines.append(f"  {problem['file']}{line}: {problem['cause']}")
+    return lines

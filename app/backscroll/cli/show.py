@@ -1,0 +1,72 @@
+"""`show`: a transcript, and its failure snapshot."""
+
+import textwrap
+
+import typer
+
+from backscroll.cli.common import AsJson, NoScan, ThreadName, opened
+from backscroll.cli.output import plain, print_json
+from backscroll.contract import iso_time, transcript_json
+from backscroll_scanner.model import Event, Kind, Thread
+
+_PAGE = 1000
+_SPEAKERS = {Kind.USER: "You", Kind.ASSISTANT: "Agent", Kind.REASONING: "Thinking"}
+
+
+def show(name: ThreadName, no_scan: NoScan = False, as_json: AsJson = False) -> None:
+    """Print a thread's transcript, and its failure snapshot if it has one."""
+    with opened(no_scan) as library:
+        thread = library.thread(name)
+        snapshot = library.snapshot(thread)
+        if as_json:
+            print_json(transcript_json(thread, library.events(thread), snapshot))
+            return
+        _print_heading(thread)
+        for start in range(0, thread.events, _PAGE):
+            for event in library.events(thread, start, start + _PAGE):
+                _print_event(event)
+    if snapshot:
+        from backscroll.report import failure_report
+
+        print("\n" + plain(failure_report(thread, snapshot)))
+    elif thread.silent:
+        print("\nThe last turn ended without a reply.")
+
+
+def _print_heading(thread: Thread) -> None:
+    typer.secho(plain(thread.title), bold=True)
+    facts = {
+        "id": thread.id,
+        "agent": thread.agent,
+        "host": thread.host,
+        "folder": thread.cwd,
+        "branch": thread.branch,
+        "inferred": thread.inferred_branch,
+        "updated": iso_time(thread.updated_at),
+        "state": thread.state,
+        "skipped": thread.skipped_lines and f"{thread.skipped_lines} unreadable lines",
+    }
+    for name, value in facts.items():
+        if value:
+            print(plain(f"{name:9}{value}"))
+
+
+def _print_event(event: Event) -> None:
+    heading, body = _described(event)
+    print()
+    typer.secho(plain(heading + " (undone)" * event.undone), bold=True)
+    if body.strip():
+        print(textwrap.indent(plain(body.rstrip()), "  "))
+
+
+def _described(event: Event) -> tuple[str, str]:
+    match event.kind:
+        case Kind.TOOL:
+            return f"{event.name} [{event.status}]", f"{event.input}\n{event.output}"
+        case Kind.CONTEXT:
+            return f"Injected text ({len(event.text):,} characters)", ""
+        case Kind.ERROR:
+            return event.failure.cause.label if event.failure else "Error", event.text
+        case Kind.DIVIDER:
+            return f"── {event.divider} ──", event.text
+    return _SPEAKERS[event.kind], event.text
