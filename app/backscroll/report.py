@@ -40,6 +40,11 @@ _MEMORY_BYTES = 20_000
 _SECRET_BYTES = 8000  # read past a cut, so that a secret across it is still recognised
 
 
+def headline(snapshot: Snapshot) -> str:
+    aside = " (recovered)" if snapshot.recovered else " (an earlier turn)" * snapshot.earlier
+    return snapshot.cause.label + aside
+
+
 def explanation(snapshot: Snapshot) -> str:
     sentences = [_EXPLANATIONS[snapshot.cause]]
     if snapshot.resets_at:
@@ -74,6 +79,12 @@ def outcome(call: Event) -> str:
     return f"{word}, exit {call.exit_code}" if call.exit_code else word
 
 
+def no_output(call: Event) -> str:
+    if call.status is Status.UNFINISHED:
+        return "No result was recorded. It may or may not have taken effect."
+    return "No output."
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
@@ -106,7 +117,7 @@ class _Report:
 
     def blocks(self) -> Iterator[str]:
         snapshot = self._snapshot
-        yield f"# {snapshot.cause.label}: {self._code(self._thread.title)}"
+        yield f"# {headline(snapshot)}: {self._code(self._thread.title)}"
         yield explanation(snapshot)
         if snapshot.message:
             yield self._block(snapshot.message)

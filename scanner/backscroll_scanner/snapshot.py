@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from itertools import pairwise
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from backscroll_scanner.model import Cause, Event, Failure, Kind, State, Status, Thread
 from backscroll_scanner.outline import TOOLS, UNDONE, Mark, Outline
@@ -32,6 +33,7 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     time: float | None = None
     duration: float | None = None
     resets_at: float | None = None
+    earlier: bool = False  # than the thread's last turn
     recovered: bool = False  # a later turn ended well
 
     last_prompt: str = ""
@@ -67,14 +69,14 @@ def build(
     if position is None or (last and position == last[0]):
         if last is None or thread.state is State.RUNNING:
             return None
-        return _describe(outline, events, *last, recovered=False)
+        return _describe(outline, events, *last)
     failure = _failure_at(position, events) if 0 <= position < len(outline) else None
     if failure is None:
         return None
     recovered = thread.state is State.COMPLETED or _good_turn_follows(outline, position)
     if outline.is_undone(position):  # its whole turn was undone with it
         outline = Outline(outline.marks.translate(_SWAP_UNDONE))
-    return _describe(outline, events, position, failure, recovered=recovered)
+    return replace(_describe(outline, events, position, failure), earlier=True, recovered=recovered)
 
 
 def _last_ending(thread: Thread, outline: Outline, events: Events) -> tuple[int, Failure] | None:
@@ -121,9 +123,7 @@ def _turn_start(outline: Outline, prompt: int | None) -> int:
     return 0
 
 
-def _describe(
-    outline: Outline, events: Events, end: int, failure: Failure, *, recovered: bool
-) -> Snapshot:
+def _describe(outline: Outline, events: Events, end: int, failure: Failure) -> Snapshot:
     prompt_at = outline.before(end + 1, Mark.USER)
     start = _turn_start(outline, prompt_at)
     first = max(start, end + 1 - TURN_EVENTS)
@@ -148,7 +148,6 @@ def _describe(
         time=max(times, default=None),
         duration=max(times) - min(times) if times and first == start else None,
         resets_at=failure.resets_at,
-        recovered=recovered,
         last_prompt=prompts[0].text if prompts else "",
         prompt_position=prompt_at,
         last_reply="" if reply_at is None else turn[reply_at].text,

@@ -1,0 +1,228 @@
+"""The card above a transcript that says why a turn failed, and expands to the inspector."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import (
+    QFrame,
+    QHBoxLayout,
+    QPushButton,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
+
+from backscroll import report
+from backscroll.ui import background, icons, theme, widgets
+from backscroll.ui.conversation.text_box import TextBox
+from backscroll.ui.failure.evidence import Evidence, StateMark
+from backscroll.ui.failure.pages import shortened
+from backscroll.ui.session import Session
+from backscroll_scanner.model import State, Thread
+from backscroll_scanner.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from backscroll.ui.failure.inspector import Inspector
+
+_ERROR_LINES = 3
+_EXPANDED_STRETCH = 5  # to the transcript's one
+
+
+class FailureCard(QFrame):
+    jump_requested = Signal(int)
+    resume_requested = Signal()
+
+    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.setAccessibleName("Failure")
+        self._session = session
+        self._loading = background.Latest(self)
+        self._thread: Thread | None = None
+        self._position: int | None = None  # of an earlier failure that the user asked for
+        self._expanded = False
+        self.snapshot: Snapshot | None = None
+        self.inspector: Inspector | None = None
+
+        self.mark = StateMark()
+        self.heading = widgets.label(role="heading")
+        self.explanation = widgets.label(wrap=True)
+        self.error = TextBox("Exact error", self, most_lines=_ERROR_LINES)
+        self.evidence = Evidence()
+        self.inspect_button = _button("Inspect", self._toggle)
+        self.jump_button = _button("Jump", self._jump_to_end, "Go to where the turn ended")
+        self.copy_button = _button("Copy report", self._copy, "As Markdown, with secrets masked")
+        self.resume_button = _button("Resume", self.resume_requested.emit)
+        self.dismiss_button = _button("Dismiss", self._dismiss)
+        self._lay_out()
+        self.hide()
+
+    def set_thread(self, thread: Thread | None) -> None:
+        before, self._thread = self._thread, thread
+        if thread is None or before is None or thread.key != before.key:
+            self._position, self._expanded = None, False
+            self._take(None)
+        elif (thread.revision, thread.state) == (before.revision, before.state):
+            self._present()
+            return
+        self._load()
+
+    def inspect(self, position: int | None = None) -> None:
+        """Open the inspector on the turn that the error at `position` ended, or on the last."""
+        self._position, self._expanded = position, True
+        self._load()
+
+    def _load(self) -> None:
+        thread, position = self._thread, self._position
+        if thread is None or (position is None and thread.cause is None):
+            self._loading.cancel()
+            self._take(None)
+            return
+        load = partial(self._session.library.snapshot, thread, position)
+        self._loading.run(load, self._take_loaded, self._session.complain)
+
+    def _take_loaded(self, snapshot: Snapshot | None) -> None:
+        if snapshot is None and self._position is not None:
+            self._close_earlier()
+        else:
+            self._take(snapshot)
+
+    def _take(self, snapshot: Snapshot | None) -> None:
+        if snapshot != self.snapshot:
+            self.snapshot = snapshot
+            if self.inspector:
+                self.inspector.hide()
+                self.inspector.deleteLater()
+                self.inspector = None
+            if snapshot:
+                self.error.show_text(shortened(snapshot.message).strip())
+                self.evidence.show_snapshot(snapshot)
+        if snapshot is None:
+            self._expanded = False
+        self._present()
+
+    # What is shown
+
+    @property
+    def _is_earlier(self) -> bool:
+        return bool(self.snapshot and self.snapshot.earlier)
+
+    def _present(self) -> None:
+        thread, snapshot = self._thread, self.snapshot
+        silent = thread is not None and thread.silent and thread.state is State.COMPLETED
+        dismissed = bool(thread and thread.dismissed) and not self._is_earlier
+        if snapshot:
+            self._present_heading(snapshot, dismissed)
+        elif silent:
+            self._dress("card", "info", "muted")
+            self.explanation.setText(report.NO_REPLY)
+        detailed = snapshot is not None and (self._expanded or not dismissed)
+        self.heading.setVisible(snapshot is not None)
+        self.error.setVisible(detailed and bool(snapshot and snapshot.message))
+        self.evidence.setVisible(detailed and not self._expanded)
+        self._buttons.setVisible(snapshot is not None)
+        self.resume_button.setVisible(not self._is_earlier)
+        self._present_inspector()
+        self.setVisible(snapshot is not None or silent)
+
+    def _present_heading(self, snapshot: Snapshot, dismissed: bool) -> None:
+        failed = snapshot.cause.state is State.FAILED
+        pressing = failed and not (dismissed or snapshot.recovered)
+        icon = "failed" if failed else "interrupted"
+        self._dress("alert" if pressing else "card", icon, "failure" if pressing else "muted")
+        self.heading.setText(report.headline(snapshot))
+        self.explanation.setText("Dismissed." if dismissed else report.explanation(snapshot))
+        undo = "Undo dismissal" if dismissed else "Dismiss"
+        self.dismiss_button.setText("Close" if self._is_earlier else undo)
+
+    def _present_inspector(self) -> None:
+        if self._expanded and self.snapshot and self.inspector is None:
+            from backscroll.ui.failure.inspector import Inspector
+
+            self.inspector = Inspector(self.snapshot, self)
+            self.inspector.jump_requested.connect(self._jump)
+            self._column.addWidget(self.inspector, 1)
+        if self.inspector:
+            self.inspector.setVisible(self._expanded)
+        self.inspect_button.setText("Collapse" if self._expanded else "Inspect")
+        self.inspect_button.setIcon(icons.icon("chevron-up" if self._expanded else "chevron-down"))
+        kinds = QSizePolicy.Policy
+        policy = QSizePolicy(kinds.Preferred, kinds.Expanding if self._expanded else kinds.Maximum)
+        policy.setVerticalStretch(_EXPANDED_STRETCH * self._expanded)
+        self.setSizePolicy(policy)
+
+    def _dress(self, role: str, icon: str, colour: str) -> None:
+        self.mark.show_icon(icons.icon(icon, colour))
+        if self.property("role") != role:
+            self.setProperty("role", role)
+            self.style().polish(self)
+
+    def _lay_out(self) -> None:
+        self.error.setFont(theme.font(theme.DETAIL, mono=True))
+        self.error.setStyleSheet(
+            "QPlainTextEdit { background: palette(base); border: 0; border-radius: 6px; }"
+        )
+        top = QHBoxLayout(spacing=8)
+        top.addWidget(self.mark)
+        top.addWidget(self.heading)
+        top.addWidget(self.explanation, 1)
+        self._buttons = QWidget()
+        row = QHBoxLayout(self._buttons, spacing=4)
+        row.setContentsMargins(0, 0, 0, 0)
+        for button in (self.inspect_button, self.jump_button, self.copy_button, self.resume_button):
+            row.addWidget(button)
+        row.addStretch()
+        row.addWidget(self.dismiss_button)
+        self._column = QVBoxLayout(self, spacing=8)
+        self._column.setContentsMargins(12, 10, 12, 8)
+        self._column.addLayout(top)
+        for part in (self.error, self.evidence, self._buttons):
+            self._column.addWidget(part)
+
+    # What the buttons do
+
+    def _toggle(self) -> None:
+        self._expanded = not self._expanded
+        self._present()
+
+    def _jump_to_end(self) -> None:
+        if self.snapshot:
+            self._jump(self.snapshot.position)
+
+    def _jump(self, position: int) -> None:
+        """The inspector makes way for the transcript, and opens again as it was left."""
+        self._expanded = False
+        self._present()
+        self.jump_requested.emit(position)
+
+    def _copy(self) -> None:
+        if self._thread and self.snapshot:
+            write = partial(report.failure_report, self._thread, self.snapshot)
+            background.run(self, write, self._put_on_clipboard, self._session.complain)
+
+    def _put_on_clipboard(self, text: str) -> None:
+        QGuiApplication.clipboard().setText(text)
+        self._session.tell("Copied the report, with secrets masked")
+
+    def _dismiss(self) -> None:
+        session, thread = self._session, self._thread
+        if self._is_earlier:
+            self._close_earlier()
+        elif thread:
+            self._expanded = False
+            when = None if thread.dismissed else thread.updated_at
+            save = partial(session.library.marks.change, thread.key, dismissed_at=when)
+            background.run(session, save, lambda _: session.refresh(), session.complain)
+
+    def _close_earlier(self) -> None:
+        self._position, self._expanded = None, False
+        self._load()
+
+
+def _button(text: str, slot: Callable[[], object], hint: str = "") -> QPushButton:
+    button = QPushButton(text, flat=True)
+    button.setToolTip(hint)
+    button.clicked.connect(lambda: slot())
+    return button

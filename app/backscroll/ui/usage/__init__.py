@@ -1,0 +1,1 @@
+"""Tokens and threads over time."""

@@ -1,0 +1,104 @@
+"""The Usage view. It stays open beside the window, whose list a click narrows."""
+
+from collections.abc import Iterable
+from datetime import date
+from functools import partial
+from operator import attrgetter
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QComboBox, QDialog, QHBoxLayout, QVBoxLayout, QWidget
+
+from backscroll.ui import background, widgets
+from backscroll.ui.session import Session
+from backscroll.ui.usage.chart import Chart, amounts
+from backscroll.ui.usage.table import TallyTable
+from backscroll.usage import Facet, Summary, summarise
+
+_PERIODS = {"Last 7 days": 7, "Last 30 days": 30, "Last 90 days": 90, "All time": None}
+_FACETS = (Facet.PROJECT, Facet.BRANCH, Facet.MODEL, Facet.AGENT, Facet.DAY)
+_REFRESH_PAUSE_MS = 2000
+_NOTE = (
+    "Tokens as each agent recorded them, archived and spawned threads included. "
+    "A fork counts only its own."
+)
+
+
+class UsageDialog(QDialog):
+    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Usage")
+        self.resize(780, 640)
+        self._session = session
+        self._summing = background.Latest(self)
+        self._summary: Summary | None = None
+
+        self.total = widgets.label(role="title")
+        self.measure = _choice("Measure", ["Tokens", "Threads"])
+        self.period = _choice("Period", _PERIODS)
+        self.period.setCurrentText("All time")
+        self.facet = _choice("Grouping", (f"By {facet}" for facet in _FACETS))
+        self.chart = Chart()
+        self.table = TallyTable()
+        self._lay_out()
+
+        self.period.currentIndexChanged.connect(self._sum_up)
+        self.measure.currentIndexChanged.connect(self._present)
+        self.facet.currentIndexChanged.connect(self._present)
+        self.chart.chosen.connect(session.query_requested)
+        self.table.chosen.connect(session.query_requested)
+        self._pause = QTimer(self, singleShot=True, interval=_REFRESH_PAUSE_MS)
+        self._pause.timeout.connect(self._sum_up)
+        session.threads_changed.connect(self._sum_up_soon)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._sum_up()
+
+    def _sum_up_soon(self) -> None:
+        if self.isVisible() and not self._pause.isActive():
+            self._pause.start()
+
+    def _sum_up(self) -> None:
+        threads, days = list(self._session.threads.values()), _PERIODS[self.period.currentText()]
+        work = partial(summarise, threads, date.today(), days)
+        self._summing.run(work, self._take, self._session.complain)
+
+    def _take(self, summary: Summary) -> None:
+        if summary != self._summary:
+            self._summary = summary
+            scrolled = self.table.verticalScrollBar().value()
+            self._present()
+            self.table.doItemsLayout()
+            self.table.verticalScrollBar().setValue(scrolled)
+
+    def _present(self) -> None:
+        if (summary := self._summary) is None:
+            return
+        facet = _FACETS[self.facet.currentIndex()]
+        measure = attrgetter(self.measure.currentText().lower())
+        rows = summary.by[facet]
+        if facet is not Facet.DAY:
+            rows = sorted(rows, key=measure, reverse=True)
+        self.total.setText(amounts(summary.total))
+        self.chart.show_bars(summary.timeline, measure)
+        self.table.show_rows(facet.capitalize(), rows, measure)
+
+    def _lay_out(self) -> None:
+        top = QHBoxLayout(spacing=8)
+        top.addWidget(self.total, 1)
+        for choice in (self.measure, self.facet, self.period):
+            top.addWidget(choice)
+        layout = QVBoxLayout(self, spacing=12)
+        layout.setContentsMargins(20, 16, 20, 16)
+        layout.addLayout(top)
+        layout.addWidget(self.chart, 2)
+        layout.addWidget(self.table, 3)
+        layout.addWidget(widgets.label(_NOTE, "muted", wrap=True))
+
+
+def _choice(name: str, options: Iterable[str]) -> QComboBox:
+    box = QComboBox()
+    box.setAccessibleName(name)
+    box.addItems(list(options))
+    return box
