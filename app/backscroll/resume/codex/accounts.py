@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from backscroll.conversation import TurnEnded
 from backscroll.engine import account
 from backscroll.engine.journal import Step
+from backscroll.library import Library
 from backscroll_scanner.model import Event, Kind, State, Status
 from backscroll_scanner.readers.backscroll.records import Call, Result
 
@@ -17,8 +18,6 @@ def of_silent_turn(tools: Iterable[Event]) -> TurnEnded:
 
 def of_interruption(key: str) -> TurnEnded:
     """Say what was finished and what was in flight, from the index alone. It blocks."""
-    from backscroll.library import Library
-
     turn: list[Event] = []
     with Library() as library:
         thread = library.thread(key)

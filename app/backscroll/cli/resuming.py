@@ -1,0 +1,142 @@
+"""What `backscroll resume` does, in each of its ways."""
+
+import os
+import signal
+import subprocess
+import sys
+from contextlib import closing
+from queue import SimpleQueue
+from typing import Literal
+
+import typer
+
+from backscroll import shell
+from backscroll.cli.chat import Approvals, Chat
+from backscroll.cli.output import print_json, warn
+from backscroll.conversation import Trouble, TurnEnded, Update
+from backscroll.errors import UserError
+from backscroll.resume import checks, handoff
+from backscroll.resume.conversations import open_conversation
+from backscroll.resume.findings import Finding, Fix, Remedy
+from backscroll.resume.machine import workplace
+from backscroll.resume.options import ResumeOptions
+from backscroll.settings import Settings
+from backscroll_scanner.model import Command, State, Thread
+
+_ADVICE = {
+    Fix.CHOOSE_FOLDER: "--cwd FOLDER works in another folder.",
+    Fix.RECREATE_WORKTREE: "--recreate-worktree checks it out again.",
+    Fix.FORK: "--fork goes on in a copy.",
+    Fix.UNARCHIVE: "--unarchive brings it back.",
+    Fix.RESTORE: "`backscroll restore THREAD` does that.",
+    Fix.USE_ENGINE: "--with engine continues it in Backscroll's engine.",
+    Fix.USE_TERMINAL: "--with terminal runs the agent's own program.",
+}
+_FIXES = {"fork": Fix.FORK, "unarchive": Fix.UNARCHIVE, "terminal": Fix.USE_TERMINAL}
+
+
+def folder_on_host(thread: Thread, folder: str | None) -> str | None:
+    if folder and not workplace(thread).host:
+        return os.path.abspath(os.path.expanduser(folder))
+    return folder
+
+
+def print_command(
+    thread: Thread, options: ResumeOptions, settings: Settings, as_json: bool
+) -> None:
+    _heed(checks.check_command(thread, options))
+    line = shell.sh_line(handoff.terminal_command(thread, options, settings))
+    if as_json:
+        print_json({"key": thread.key, "id": thread.id, "command": line})
+    else:
+        print(line)
+
+
+def become_agent(thread: Thread, options: ResumeOptions, settings: Settings) -> None:
+    _heed(checks.check(thread, "terminal", options))
+    command = handoff.terminal_command(thread, options, settings)
+    try:
+        _become(shell.located(command))
+    except OSError as error:
+        raise UserError(f"{command.argv[0]} could not be started: {error}") from error
+
+
+def converse(
+    way: Literal["engine", "agent"],
+    thread: Thread,
+    options: ResumeOptions,
+    message: str | None,
+    approvals: Approvals,
+    as_json: bool,
+) -> None:
+    _heed(checks.check(thread, way, options))
+    attended = sys.stdin is not None and sys.stdin.isatty()
+    approvals = "none" if approvals == "ask" and not attended else approvals
+    updates: SimpleQueue[Update] = SimpleQueue()
+    ended = TurnEnded(thread.state)
+    failed = False
+    with closing(open_conversation(way, thread, options, updates.put)) as conversation:
+        chat = Chat(conversation, updates, approvals, quiet=as_json)
+        if message or thread.state is State.INTERRUPTED:
+            answer = chat.turn(message)
+            if isinstance(answer, Trouble):
+                raise UserError(_explain(answer))
+            ended = answer
+            failed = ended.state is not State.COMPLETED if message else ended.state is State.FAILED
+        if attended and not message:
+            ended = _take_turns(chat) or ended
+    if as_json:
+        written = chat.opened or thread
+        print_json(
+            {"key": written.key, "id": written.id, "state": ended.state, "reply": ended.reply}
+        )
+    if failed:
+        raise typer.Exit(1)
+
+
+def _take_turns(chat: Chat) -> TurnEnded | None:
+    chat.note("Type a message. Ctrl+C stops a turn, and Ctrl+D leaves.")
+    last = None
+    while message := chat.prompt():
+        answer = chat.turn(message)
+        if isinstance(answer, Trouble):
+            chat.note(_explain(answer))
+        else:
+            last = answer
+    return last
+
+
+def _become(command: Command) -> None:
+    environment = os.environ | command.env
+    if command.cwd:
+        os.chdir(command.cwd)
+        environment["PWD"] = command.cwd
+    if sys.platform == "win32":
+        # Windows has no exec. Ctrl+C reaches the agent too, and is its business.
+        signal.signal(signal.SIGINT, lambda *_: None)
+        raise typer.Exit(subprocess.call(command.argv, env=environment))
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and that is inherited
+    os.execve(command.argv[0], command.argv, environment)
+
+
+def _heed(findings: list[Finding]) -> None:
+    obstacles = []
+    for finding in findings:
+        text = " ".join([finding.message, *filter(None, map(_advice, finding.remedies))])
+        if finding.blocking:
+            obstacles.append(text)
+        else:
+            warn(text)
+    if obstacles:
+        raise UserError("\n".join(obstacles))
+
+
+def _advice(remedy: Remedy) -> str | None:
+    if remedy.folder:
+        return f"{shell.sh_line(Command(('--cwd', remedy.folder)))} has its branch."
+    return _ADVICE.get(remedy.fix)
+
+
+def _explain(trouble: Trouble) -> str:
+    advice = (_ADVICE[_FIXES[remedy]] for remedy in trouble.remedies if remedy in _FIXES)
+    return " ".join([trouble.message, *advice])
