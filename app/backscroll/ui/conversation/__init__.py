@@ -1,0 +1,1 @@
+"""Carries a thread on in the window, whatever is behind the `Conversation`."""

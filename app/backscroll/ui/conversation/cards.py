@@ -1,0 +1,114 @@
+"""What the panel shows when it needs an answer: an approval, or trouble with its remedies."""
+
+import re
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+
+from backscroll.conversation import ApprovalAsked, Remedy, Trouble
+from backscroll.engine.text import clip
+from backscroll.ui import theme
+from backscroll.ui.conversation.text_box import TextBox
+from backscroll.ui.transcript.diff import DiffHighlighter
+from backscroll.ui.widgets import label
+
+_DETAIL_LINES = 12
+_MESSAGE_CHARACTERS = 2000
+_REMEDIES: dict[Remedy, str] = {
+    "retry": "Retry",
+    "fork": "Fork",
+    "unarchive": "Unarchive",
+    "set_up_model": "Set up a model…",
+    "terminal": "Resume in a terminal",
+}
+
+
+def spelled_out(text: str) -> str:
+    """Escape what would be invisible or would reorder the text, so nothing is approved unseen."""
+    return re.sub(r"[^\t\n -~]", lambda c: c[0] if c[0].isprintable() else ascii(c[0])[1:-1], text)
+
+
+class ApprovalCard(QFrame):
+    answered = Signal(object, bool)  # the `ApprovalAsked` that was on show
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setProperty("role", "card")
+        self.setAccessibleName("Approval")
+        self._asked: ApprovalAsked | None = None
+        self.question = TextBox("Question", self, most_lines=4, bare=True)
+        self.question.setFont(theme.font(theme.CONTROL, bold=True))
+        self.detail = TextBox("What is to be approved", self, most_lines=_DETAIL_LINES)
+        self.detail.setFont(theme.font(theme.DETAIL, mono=True))
+        self._highlighter = DiffHighlighter(self)
+        self._extent = label(role="muted")
+        self.decline = QPushButton("&Decline")
+        self.approve = QPushButton("&Approve")
+        self.approve.setProperty("role", "primary")
+        self._guard = QTimer(self, singleShot=True, interval=QApplication.doubleClickInterval())
+        self._guard.timeout.connect(lambda: self.approve.setEnabled(True))
+        buttons = QHBoxLayout()
+        buttons.addWidget(self._extent, 1)
+        for button in (self.decline, self.approve):
+            button.clicked.connect(partial(self._answer, button is self.approve))
+            buttons.addWidget(button)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(12, 8, 12, 12)
+        layout.addWidget(self.question)
+        layout.addWidget(self.detail)
+        layout.addLayout(buttons)
+
+    def show_first(self, approvals: list[ApprovalAsked]) -> None:
+        asked = approvals[0] if approvals else None
+        if asked is not self._asked:
+            self._replace(asked)
+        notes = []
+        if asked and (lines := asked.detail.rstrip("\n").count("\n") + 1) > _DETAIL_LINES:
+            notes.append(f"{lines:,} lines: scroll to see them all.")
+        if len(approvals) > 1:
+            notes.append(f"{len(approvals) - 1} more waiting.")
+        self._extent.setText(" ".join(notes))
+        self.setVisible(asked is not None)
+
+    def _replace(self, asked: ApprovalAsked | None) -> None:
+        if asked and self._asked:
+            # The second half of a double click must not approve what nobody has read.
+            self.approve.setEnabled(False)
+            self._guard.start()
+        self._asked = asked
+        self.question.show_text(spelled_out(asked.question) if asked else "")
+        self.detail.show_text("")
+        self._highlighter.setDocument(self.detail.document() if asked and asked.is_diff else None)
+        self.detail.show_text(spelled_out(asked.detail.removesuffix("\n")) if asked else "")
+        self.detail.setVisible(bool(asked and asked.detail))
+
+    def _answer(self, approved: bool) -> None:
+        self.answered.emit(self._asked, approved)
+
+
+class TroubleCard(QFrame):
+    remedy_chosen = Signal(str)
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setProperty("role", "alert")
+        self.setAccessibleName("Trouble")
+        self.message = TextBox("What went wrong", self, most_lines=6, bare=True)
+        self.buttons = {remedy: QPushButton(text) for remedy, text in _REMEDIES.items()}
+        row = QHBoxLayout()
+        row.addStretch()
+        for remedy, button in self.buttons.items():
+            button.clicked.connect(lambda _=False, chosen=remedy: self.remedy_chosen.emit(chosen))
+            row.addWidget(button)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(12, 8, 12, 12)
+        layout.addWidget(self.message, alignment=Qt.AlignmentFlag.AlignTop)
+        layout.addLayout(row)
+
+    def show_trouble(self, trouble: Trouble | None) -> None:
+        if trouble:
+            self.message.show_text(clip(trouble.message, _MESSAGE_CHARACTERS))
+            for remedy, button in self.buttons.items():
+                button.setVisible(remedy in trouble.remedies)
+        self.setVisible(trouble is not None)

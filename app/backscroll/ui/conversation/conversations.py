@@ -1,0 +1,119 @@
+"""All open conversations. They go on side by side, whichever thread is shown."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QApplication, QWidget
+
+from backscroll.conversation import Update
+from backscroll.engine.text import start_of
+from backscroll.resume.options import ResumeOptions
+from backscroll.ui import background
+from backscroll.ui.conversation.live import Live, WayHere
+from backscroll.ui.conversation.notifications import Notifier, news_of
+from backscroll.ui.session import Session
+from backscroll_scanner.model import State, Thread
+
+_TITLE_CHARACTERS = 60
+
+
+def short_title(live: Live) -> str:
+    title = "".join(filter(str.isprintable, " ".join(live.subject.title.split())))
+    return start_of(title, _TITLE_CHARACTERS)
+
+
+class Conversations(QObject):
+    changed = Signal()
+    streamed = Signal()  # only some text grew
+
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.all: list[Live] = []
+        self.shown_key: str | None = None
+        self._session, self._widget = session, parent
+        self._closing: dict[Live, list[Callable[[], None]]] = {}  # with what waits for each
+        self._drafts: dict[str, str] = {}  # of conversations that were closed
+        self._notifier = Notifier(parent)
+        self._notifier.clicked.connect(self._bring_up)
+        session.threads_changed.connect(self._catch_up)
+
+    def of(self, key: str | None) -> Live | None:
+        return next((live for live in self.all if key in (live.subject.key, live.landing)), None)
+
+    def open(self, thread: Thread, way: WayHere, options: ResumeOptions) -> Live:
+        """Nothing starts, except that an interrupted thread says where it stands."""
+        live = self._add(thread, way, options)
+        if thread.state is State.INTERRUPTED and not options.fork:
+            live.ask_where_it_stands()
+        return live
+
+    def reopen(self, live: Live, options: ResumeOptions) -> None:
+        """Open it anew with other options, and send its draft again."""
+        self.release(live.subject.key, lambda: self._add(live.subject, live.way, options).send())
+
+    def release(self, key: str, then: Callable[[], None] = lambda: None) -> None:
+        """Close the thread's conversation, if it has one. `then` runs once nothing holds it."""
+        if live := self.of(key):
+            self.all.remove(live)
+            self._drafts[key] = live.draft
+            self._closing[live] = []
+            background.run(self, live.conversation.close, lambda _: self._forget(live))
+            self.changed.emit()
+        for closing, waiting in self._closing.items():
+            if key in (closing.subject.key, closing.landing):
+                waiting.append(then)
+                return
+        then()
+
+    def shut_down(self) -> None:
+        """It blocks until every child has ended."""
+        lives, self.all = [*self.all, *self._closing], []
+        for waiting in self._closing.values():
+            waiting.clear()
+        for live in lives:
+            live.conversation.stop()
+        for live in lives:
+            live.conversation.close()
+
+    def _add(self, thread: Thread, way: WayHere, options: ResumeOptions) -> Live:
+        live = Live(thread, way, options, self)
+        live.heard.connect(partial(self._hear, live))
+        live.changed.connect(self.changed)
+        live.streamed.connect(self.streamed)
+        self.all.append(live)
+        live.draft = self._drafts.pop(thread.key, "")
+        self.changed.emit()
+        return live
+
+    def _forget(self, live: Live) -> None:
+        self._session.library.nudge()
+        for then in self._closing.pop(live):
+            then()
+        live.deleteLater()
+
+    def _hear(self, live: Live, update: Update) -> None:
+        if live not in self.all:
+            return
+        self._session.library.nudge()
+        self._catch_up()
+        if not (news := news_of(update)):
+            return
+        if live is not self.of(self.shown_key):
+            self._session.tell(f"{news}: {short_title(live)}")
+        if not QApplication.activeWindow() and self._session.library.settings.window.notifications:
+            self._notifier.notify(live.landing, news, short_title(live))
+
+    def _catch_up(self) -> None:
+        for live in self.all:
+            thread, before = self._session.threads.get(live.landing), live.subject
+            if thread is None or thread is before:
+                continue
+            live.catch_up(thread)
+            if self.shown_key == before.key != thread.key:
+                self._session.thread_requested.emit(thread.key)
+
+    def _bring_up(self, key: str) -> None:
+        self._widget.window().raise_()
+        self._widget.window().activateWindow()
+        self._session.thread_requested.emit(key)

@@ -1,0 +1,137 @@
+"""The panel under the transcript. It shows the selected thread's conversation, if it has one."""
+
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QMessageBox, QPushButton, QSizePolicy, QVBoxLayout, QWidget
+
+from backscroll.conversation import Remedy
+from backscroll.resume.options import ResumeOptions
+from backscroll.ui.conversation.conversations import Conversations, short_title
+from backscroll.ui.conversation.live import Live, WayHere
+from backscroll.ui.session import Session
+from backscroll_scanner.model import Thread
+
+if TYPE_CHECKING:
+    from backscroll.ui.conversation.view import ConversationView
+
+_FRAME_MS = 30  # a burst of streamed words is drawn once
+
+
+class ConversationPanel(QWidget):
+    terminal_requested = Signal(object, object)  # Thread, ResumeOptions
+
+    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self._session = session
+        self.conversations = Conversations(session, self)
+        self.view: ConversationView | None = None  # built on first use
+        self.waiting = QPushButton(self, flat=True)
+        self.waiting.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.waiting.clicked.connect(self._show_waiting)
+        self._frame = QTimer(self, singleShot=True, interval=_FRAME_MS)
+        self._frame.timeout.connect(self._draw)
+        self.conversations.streamed.connect(self._draw_soon)
+        self.conversations.changed.connect(self._draw)
+        self._layout = QVBoxLayout(self)
+        self._layout.setContentsMargins(20, 8, 20, 12)
+        self._layout.addWidget(self.waiting)
+        self.setAccessibleName("Conversation")
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        self.hide()
+
+    def set_thread(self, thread: Thread | None) -> None:
+        self.conversations.shown_key = thread.key if thread else None
+        self._draw()
+
+    def open(self, thread: Thread, way: WayHere, options: ResumeOptions) -> None:
+        if self.conversations.open(thread, way, options) is self._shown():
+            self.focus_composer()
+
+    def focus_composer(self) -> None:
+        if self.view:
+            self.view.setFocus()
+
+    def may_close(self) -> bool:
+        """Ask first, if closing the window would cut a turn short or drop a typed message."""
+        lives = self.conversations.all
+        if busy := sum(live.busy for live in lives):
+            running = "A turn is" if busy == 1 else f"{busy} turns are"
+            text = f"{running} still running. Finished steps are kept, and you can resume later."
+            return self._confirm(text, "Stop and quit")
+        if any(live.draft.strip() for live in lives):
+            return self._confirm("A message that you typed has not been sent.", "Quit anyway")
+        return True
+
+    def shut_down(self) -> None:
+        self.conversations.shut_down()
+
+    def _confirm(self, text: str, answer: str) -> bool:
+        cancel = QMessageBox.StandardButton.Cancel
+        box = QMessageBox(QMessageBox.Icon.NoIcon, "Quit Backscroll?", text, cancel, self.window())
+        go_ahead = box.addButton(answer, QMessageBox.ButtonRole.DestructiveRole)
+        box.setDefaultButton(cancel)
+        box.exec()
+        box.deleteLater()
+        return box.clickedButton() is go_ahead
+
+    def _shown(self) -> Live | None:
+        return self.conversations.of(self.conversations.shown_key)
+
+    def _waiting_elsewhere(self) -> Live | None:
+        others = (live for live in self.conversations.all if live is not self._shown())
+        return next((live for live in others if live.approvals), None)
+
+    def _draw_soon(self) -> None:
+        if not self._frame.isActive():
+            self._frame.start()
+
+    def _draw(self) -> None:
+        live, waiting = self._shown(), self._waiting_elsewhere()
+        if live and not self.view:
+            self.view = self._build_view()
+        if self.view:
+            self.view.show_live(live)
+        if waiting:
+            title = short_title(waiting).replace("&", "&&")
+            self.waiting.setText(f"Waiting for your approval: {title}")
+        self.waiting.setVisible(waiting is not None)
+        self.setVisible(bool(live or waiting))
+
+    def _build_view(self) -> "ConversationView":
+        from backscroll.ui.conversation.view import ConversationView
+
+        view = ConversationView(self)
+        view.close_requested.connect(self._close_shown)
+        view.trouble.remedy_chosen.connect(self._mend)
+        self._layout.addWidget(view)
+        return view
+
+    def _show_waiting(self) -> None:
+        if live := self._waiting_elsewhere():
+            self._session.thread_requested.emit(live.subject.key)
+
+    def _close_shown(self) -> None:
+        if live := self._shown():
+            self.conversations.release(live.subject.key)
+
+    def _mend(self, remedy: Remedy) -> None:
+        if not (live := self._shown()):
+            return
+        self.focus_composer()
+        match remedy:
+            case "retry":
+                live.send()
+            case "fork":
+                self.conversations.reopen(live, replace(live.options, fork=True))
+            case "unarchive":
+                self.conversations.reopen(live, replace(live.options, unarchive=True))
+            case "terminal":
+                self.terminal_requested.emit(live.subject, live.options)
+            case "set_up_model":
+                from backscroll.ui.conversation.model_dialog import ModelDialog
+
+                dialog = ModelDialog(self._session, self.window())
+                dialog.accepted.connect(live.send)
+                dialog.open()

@@ -1,0 +1,46 @@
+"""Words for where a turn stands."""
+
+from backscroll.conversation import TurnEnded
+from backscroll.engine.text import start_of
+from backscroll.ui.conversation.live import Live
+from backscroll_scanner.model import State
+
+_SHOWN_STEPS = 4
+_SHOWN_CHARACTERS = 160
+
+
+def status_of(live: Live) -> str:
+    if live.stopping:
+        return "Stopping…"
+    if live.approvals:
+        return "Waiting for your approval"
+    if retrying := live.retrying:
+        pause = f" in {retrying.seconds:.0f} s" if retrying.seconds >= 1 else ""
+        return f"Trying again{pause} (attempt {retrying.attempt}): {_one_line(retrying.reason)}"
+    if live.busy:
+        return "Sending…" if live.sending else "Working…"
+    match live.ending:
+        case TurnEnded(cause=cause) if cause:
+            return f"{cause.label}. Send a message to go on."
+        case TurnEnded(state=State.RUNNING):
+            return "This thread is running elsewhere."
+    return "Your message starts a fork of this thread." if live.options.fork else ""
+
+
+def steps_of(live: Live) -> str:
+    """Give a line for each tool that runs. While an approval waits, that says more."""
+    steps = [] if live.approvals else list(live.steps.values())
+    lines = [f"{step.name}  {_one_line(step.input)}" for step in steps[:_SHOWN_STEPS]]
+    if more := steps[_SHOWN_STEPS:]:
+        lines.append(f"and {len(more)} more")
+    return "\n".join(lines)
+
+
+def account_of(live: Live) -> str:
+    """Give the reply that Backscroll made from the records, and which is in no history."""
+    ending = live.ending
+    return ending.reply or "" if isinstance(ending, TurnEnded) and ending.reply_is_ours else ""
+
+
+def _one_line(text: str) -> str:
+    return start_of(" ".join(text[: 4 * _SHOWN_CHARACTERS].split()), _SHOWN_CHARACTERS)
