@@ -1,22 +1,21 @@
 """What the parts of one window share: the library, its threads, and ways to reach each other."""
 
 import logging
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from backscroll import settings
 from backscroll.errors import UserError
+from backscroll.library import Library
 from backscroll.ui import background
 from backscroll_scanner.index.store import IndexTrouble
-from backscroll_scanner.model import State, Thread
+from backscroll_scanner.model import Thread
+from backscroll_scanner.scan.status import ScanStatus
+from backscroll_scanner.sources.source import SourceState
 
-if TYPE_CHECKING:
-    from backscroll.library import Library
-    from backscroll_scanner.scan.status import ScanStatus
+_Loaded = tuple[dict[str, Thread] | None, list[SourceState]]  # None if no thread changed
 
-_PAUSE_WHILE_INDEXING_MS = 250
-_RUNNING_CHECK_MS = 15_000  # a writer can die without touching a file
+_PAUSE_WHILE_INDEXING_MS = 150
 
 _log = logging.getLogger(__name__)
 
@@ -24,6 +23,7 @@ _log = logging.getLogger(__name__)
 class Session(QObject):
     threads_changed = Signal()
     status_changed = Signal(object)  # ScanStatus
+    sources_changed = Signal()
     settings_changed = Signal()
     thread_requested = Signal(str)  # a key; it is shown as soon as the index has it
     query_requested = Signal(str)
@@ -31,19 +31,19 @@ class Session(QObject):
     told = Signal(str)
     complained = Signal(str)
 
-    def __init__(self, library: "Library", parent: QObject | None = None) -> None:
+    def __init__(self, library: Library, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.library = library
         self.threads: dict[str, Thread] = {}  # by key, newest first
         self.status: ScanStatus | None = None
+        self.sources: list[SourceState] = []
         self.loaded = False
+        self._troubles: tuple[str | None, ...] = ()
         self._closed = False
         self._loading = False
         self._stale = False
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_WHILE_INDEXING_MS)
         self._pause.timeout.connect(self._refresh_if_stale)
-        self._running_check = QTimer(self, singleShot=True, interval=_RUNNING_CHECK_MS)
-        self._running_check.timeout.connect(self.refresh)
 
     def start(self) -> None:
         """Show what the index has, and follow the sources from now on."""
@@ -88,10 +88,10 @@ class Session(QObject):
         self.settings_changed.emit()
         self.refresh()
 
-    def _hear(self, status: "ScanStatus") -> None:
+    def _hear(self, status: ScanStatus) -> None:
         background.post(self, lambda: self._take_status(status))
 
-    def _take_status(self, status: "ScanStatus") -> None:
+    def _take_status(self, status: ScanStatus) -> None:
         self.status = status
         self.status_changed.emit(status)
         self._stale = True
@@ -102,29 +102,39 @@ class Session(QObject):
     def _refresh_if_stale(self) -> None:
         if self._stale and not (self._loading or self._closed or self._pause.isActive()):
             self._stale, self._loading = False, True
-            background.run(self, self._load, self._take_threads, self._fail)
+            background.run(self, self._load, self._take, self._fail)
 
-    def _load(self) -> tuple[dict[str, Thread] | None, bool]:
-        """Give the threads if they changed, and whether any is running."""
+    def _load(self) -> _Loaded:
         threads = {thread.key: thread for thread in self.library.threads()}
-        running = any(thread.state is State.RUNNING for thread in threads.values())
-        return None if self.loaded and threads == self.threads else threads, running
+        changed = not self.loaded or threads != self.threads
+        return threads if changed else None, self.library.sources()
 
-    def _take_threads(self, result: tuple[dict[str, Thread] | None, bool]) -> None:
-        threads, running = result
+    def _take(self, loaded: _Loaded) -> None:
+        threads, sources = loaded
         self._loading = False
         if self._closed:
             return
+        if sources != self.sources:
+            self.sources = sources
+            self.sources_changed.emit()
         if threads is not None:
             self.threads, self.loaded = threads, True
             self.threads_changed.emit()
             if threads and self.status and self.status.busy:
                 self._pause.start()
-        if running:
-            self._running_check.start()
+        self._report_troubles()
         self._refresh_if_stale()
 
     def _fail(self, error: Exception) -> None:
         self._loading = False
         if not self._closed:
             self.complain(error)
+
+    def _report_troubles(self) -> None:
+        """A trouble that lasts is told once."""
+        scanning = self.status.trouble if self.status else None
+        troubles = (self.library.settings_trouble, self.library.marks_trouble, scanning)
+        for trouble in troubles:
+            if trouble and trouble not in self._troubles:
+                self.complain(trouble)
+        self._troubles = troubles
