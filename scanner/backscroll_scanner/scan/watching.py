@@ -56,16 +56,22 @@ class Watcher(events.FileSystemEventHandler):
 
     def wait(self) -> set[str] | None:
         """Bring the tree up to date, and give the paths that changed; None if any may have."""
-        if self._adjust_watches():
-            return self._forget_all()  # something may have changed before the watch began
+        # Something may have changed before a new watch began.
+        changed = None if self._adjust_watches() else self._next_changes()
+        if changed is None:
+            self._tree.forget_all()
+            self._looked = time.monotonic()
+        return changed
+
+    def _next_changes(self) -> set[str] | None:
         due = self._looked + _FULL_LOOK_SECONDS
         catch_up = time.monotonic() + _CATCH_UP_SECONDS if self._surveyor.is_behind else due
         while paths := self._next_paths(min(due, catch_up)):
             if None in paths or len(paths) > _MOST_PATHS:
-                return self._forget_all()
+                return None
             if changed := {path for path in paths if path and self._take_in(path)}:
                 return changed
-        return set() if catch_up < due else self._forget_all()
+        return set() if catch_up < due else None
 
     def _next_paths(self, deadline: float) -> set[str | None]:
         paths: set[str | None] = set()
@@ -94,10 +100,6 @@ class Watcher(events.FileSystemEventHandler):
 
     def _is_walked(self, path: str) -> bool:
         return any(path.startswith(f"{top}/") for top in self._tree.walked)
-
-    def _forget_all(self) -> None:
-        self._tree.forget_all()
-        self._looked = time.monotonic()
 
     def _wanted(self) -> set[tuple[str, bool]]:
         tree = self._tree
