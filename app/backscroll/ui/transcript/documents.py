@@ -1,0 +1,73 @@
+"""Small text documents that load nothing."""
+
+from collections.abc import Iterable, Iterator
+
+from PySide6.QtCore import QRegularExpression, QUrl
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QTextBlock,
+    QTextBlockFormat,
+    QTextCharFormat,
+    QTextCursor,
+    QTextDocument,
+    QTextOption,
+)
+
+from backscroll.ui.transcript.diff import tint_of
+
+
+class Document(QTextDocument):
+    def __init__(self, font: QFont, text: str = "") -> None:
+        super().__init__()
+        self.setUndoRedoEnabled(False)
+        self.setDocumentMargin(0)
+        self.setDefaultFont(font)
+        option = QTextOption()
+        option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        option.setTabStopDistance(32)
+        self.setDefaultTextOption(option)
+        self.setPlainText(text)
+
+    def loadResource(self, type: int, name: QUrl | str) -> None:
+        return None
+
+    def blocks(self) -> Iterator[QTextBlock]:
+        block = self.begin()
+        while block.isValid():
+            yield block
+            block = block.next()
+
+    def cursor(self, start: int, stop: int) -> QTextCursor:
+        last = self.characterCount() - 1
+        cursor = QTextCursor(self)
+        cursor.setPosition(min(start, last))
+        cursor.setPosition(min(stop, last), QTextCursor.MoveMode.KeepAnchor)
+        return cursor
+
+    def append(self, text: str, font: QFont, colour: QColor) -> None:
+        style = inked(colour)
+        style.setFont(font)
+        end = self.characterCount()
+        self.cursor(end, end).insertText(text, style)
+
+    def colour_phrase(self, pattern: str, colour: QColor) -> None:
+        self.find(QRegularExpression(pattern)).mergeCharFormat(inked(colour))
+
+    def tint_diff(self, blocks: Iterable[QTextBlock]) -> None:
+        for block in blocks:
+            if (tint := tint_of(block.text())) is not None:
+                style = QTextBlockFormat()
+                style.setBackground(tint)
+                QTextCursor(block).mergeBlockFormat(style)
+
+
+def inked(colour: QColor) -> QTextCharFormat:
+    style = QTextCharFormat()
+    style.setForeground(colour)
+    return style
+
+
+def units(text: str, index: int) -> int:
+    """Turn an index into a document position, which counts UTF-16 units."""
+    return index if text.isascii() else len(text[:index].encode("utf-16-le", "replace")) // 2

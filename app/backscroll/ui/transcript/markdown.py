@@ -1,0 +1,170 @@
+"""Markdown without HTML or images, and with links to the web only."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import (
+    QFont,
+    QTextBlock,
+    QTextBlockFormat,
+    QTextCharFormat,
+    QTextCursor,
+    QTextDocument,
+    QTextFormat,
+    QTextFrameFormat,
+    QTextTable,
+)
+
+from backscroll.ui.transcript.code import inked_spans
+from backscroll.ui.transcript.documents import Document, inked, units
+from backscroll.ui.transcript.look import Look
+
+CODE_PADDING = 8
+
+_FEATURES = (
+    QTextDocument.MarkdownFeature.MarkdownDialectGitHub
+    | QTextDocument.MarkdownFeature.MarkdownNoHTML
+)
+_Property = QTextFormat.Property
+_PARAGRAPH_GAP = 8
+_HEADING_SCALES = {1: 1.3, 2: 1.15}
+_LINE_PERCENT = 118
+_PROPORTIONAL = QTextBlockFormat.LineHeightTypes.ProportionalHeight.value
+# Nested this deep, text is indented out of sight.
+_TOO_DEEP = re.compile(r"^(?:[ \t]*+(?:>|[-*+] |\d+[.)] )){16}", re.MULTILINE)
+
+
+class Markdown(Document):
+    def __init__(self, text: str, look: Look) -> None:
+        super().__init__(look.prose)
+        self.listings: list[tuple[QTextBlock, QTextBlock]] = []  # first and last lines of code
+        self._look = look
+        self.setIndentWidth(24)
+        if not _TOO_DEEP.search(text):
+            self.setMarkdown(text, _FEATURES)
+        if self.isEmpty():  # such as a lone link definition, which Markdown swallows
+            self.setPlainText(text)
+        editing = QTextCursor(self)
+        editing.beginEditBlock()
+        self._style()
+        editing.endEditBlock()
+
+    @property
+    def overhang(self) -> int:
+        """How far the panel behind code reaches past the text, if code comes first or last."""
+        edges = (self.firstBlock(), self.lastBlock())
+        return CODE_PADDING * any(block in edges for listing in self.listings for block in listing)
+
+    def code(self) -> Iterator[str]:
+        for first, last in self.listings:
+            yield self._whole(first, last).selectedText().replace("\u2029", "\n")
+
+    def _whole(self, first: QTextBlock, last: QTextBlock) -> QTextCursor:
+        return self.cursor(first.position(), last.position() + last.length() - 1)
+
+    def _style(self) -> None:
+        for language, group in groupby(list(self.blocks()), _language_of):
+            if language is None:
+                for block in group:
+                    self._style_prose(block)
+            else:
+                self._style_listing(list(group), language)
+        for frame in self.rootFrame().childFrames():
+            if isinstance(frame, QTextTable):
+                self._style_table(frame)
+
+    def _style_prose(self, block: QTextBlock) -> None:
+        cursor, style = QTextCursor(block), block.blockFormat()
+        level = style.headingLevel()
+        gap = 0 if cursor.currentTable() or not block.position() else _PARAGRAPH_GAP
+        style.setTopMargin(gap * 2 if level else gap // 2 if block.textList() else gap)
+        style.setBottomMargin(0)
+        style.setLineHeight(_LINE_PERCENT, _PROPORTIONAL)
+        quoted = style.intProperty(_Property.BlockQuoteLevel)
+        if quoted:
+            style.setLeftMargin(16 * quoted)
+            style.setRightMargin(0)
+        cursor.setBlockFormat(style)
+        # Backwards, since naming an image moves what follows it.
+        for piece in reversed(block.textFormats()):
+            start = block.position() + piece.start
+            cursor = self.cursor(start, start + piece.length)
+            self._style_piece(cursor, QTextCharFormat(piece.format), level, bool(quoted))
+
+    def _style_piece(
+        self, cursor: QTextCursor, style: QTextCharFormat, heading: int, quoted: bool
+    ) -> None:
+        look, before = self._look, QTextCharFormat(style)
+        if style.isImageFormat():
+            name = style.stringProperty(_Property.ImageAltText) or style.toImageFormat().name()
+            cursor.insertText(f"[image: {name[:200]}]", inked(look.colours.muted))
+            return
+        if quoted:
+            style.setForeground(look.colours.muted)
+        if style.fontFixedPitch():
+            style.clearProperty(_Property.FontPointSize)
+            style.setFontFamilies(look.mono.families())
+            style.setProperty(_Property.FontPixelSize, look.mono.pixelSize())
+            style.setBackground(look.colours.raised)
+        if heading:
+            size = look.prose.pixelSize() * _HEADING_SCALES.get(heading, 1)
+            style.clearProperty(_Property.FontSizeAdjustment)
+            style.setProperty(_Property.FontPixelSize, round(size))
+            style.setFontWeight(QFont.Weight.DemiBold)
+        if style.isAnchor():
+            style.setForeground(
+                look.colours.accent if is_web_link(style.anchorHref()) else look.colours.text
+            )
+        if style != before:
+            cursor.setCharFormat(style)
+
+    def _style_listing(self, blocks: list[QTextBlock], language: str) -> None:
+        first, last = blocks[0], blocks[-1]
+        self.listings.append((first, last))
+        whole = self._whole(first, last)
+        style = QTextBlockFormat()
+        style.setIndent(first.blockFormat().indent())
+        style.setLeftMargin(CODE_PADDING + 4)
+        style.setRightMargin(CODE_PADDING + 4)
+        whole.setBlockFormat(style)
+        font = QTextCharFormat()
+        font.setFont(self._look.mono)
+        whole.setCharFormat(font)
+        whole.setBlockCharFormat(font)
+        above, below = QTextBlockFormat(), QTextBlockFormat()
+        above.setTopMargin(CODE_PADDING + _PARAGRAPH_GAP)
+        below.setBottomMargin(CODE_PADDING + _PARAGRAPH_GAP)
+        QTextCursor(first).mergeBlockFormat(above)
+        QTextCursor(last).mergeBlockFormat(below)
+        if language in ("diff", "patch"):
+            self.tint_diff(blocks)
+            return
+        code, origin = "\n".join(block.text() for block in blocks), first.position()
+        for start, stop, ink in inked_spans(code, language):
+            cursor = self.cursor(origin + units(code, start), origin + units(code, stop))
+            cursor.mergeCharFormat(inked(self._look.inks[ink]))
+
+    def _style_table(self, table: QTextTable) -> None:
+        style = table.format()
+        style.setBorder(1)
+        style.setBorderCollapse(True)
+        style.setBorderStyle(QTextFrameFormat.BorderStyle.BorderStyle_Solid)
+        style.setBorderBrush(self._look.colours.line)
+        style.setCellSpacing(0)
+        style.setCellPadding(5)
+        style.setTopMargin(_PARAGRAPH_GAP)
+        table.setFormat(style)
+
+
+def is_web_link(link: str) -> bool:
+    url = QUrl(link)
+    return url.isValid() and url.scheme() in ("http", "https") and bool(url.host())
+
+
+def _language_of(block: QTextBlock) -> str | None:
+    style = block.blockFormat()
+    if style.hasProperty(_Property.BlockCodeLanguage) or style.nonBreakableLines():
+        return style.stringProperty(_Property.BlockCodeLanguage)
+    return None

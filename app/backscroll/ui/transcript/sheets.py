@@ -1,0 +1,87 @@
+"""Keeps the sheets of recent blocks, and makes one again only when its content changes."""
+
+from collections import OrderedDict
+from collections.abc import Sequence
+
+from PySide6.QtGui import QImage
+
+from backscroll.ui.transcript import wording
+from backscroll.ui.transcript.compose import Composer, Setting
+from backscroll.ui.transcript.feed import Feed
+from backscroll.ui.transcript.look import Look
+from backscroll.ui.transcript.pictures import Thumbnails
+from backscroll.ui.transcript.plan import Block, Plan
+from backscroll.ui.transcript.sheet import Sheet
+from backscroll_scanner.model import Event, Kind, Thread
+from backscroll_scanner.outline import TOOLS, Mark
+from backscroll_scanner.readers.registry import READERS
+
+_KEPT = 300
+_IMAGES_AN_EVENT = 24
+
+
+class Sheets:
+    def __init__(self, plan: Plan, feed: Feed, thumbnails: Thumbnails, look: Look) -> None:
+        self.look = look
+        self.words: Sequence[str] = ()
+        self.expanded: set[Block] = set()
+        self._plan = plan
+        self._feed = feed
+        self._thumbnails = thumbnails
+        self._made: OrderedDict[Block, tuple[object, Sheet]] = OrderedDict()
+        self._checked: set[Block] = set()
+
+    def __getitem__(self, block: Block) -> Sheet:
+        return self._entry(block)[1]
+
+    def recheck(self) -> None:
+        """Note that events or folds may have changed."""
+        self._checked.clear()
+
+    def restyle(self) -> None:
+        """Note that the look or the words changed."""
+        self._made.clear()
+        self._checked.clear()
+
+    def is_ready(self, block: Block) -> bool:
+        """Say whether a block's sheet is more than a stand-in."""
+        return self._entry(block)[0] is not None
+
+    def _entry(self, block: Block) -> tuple[object, Sheet]:
+        if block not in self._checked:
+            self._check(block)
+        self._made.move_to_end(block)
+        return self._made[block]
+
+    def _check(self, block: Block) -> None:
+        plan, thread = self._plan, self._feed.thread_shown
+        assert thread is not None
+        run = plan.run_at(block.position)
+        speaker = READERS[thread.agent].label if plan.begins_answer(block) else ""
+        in_run = bool(run) and block.is_event
+        setting = Setting(speaker, plan.is_open(block), block in self.expanded, in_run)
+        composer = Composer(self.look, self.words, thread.cwd, setting)
+        before, sheet = self._made.get(block, (None, None))
+        content: object = before
+        if run and not block.is_event:
+            summary = self._summary(run)
+            if (content := (setting, summary)) != before:
+                sheet = composer.run(*summary)
+        elif event := self._feed.event_at(block.position):
+            thumbnails = self._thumbnails_of(thread, event, setting.is_open)
+            if (content := (setting, event, [each is None for each in thumbnails])) != before:
+                sheet = composer.event(event, thumbnails)
+        self._made[block] = (content, sheet or composer.waiting())
+        self._checked.add(block)
+        if len(self._made) > _KEPT:
+            self._checked.discard(self._made.popitem(last=False)[0])
+
+    def _summary(self, run: range) -> tuple[str, bool, bool]:
+        steps, failed = self._plan.count(run, *TOOLS), self._plan.count(run, Mark.TOOL_FAILED)
+        text = wording.run_summary(steps, len(run) - steps, failed, self._feed.tally(run))
+        return text, bool(failed), self._plan.outline.is_undone(run.start)
+
+    def _thumbnails_of(self, thread: Thread, event: Event, is_open: bool) -> list[QImage | None]:
+        shown = is_open or event.kind in (Kind.USER, Kind.ASSISTANT)
+        images = event.images[:_IMAGES_AN_EVENT] if shown else ()
+        return [self._thumbnails.get(thread, image) for image in images]

@@ -1,0 +1,309 @@
+"""The scroll area that paints a thread."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QPoint, QRect, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider, QFrame, QPushButton, QWidget
+
+from backscroll.ui import icons, theme
+from backscroll.ui.session import Session
+from backscroll.ui.transcript.feed import PAGE, Feed
+from backscroll.ui.transcript.look import Look
+from backscroll.ui.transcript.pictures import Thumbnails
+from backscroll.ui.transcript.plan import Block, Plan
+from backscroll.ui.transcript.scrollbar import MarkedScrollBar
+from backscroll.ui.transcript.scroller import Scroller
+from backscroll.ui.transcript.selection import Point, Selection
+from backscroll.ui.transcript.sheets import Sheets
+from backscroll_scanner.model import State, Thread
+from backscroll_scanner.outline import Outline
+
+MARGIN = 24
+LINE = 32  # pixels of one step of scrolling
+
+_BAR_STEPS = 1 << 29
+_EDGE = 40  # what is revealed keeps this far from the top and the bottom
+_Slide = QAbstractSlider.SliderAction
+
+
+class TranscriptView(QAbstractScrollArea):
+    outline_changed = Signal(object)
+    current_changed = Signal()
+
+    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.setAccessibleName("Transcript")
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.text_size = theme.TEXT
+        self.feed = Feed(session.library, self)
+        self._thumbnails = Thumbnails(session.library, self)
+        self.bar = MarkedScrollBar(self)
+        self.setVerticalScrollBar(self.bar)
+        self._latest = QPushButton(icons.icon("arrow-down"), "Latest", self.viewport())
+        self._latest.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._latest.clicked.connect(self.go_to_end)
+        self._bar_value = 0
+        self.show_thread(None)
+
+        self.feed.outline_arrived.connect(self._take_outline)
+        self.feed.arrived.connect(self._recheck)
+        self.feed.failed.connect(session.complain)
+        self._thumbnails.arrived.connect(self._recheck)
+        self.bar.actionTriggered.connect(self._step)
+        self.bar.valueChanged.connect(self._seek)
+        theme.current().changed.connect(self._restyle)
+
+    # What is shown
+
+    def show_thread(self, thread: Thread | None, position: int | None = None) -> None:
+        """Open a thread at an event, or at its end."""
+        self.plan = Plan()
+        self.sheets = Sheets(self.plan, self.feed, self._thumbnails, self._look())
+        self.scroller = Scroller(self.plan, lambda block: self.sheets[block].height)
+        self.scroller.height = self.viewport().height()
+        self.current: Block | None = None
+        self.hovered: Block | None = None
+        self.selection: Selection | None = None
+        self._sought = position
+        self._is_loaded = False
+        self._thumbnails.forget_unreadable()
+        self.feed.open(thread, position)
+        self.bar.set_hits(())
+        self.outline_changed.emit(self.plan.outline)
+        self.refresh()
+
+    def highlight(self, words: Sequence[str]) -> None:
+        if tuple(words) != self.sheets.words:
+            self.sheets.words = tuple(words)
+            self._restyle()
+
+    def set_text_size(self, pixels: int) -> None:
+        self.text_size = pixels
+        self._restyle()
+
+    def visible_text(self) -> str:
+        return "\n".join(self.sheets[block].text() for block, _ in self.scroller.visible())
+
+    def select(self, selection: Selection | None) -> None:
+        self.selection = selection if selection and selection.anchor != selection.head else None
+        self.viewport().update()
+
+    def set_open(self, block: Block, is_open: bool) -> None:
+        self._hold(block)
+        self.plan.set_open(block, is_open)
+        self.selection = None
+        self._recheck()
+
+    def expand(self, block: Block) -> None:
+        self._hold(block)
+        self.sheets.expanded.add(block)
+        self.selection = None
+        self._recheck()
+
+    # Moving
+
+    def scroll_by(self, pixels: int) -> None:
+        self._sought = None
+        self.scroller.scroll(pixels)
+        self.refresh()
+
+    def go_to_end(self) -> None:
+        self._sought, self.current, self.scroller.at_end = None, None, True
+        self.refresh()
+
+    def reveal(self, position: int) -> None:
+        """Unfold an event, and bring it or its first match into view once it is loaded."""
+        self._sought = position
+        self._recheck()
+
+    def move_to(self, block: Block) -> None:
+        """Make a block the current one, and scroll no more than it takes to see it."""
+        self._sought = None
+        y, height = self.top_of(block), self.sheets[block].height
+        lowest = max(0, self.scroller.height - height - _EDGE // 2)
+        if y is None:
+            y = 0 if block < next(self.scroller.visible(), (block,))[0] else lowest
+        if (wanted := min(max(y, 0), lowest)) != self.top_of(block):
+            self.scroller.place(block, wanted)
+        self.set_current(block)
+
+    def set_current(self, block: Block) -> None:
+        self.current = block
+        self.refresh()
+        self.current_changed.emit()
+
+    def show_further_match(self, forward: bool) -> bool:
+        """Scroll to a match of the current block that lies beyond the view, if there is one."""
+        if self.current is None or (top := self.top_of(self.current)) is None:
+            return False
+        heights = self.sheets[self.current].match_heights()
+        below = [y for y in heights if top + y > self.scroller.height - _EDGE // 2]
+        beyond = below[:1] if forward else [y for y in heights if top + y < 0][-1:]
+        if beyond:
+            self.scroller.place(self.current, self.scroller.height // 3 - beyond[0])
+            self.refresh()
+        return bool(beyond) and self.top_of(self.current) != top
+
+    def reading_position(self) -> int:
+        """Give the event that stepping starts from, which is past the last when following."""
+        if self._sought is not None:
+            return self._sought
+        if self.current is not None and self.top_of(self.current) is not None:
+            return self.current.position
+        top = next(self.scroller.visible(), None)
+        return top[0].position if top and not self.scroller.at_end else len(self.plan)
+
+    # Geometry
+
+    @property
+    def left(self) -> int:
+        return max(MARGIN, (self.viewport().width() - self.sheets.look.width) // 2)
+
+    def top_of(self, block: Block) -> int | None:
+        return dict(self.scroller.visible()).get(block)
+
+    def locate(self, point: QPoint) -> tuple[Block, QPoint] | None:
+        """Give the block nearest to a point of the viewport, and the point within its sheet."""
+        placed = list(self.scroller.visible())
+        if not placed:
+            return None
+        block, y = next((each for each in reversed(placed) if each[1] <= point.y()), placed[0])
+        return block, point - QPoint(self.left, y)
+
+    def point_at(self, point: QPoint) -> Point | None:
+        found = self.locate(point)
+        return Point(found[0], self.sheets[found[0]].spot_at(found[1])) if found else None
+
+    def menu_box(self, block: Block) -> QRect:
+        """Give the place, within a block's sheet, of the button for its menu."""
+        return QRect(self.sheets.look.width + 4, self.sheets[block].box.top() + 2, 16, 16)
+
+    def refresh(self) -> None:
+        now, end = self.scroller.fractions()
+        self._bar_value = round(now * _BAR_STEPS)
+        if not self.bar.isSliderDown():
+            self.bar.blockSignals(True)
+            self.bar.setRange(0, round(end * _BAR_STEPS))
+            self.bar.setPageStep(_BAR_STEPS - self.bar.maximum())
+            self.bar.setValue(self._bar_value)
+            self.bar.blockSignals(False)
+        self._latest.setVisible(now < end)
+        if placed := list(self.scroller.visible()):  # read ahead both ways
+            self.feed.event_at(max(0, placed[0][0].position - PAGE // 2))
+            self.feed.event_at(min(len(self.plan) - 1, placed[-1][0].position + PAGE // 2))
+        self.viewport().update()
+
+    # Qt
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours, area = theme.colours(), self.viewport().rect()
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(area, colours.page)
+            painter.setRenderHints(
+                QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
+            )
+            if self._is_loaded and not len(self.plan):
+                painter.setPen(colours.muted)
+                painter.drawText(area, Qt.AlignmentFlag.AlignCenter, "Nothing was said here yet.")
+            for block, y in self.scroller.visible():
+                painter.save()
+                painter.translate(self.left, y)
+                self._paint_block(painter, block, event.rect().translated(-self.left, -y))
+                painter.restore()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        area = self.viewport().rect()
+        self._latest.adjustSize()
+        self._latest.move(area.bottomRight() - self._latest.rect().bottomRight() - QPoint(16, 12))
+        self.scroller.height = area.height()
+        if self._look().width != self.sheets.look.width:
+            self._restyle()
+        self._recheck()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.scroll_by(-(event.pixelDelta().y() or event.angleDelta().y() * 3 * LINE // 120))
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        """The bar counts events and not pixels, so there is nothing for Qt to shift."""
+
+    def _paint_block(self, painter: QPainter, block: Block, clip: QRect) -> None:
+        sheet, colours, is_current = self.sheets[block], theme.colours(), block == self.current
+        if is_current:
+            colour = colours.accent if self.hasFocus() else colours.line
+            painter.fillRect(QRect(-12, sheet.box.top(), 2, sheet.box.height()), colour)
+        if block == self.hovered:
+            icons.paint(painter, "more", self.menu_box(block), colours.muted)
+        sheet.paint(painter, clip, self.selection and self.selection.within(block), is_current)
+
+    def _look(self) -> Look:
+        return Look(self.text_size, self.viewport().width() - 2 * MARGIN)
+
+    def _restyle(self) -> None:
+        self.sheets.look = self._look()
+        self.sheets.restyle()
+        self.refresh()
+
+    def _hold(self, block: Block) -> None:
+        """Keep a block where it is while its height changes."""
+        self._sought = None
+        if (y := self.top_of(block)) is not None:
+            self.scroller.place(block, y)
+
+    def _take_outline(self, outline: Outline) -> None:
+        if len(outline) < len(self.plan):  # the history was rewritten
+            self.selection = None
+        elif self._is_loaded and self.scroller.shows_end() and self._sought is None:
+            self.scroller.at_end = True
+        self._is_loaded = True
+        self.plan.set_outline(outline)
+        if (thread := self.feed.thread_shown) and thread.state is State.RUNNING:
+            self.plan.open_latest_run()
+        self.sheets.recheck()
+        self.bar.set_outline(outline)
+        self.outline_changed.emit(outline)
+
+    def _recheck(self) -> None:
+        self.sheets.recheck()
+        if self.current is not None:
+            self.current = self.plan.nearest(self.current) if len(self.plan) else None
+        if self._sought is not None and len(self.plan):
+            self._approach(Block(min(self._sought, len(self.plan) - 1)))
+        self.refresh()
+
+    def _approach(self, block: Block) -> None:
+        """Place what is sought. Until its event arrives its height is a guess, so this recurs."""
+        top = self.top_of(block)
+        self.plan.unfold(block.position)
+        self.sheets.recheck()
+        sheet, room = self.sheets[block], self.scroller.height
+        match = next(iter(sheet.match_heights()), None)
+        if match is None:
+            top = _EDGE
+        elif top is None or not 0 <= top + match < room - _EDGE:
+            top = min(_EDGE, room // 2 - match)
+        self.scroller.place(block, top)
+        if self.sheets.is_ready(block):
+            self._sought, self.current = None, block
+            self.current_changed.emit()
+
+    def _step(self, action: int) -> None:
+        page = self.scroller.height - LINE
+        steps = {
+            _Slide.SliderSingleStepAdd: LINE,
+            _Slide.SliderSingleStepSub: -LINE,
+            _Slide.SliderPageStepAdd: page,
+            _Slide.SliderPageStepSub: -page,
+        }
+        if pixels := steps.get(_Slide(action)):
+            self.scroll_by(pixels)
+
+    def _seek(self, value: int) -> None:
+        if value == self.bar.maximum():
+            self.go_to_end()
+        elif value != self._bar_value:
+            self._sought = None
+            self.scroller.seek(value / _BAR_STEPS)
+            self.refresh()

@@ -1,0 +1,100 @@
+"""What the transcript calls things."""
+
+from collections.abc import Iterable
+from datetime import date
+from typing import NamedTuple
+
+from backscroll import report
+from backscroll.ui.transcript.diff import count_lines
+from backscroll.ui.transcript.excerpt import one_line
+from backscroll_scanner.model import Action, Divider, Event, FileChange, Kind, Status
+
+_VERBS = {
+    Action.RUN: "Run",
+    Action.READ: "Read",
+    Action.EDIT: "Edit",
+    Action.SEARCH: "Search",
+    Action.WEB: "Web",
+    Action.DELEGATE: "Delegate",
+}
+_DIVIDERS = {
+    Divider.COMPACTION: "Context compacted",
+    Divider.ROLLBACK: "Rolled back",
+    Divider.GAP: "Something is missing here",
+}
+
+
+class Tally(NamedTuple):
+    """What a run of work comes to, beyond what the outline tells."""
+
+    files: int = 0
+    seconds: float = 0
+
+    @classmethod
+    def of(cls, events: list[Event]) -> "Tally":
+        files = {path for event in events for path in event.changed_files}
+        timed = [(event.time, event.duration or 0) for event in events if event.time]
+        if not timed:
+            return cls(len(files), sum(event.duration or 0 for event in events))
+        return cls(len(files), max(map(sum, timed)) - min(timed)[0])
+
+
+def run_summary(steps: int, thoughts: int, failed: int, tally: Tally) -> str:
+    parts = (
+        report.counted(steps, "step") if steps else report.counted(thoughts, "thought"),
+        tally.files and report.counted(tally.files, "file"),
+        failed and f"{failed:,} failed",
+        tally.seconds >= 1 and report.span(tally.seconds),
+    )
+    return ", ".join(part for part in parts if part)
+
+
+def verb(event: Event) -> str:
+    return _VERBS.get(event.action) or one_line(event.name)[:60] or "Tool"
+
+
+def subject(event: Event, folder: str | None) -> str:
+    paths = ", ".join(short_path(change.path, folder) for change in event.changes[:20])
+    if event.action is Action.RUN:
+        return one_line(event.input or paths)
+    return one_line(paths or short_path(event.input, folder) or event.text)
+
+
+def outcome(event: Event) -> str:
+    ending = ""
+    if event.exit_code:
+        ending = f"exit {event.exit_code}"
+    elif event.status is not Status.OK:
+        ending = event.status or Status.UNFINISHED
+    took = report.span(event.duration) if event.duration and event.duration >= 0.1 else ""
+    return " · ".join(filter(None, (line_counts(event.changes), ending, took)))
+
+
+def line_counts(changes: Iterable[FileChange]) -> str:
+    added, removed = count_lines("\n".join(change.diff for change in changes))
+    return f"+{added:,} −{removed:,}" if added or removed else ""
+
+
+def divider_title(event: Event) -> str:
+    usual = _DIVIDERS.get(event.divider, "") if event.divider else ""
+    return usual if event.divider is Divider.COMPACTION else one_line(event.text) or usual
+
+
+def short_path(path: str, folder: str | None) -> str:
+    return path.removeprefix(f"{folder}/") if folder else path
+
+
+def moment(time: float | None) -> str:
+    if not time:
+        return ""
+    this_year = report.moment(time, "%Y") == str(date.today().year)
+    return report.moment(time, "%d %b, %H:%M" if this_year else "%d %b %Y, %H:%M").lstrip("0")
+
+
+def plain_text(event: Event) -> str:
+    """Give an event as it is copied."""
+    if event.kind is not Kind.TOOL:
+        return event.text or (event.failure.cause.label if event.failure else divider_title(event))
+    diffs = (f"{change.path}\n{change.diff}" for change in event.changes)
+    pieces = (event.input or event.name, event.text, *diffs, event.output)
+    return "\n".join(piece.rstrip("\n") for piece in pieces if piece)
