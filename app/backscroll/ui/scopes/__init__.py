@@ -1,0 +1,1 @@
+"""The left pane: ready-made filters, with counts."""

@@ -1,0 +1,162 @@
+"""Works out the scopes from the threads. A scope's count is what its query lists."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+
+from msgspec import Struct, structs
+
+from backscroll_scanner.index.query import Token, tokenize
+from backscroll_scanner.index.text import fold
+from backscroll_scanner.model import State, Thread
+from backscroll_scanner.places import Project, project_of
+from backscroll_scanner.readers.registry import READERS
+
+_SHOWN_AT_FIRST = 10
+_FEW_PROJECTS = 3
+_SCOPE_FILTERS = ("is", "cause", "project", "branch", "tag", "agent", "host")
+
+
+class Scope(Struct, frozen=True):
+    """A filter, or without a query a heading or the "more" that ends a long list."""
+
+    label: str
+    key: str
+    query: str | None = None
+    count: int | None = None
+    icon: str = ""
+    tip: str = ""
+    children: tuple["Scope", ...] = ()
+    unfolded: bool | None = None
+    depth: int = 0
+
+    @property
+    def text(self) -> str:
+        return self.label if self.count is None else f"{self.label}, {self.count}"
+
+    @property
+    def is_heading(self) -> bool:
+        return self.query is None and bool(self.children)
+
+
+def build(threads: Iterable[Thread]) -> list[Scope]:
+    """The threads come newest first, and so do projects and branches."""
+    own = [thread for thread in threads if not thread.spawned]
+    listed = [thread for thread in own if not thread.archived]
+    running = sum(thread.state is State.RUNNING for thread in listed)
+    rarer = (
+        _by_cause("Interrupted", State.INTERRUPTED, listed),
+        _scope("Starred", "is:starred", sum(thread.starred for thread in listed), "star"),
+        _scope("Archived", "is:archived", len(own) - len(listed), "archive"),
+    )
+    sections = {
+        "Projects": _projects(listed),
+        "Tags": _named("tag", Counter(tag for thread in listed for tag in thread.tags), str),
+        "Agents": _named("agent", Counter(thread.agent for thread in listed), _agent_label),
+        "Hosts": _hosts(listed),
+    }
+    return [
+        _scope("All threads", "", len(listed), "threads"),
+        _scope("Running", "is:running", running, "running"),
+        _by_cause("Failed", State.FAILED, listed),
+        *(scope for scope in rarer if scope.count),
+        *(
+            Scope(title, title, children=scopes, unfolded=True)
+            for title, scopes in sections.items()
+            if scopes
+        ),
+    ]
+
+
+def flatten(scopes: Sequence[Scope], toggled: Set[str], depth: int = 0) -> Iterator[Scope]:
+    """Yield the visible rows. `toggled` has the keys of those folded otherwise than at first."""
+    for scope in scopes:
+        unfolded = scope.unfolded != (scope.key in toggled) if scope.children else None
+        yield structs.replace(scope, unfolded=unfolded, depth=depth)
+        if unfolded:
+            below = depth + (not scope.is_heading)
+            more, hidden = f"{scope.key} more", len(scope.children) - _SHOWN_AT_FIRST
+            if hidden > 1 and more not in toggled:
+                yield from flatten(scope.children[:_SHOWN_AT_FIRST], toggled, below)
+                yield Scope(f"{hidden:,} more", more, icon="more", depth=below)
+            else:
+                yield from flatten(scope.children, toggled, below)
+
+
+def scope_of(query: str) -> str:
+    """Leave out the words of a query, and the filters that no scope writes."""
+    return "".join(f"{token} " for token in tokenize(query) if token.name in _SCOPE_FILTERS)
+
+
+def key_of(query: str) -> str:
+    """The key of the scope that a query keeps to, in whatever order its filters were typed."""
+    tokens = (fold(str(token)) for token in tokenize(query) if token.name in _SCOPE_FILTERS)
+    return f"({' '.join(sorted(tokens))})"
+
+
+def with_scope(query: str, scope: str) -> str:
+    """Put a scope in place of the query's present one, and keep the rest as it was typed."""
+    rest = [query[t.start : t.stop] for t in tokenize(query) if t.name not in _SCOPE_FILTERS]
+    return " ".join(filter(None, (scope, *rest))) + " " * bool(scope and not rest)
+
+
+def _scope(label: str, query: str, count: int, icon: str = "") -> Scope:
+    return Scope(label, key_of(query), query, count, icon, tip=query)
+
+
+def _by_cause(label: str, state: State, threads: Sequence[Thread]) -> Scope:
+    query = f"is:{state} -is:dismissed"
+    causes = Counter(each.cause for each in threads if each.state is state and not each.dismissed)
+    children = tuple(
+        _scope(cause.label, f"{query} cause:{cause}", count)
+        for cause, count in causes.most_common()
+        if cause
+    )
+    scope = _scope(label, query, causes.total(), state)
+    return structs.replace(scope, children=children, unfolded=state is State.FAILED)
+
+
+def _projects(threads: Sequence[Thread]) -> tuple[Scope, ...]:
+    branches: defaultdict[str, list[str | None]] = defaultdict(list)
+    projects: dict[str, Project] = {}
+    for thread in threads:
+        if project := project_of(thread):
+            projects[project.id] = project
+            branches[project.id].append(thread.current_branch)
+    names = Counter(fold(project.name) for project in projects.values())
+    unfolded = len(projects) <= _FEW_PROJECTS
+    return tuple(
+        _project(project, branches[project.id], names[fold(project.name)] == 1, unfolded)
+        for project in projects.values()
+    )
+
+
+def _project(
+    project: Project, branches: Sequence[str | None], unique: bool, unfolded: bool
+) -> Scope:
+    query = str(Token("project", project.name if unique else project.id, exact=True))
+    label = project.name if unique else "/".join(project.id.split("/")[-2:])
+    children = tuple(
+        _scope(branch, f"{query} {Token('branch', branch, exact=True)}", count, "branch")
+        for branch, count in Counter(branches).items()
+        if branch
+    )
+    scope = _scope(label, query, len(branches), "folder")
+    return structs.replace(scope, children=children, unfolded=unfolded, tip=project.id)
+
+
+def _hosts(threads: Sequence[Thread]) -> tuple[Scope, ...]:
+    hosts = Counter(thread.host or "local" for thread in threads)
+    if set(hosts) <= {"local"}:
+        return ()
+    return _named("host", hosts, lambda host: "This machine" if host == "local" else host)
+
+
+def _named(name: str, counts: Counter[str], label: Callable[[str], str]) -> tuple[Scope, ...]:
+    return tuple(
+        _scope(label(value), str(Token(name, value)), count, name)
+        for value, count in sorted(counts.items())
+    )
+
+
+def _agent_label(agent: str) -> str:
+    return READERS[agent].label

@@ -1,0 +1,1 @@
+"""The search box, and what answers it."""

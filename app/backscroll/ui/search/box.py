@@ -1,0 +1,111 @@
+"""The search box. Values are offered as a filter is typed, and Tab completes any word."""
+
+from PySide6.QtCore import QEvent, QStringListModel, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QCompleter, QLineEdit, QListView, QWidget
+
+from backscroll.ui import icons
+from backscroll.ui.search import completion
+from backscroll.ui.session import Session
+from backscroll_scanner.index.query import Token
+
+_ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+
+
+class SearchBox(QLineEdit):
+    left = Signal()  # for the list
+
+    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
+        super().__init__(parent, placeholderText="Search a branch or any word", maxLength=2000)
+        self.setAccessibleName("Search threads")
+        self.addAction(icons.icon("search"), QLineEdit.ActionPosition.LeadingPosition)
+        self._clear = self.addAction(icons.icon("close"), QLineEdit.ActionPosition.TrailingPosition)
+        self._clear.setText("Clear the search")
+        self._clear.setVisible(False)
+        self._clear.triggered.connect(self.clear)
+        self._session = session
+        self._values: dict[str, list[str]] = {}
+        self._offered = QStringListModel(self)
+        self.popup = QListView(uniformItemSizes=True, objectName="suggestions")
+        self.popup.setAccessibleName("Suggestions")
+        self._completer = QCompleter(self._offered, self)
+        self._completer.setCompletionMode(QCompleter.CompletionMode.UnfilteredPopupCompletion)
+        self._completer.setWidget(self)
+        self._completer.setPopup(self.popup)
+        self._completer.activated.connect(self._accept)
+        self.textEdited.connect(self._offer_values)
+        self.textChanged.connect(self._show_clear)
+        session.threads_changed.connect(self._forget_values)
+
+    def event(self, event: QEvent) -> bool:
+        # Tab never reaches `keyPressEvent`.
+        pressed = event.type() is QEvent.Type.KeyPress
+        if isinstance(event, QKeyEvent) and pressed and self._handle(event.key()):
+            event.accept()
+            return True
+        return super().event(event)
+
+    def _handle(self, key: int) -> bool:
+        offering = self.popup.isVisible()
+        picked: str | None = self.popup.currentIndex().data() if offering else None
+        if picked and key in (Qt.Key.Key_Tab, *_ENTER):
+            self._accept(picked)
+        elif key == Qt.Key.Key_Tab:
+            return self._complete()
+        elif key == Qt.Key.Key_Escape:
+            (self.popup.hide if offering else self.clear)()
+        elif key in _ENTER or (key == Qt.Key.Key_Down and not offering):
+            self.popup.hide()
+            self.left.emit()
+        else:
+            return False
+        return True
+
+    def _complete(self) -> bool:
+        suggestions = self._suggestions()
+        if len(suggestions) == 1 or (suggestions and self.popup.isVisible()):
+            self._accept(suggestions[0])
+        else:
+            self._offer(suggestions)
+        return bool(suggestions)
+
+    def _offer_values(self) -> None:
+        token = self._token()
+        suggestions = self._suggestions() if token and token.name else []
+        self._offer([] if suggestions == [str(token)] else suggestions)
+
+    def _offer(self, suggestions: list[str]) -> None:
+        self._offered.setStringList(suggestions)
+        if suggestions:
+            self._completer.complete()
+            self.popup.selectionModel().clear()
+        else:
+            self.popup.hide()
+
+    def _accept(self, suggestion: str) -> None:
+        if token := self._token():
+            head = self.text()[: token.start] + suggestion + " " * (not suggestion.endswith(":"))
+            self.selectAll()
+            self.insert(head + self.text()[token.stop :].lstrip())  # so that it can be undone
+            self.setCursorPosition(len(head.encode("utf-16-le")) // 2)
+            self._offer_values()
+
+    def _suggestions(self) -> list[str]:
+        token = self._token()
+        return completion.suggestions(token, self._values_of) if token else []
+
+    def _token(self) -> Token | None:
+        # Qt counts in UTF-16 units.
+        before = self.text().encode("utf-16-le")[: 2 * self.cursorPosition()]
+        return completion.token_at(self.text(), len(before.decode("utf-16-le", "ignore")))
+
+    def _values_of(self, name: str) -> list[str]:
+        if name not in self._values:
+            self._values[name] = completion.values_in(self._session.threads.values(), name)
+        return self._values[name]
+
+    def _forget_values(self) -> None:
+        self._values.clear()
+
+    def _show_clear(self, text: str) -> None:
+        self._clear.setVisible(bool(text))

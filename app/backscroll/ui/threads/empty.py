@@ -1,0 +1,68 @@
+"""Stands in for an empty list: says why it is empty, and offers a next step."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QPushButton, QSizePolicy, QVBoxLayout, QWidget
+
+from backscroll.ui import widgets
+from backscroll.ui.session import Session
+
+_MOST_FOLDERS = 14
+_LONGEST_QUERY = 120
+
+
+class EmptyList(QWidget):
+    clear_requested = Signal()
+
+    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self._session = session
+        self.heading = widgets.label(role="heading", wrap=True)
+        self.detail = widgets.label(role="muted", wrap=True)
+        self.add_source = QPushButton("Add a Folder or Host…")
+        self.add_source.clicked.connect(self._ask_for_source)
+        self.clear = QPushButton("Clear the Search")
+        self.clear.clicked.connect(self.clear_requested)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(24, 24, 24, 24)
+        layout.setSpacing(12)
+        layout.addStretch(1)
+        for label in (self.heading, self.detail):
+            label.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+            label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+            layout.addWidget(label)
+        for button in (self.add_source, self.clear):
+            layout.addWidget(button, alignment=Qt.AlignmentFlag.AlignHCenter)
+            button.hide()
+        layout.addStretch(2)
+
+    def explain(self, query: str) -> None:
+        session, status = self._session, self._session.status
+        indexing = status is None or status.busy
+        if session.threads and query.strip():
+            heading = f"Nothing matches “{query.strip()[:_LONGEST_QUERY]}”"
+            detail = "Try fewer words, or a part of one."
+            if indexing:
+                detail = "Indexing is unfinished. Matches appear as they are read."
+        elif session.threads:
+            heading, detail = (
+                "No threads to list",
+                "All that were found are archived or sub-agents.",
+            )
+        elif indexing:
+            heading, detail = "Looking for your threads…", "The newest appear first."
+        else:
+            heading, detail = "No threads found", self._folders_tried()
+        self.heading.setText(heading)
+        self.detail.setText(detail)
+        self.clear.setVisible(bool(session.threads and query.strip()))
+        self.add_source.setVisible(not session.threads and not indexing)
+
+    def _folders_tried(self) -> str:
+        folders = [folder for state in self._session.sources for folder in state.tried]
+        if len(folders) > _MOST_FOLDERS:
+            folders[_MOST_FOLDERS:] = [f"and {len(folders) - _MOST_FOLDERS} more"]
+        advice = "Start a conversation with a coding agent, and it appears here."
+        return "\n".join([advice, "", "Backscroll looked in:", *folders]) if folders else advice
+
+    def _ask_for_source(self) -> None:
+        self._session.settings_requested.emit("Sources")
