@@ -1,8 +1,10 @@
 """A worker's jobs: reading a thread into batches, and fetching what the index does not hold."""
 
 import base64
+import io
 import logging
 from collections.abc import Callable, Iterator
+from typing import cast
 
 import msgspec
 from msgspec.structs import replace
@@ -78,7 +80,8 @@ class Jobs:
     def _fetched(self, request: Fetch) -> bytes:
         root, place = self._roots[request.location], request.place
         if request.what == "range":
-            with self._roots.tree.files.open(place.row) as stream:
+            raw = cast(io.RawIOBase, self._roots.tree.files.open(place.row))
+            with io.BufferedReader(raw) as stream:
                 stream.seek(place.offset)
                 return stream.read(place.length)
         try:

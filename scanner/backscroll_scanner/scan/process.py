@@ -10,7 +10,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import IO
 
-from backscroll_scanner.children import python_command
+from backscroll_scanner.children import end_with_children, python_command
 from backscroll_scanner.scan import messages
 from backscroll_scanner.scan.messages import Offline, Open, Reply, Request
 
@@ -57,8 +57,7 @@ class WorkerProcess:
         self._ended = True
         self._outbox.put(None)
         self._room.release()
-        with suppress(OSError):
-            self._process.kill()
+        end_with_children(self._process)
 
     def _write(self, pipe: IO[bytes]) -> None:
         with suppress(OSError), pipe:

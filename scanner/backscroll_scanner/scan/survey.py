@@ -14,7 +14,8 @@ from backscroll_scanner.reading.reader import Entry, Home
 from backscroll_scanner.reading.root import Memo, Root
 from backscroll_scanner.scan.messages import Findings, Surveyed
 from backscroll_scanner.sources.files import Files, Unreachable
-from backscroll_scanner.sources.source import Location, Source
+from backscroll_scanner.sources.kept import KeptFiles
+from backscroll_scanner.sources.source import Access, Location, Source
 from backscroll_scanner.sources.tree import Tree
 
 log = logging.getLogger(__name__)
@@ -77,10 +78,16 @@ class Surveyor:
         return Surveyed(locations, tuple(self._tried), findings)
 
     def _locate(self) -> Iterator[Location]:
+        if isinstance(files := self.tree.files, KeptFiles):
+            yield from (at for at in files.locations() if at.origin.agent in READERS)
+            return
         source = self._roots.source
         top = source.path.rstrip("/") or "/"
         if not source.own and self.tree.stat(top) is None:
             raise Unreachable(self.tree.unlistable.get(top, "the folder is missing"))
+        was_added = source.access is Access.LOCAL and not source.own
+        if was_added and self._saved_memos and not any(self.tree.list(top)):
+            raise Unreachable("its folder is empty, as if a disk had been unmounted")
         # Variables differ between a shell and a dock, so a root once found stays while it exists.
         earlier = [(at.origin.agent, at.path) for at in self._saved_memos]
         home = Home(top, self._roots.env)
@@ -102,12 +109,12 @@ class Surveyor:
         return Location(Origin(self._roots.source.host, agent, self._resolved[path]), path)
 
     def _survey_root(self, location: Location, *, save: bool) -> Findings:
-        root, reader = self._roots[location], READERS[location.origin.agent]
+        root = self._roots[location]
         root.is_behind, root.used_memos = False, set()
         before = self.entries.get(location)
         problems = []
         try:
-            now = {entry.name: entry for entry in reader.survey(root)}
+            now = {entry.name: entry for entry in self._entries_in(root)}
             root.memos = {key: memo for key, memo in root.memos.items() if key in root.used_memos}
         except Unreachable:
             raise
@@ -134,6 +141,11 @@ class Surveyor:
             problems,
             self._memos_to_save(location) if save or gone else None,
         )
+
+    def _entries_in(self, root: Root) -> Iterable[Entry]:
+        if isinstance(files := self.tree.files, KeptFiles):
+            return (Entry(*fields) for fields in files.threads(root.origin))
+        return READERS[root.origin.agent].survey(root)
 
     def _memos_to_save(self, location: Location) -> bytes | None:
         memos = msgspec.msgpack.encode(self._roots[location].memos)

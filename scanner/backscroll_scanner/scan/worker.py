@@ -52,7 +52,7 @@ class Worker:
 
     def _connect(self) -> tuple[Roots, Jobs]:
         source = self._opening.source
-        roots = Roots(source, connect(source))
+        roots = Roots(source, connect(source, lambda reason: self.reply(Offline(reason))))
         return roots, Jobs(roots, self.reply, tool_output=self._opening.tool_output)
 
     def _guarded(self, work: Callable[[], None]) -> None:

@@ -6,6 +6,8 @@ from typing import BinaryIO, Protocol
 
 from msgspec import Struct
 
+ACTIVE_SECONDS = 3600  # a file written to this lately is likely to be again
+
 
 class FileInfo(Struct, frozen=True, array_like=True, gc=False):
     path: str
@@ -48,7 +50,8 @@ class Files(Protocol):
     def stat(self, path: str) -> FileInfo:
         """Describe a file as it is now, past any cache."""
 
-    def open(self, path: str) -> BinaryIO: ...
+    def open(self, path: str) -> BinaryIO:
+        """It is unbuffered, so a read may give less than was asked for."""
 
 
 class LocalFiles:
@@ -84,7 +87,7 @@ class LocalFiles:
 
 def describe(path: str, status: os.stat_result) -> FileInfo:
     if stat.S_ISDIR(status.st_mode):
-        return FileInfo(path, is_folder=True)
+        return FileInfo(path, mtime=status.st_mtime, is_folder=True)
     return FileInfo(path, status.st_size, status.st_mtime)
 
 

@@ -1,11 +1,15 @@
 """Remembers a source's listings, so that a change costs one look and not a whole walk."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from typing import TypeVar
 
 from backscroll_scanner.sources.files import FileInfo, Files
 
-_PARALLEL_LISTINGS = 16  # hides round trips
+T = TypeVar("T")
+
+_PARALLEL_LOOKS = 16  # hides round trips
 _DEEPEST = 8  # ends a loop of links
 
 
@@ -35,7 +39,7 @@ class Tree:
         self.walked.add(top)
         level = [top]
         for _ in range(depth):
-            self._prefetch([folder for folder in level if folder not in self.listings])
+            self._for_all(self._listing, [each for each in level if each not in self.listings])
             children = [child for folder in level for child in self._listing(folder).values()]
             yield from (child for child in children if not child.is_folder)
             level = [child.path for child in children if child.is_folder]
@@ -45,14 +49,28 @@ class Tree:
         now = self._look_at(path)
         if now is None or now.is_folder:
             self.forget(path)
-        if path in self.statted:
-            self.statted[path] = now
-        if (siblings := self.listings.get(parent_of(path))) is not None:
-            if now is None:
-                siblings.pop(path, None)
-            else:
-                siblings[path] = now
+        self._note(path, now)
         return now
+
+    def look_again(self, paths: Collection[str], folders: Collection[str] = ()) -> dict[str, bool]:
+        """Stat some paths and list some folders anew.
+
+        Give each path that differs, and whether it was there before and still is.
+        """
+        for path in (*paths, *folders):
+            self.unlistable.pop(path, None)
+        found: dict[str, FileInfo | None] = {}
+        for folder, listing in self._for_all(self._read_folder, folders).items():
+            found |= dict.fromkeys(self.listings[folder]) | listing
+        found |= self._for_all(self._look_at, paths)
+        changes = {}
+        for path, now in found.items():
+            if (before := self._known(path)) != now:
+                changes[path] = bool(before and now and before.is_folder == now.is_folder)
+                if not changes[path] and path in self.listings and path not in self.unlistable:
+                    self.forget(path)
+                self._note(path, now)
+        return changes
 
     def forget(self, folder: str) -> None:
         beneath = folder.rstrip("/") + "/"
@@ -64,6 +82,19 @@ class Tree:
         for known in (self.listings, self.statted, self.unlistable):
             known.clear()
 
+    def _known(self, path: str) -> FileInfo | None:
+        siblings = self.listings.get(parent_of(path))
+        return self.statted.get(path) if siblings is None else siblings.get(path)
+
+    def _note(self, path: str, now: FileInfo | None) -> None:
+        if path in self.statted:
+            self.statted[path] = now
+        if (siblings := self.listings.get(parent_of(path))) is not None:
+            if now is None:
+                siblings.pop(path, None)
+            else:
+                siblings[path] = now
+
     def _look_at(self, path: str) -> FileInfo | None:
         try:
             return self.files.stat(path)
@@ -73,26 +104,32 @@ class Tree:
             self.unlistable[path] = cause_of(error)
             return None
 
-    def _prefetch(self, folders: Sequence[str]) -> None:
-        if len(folders) > 1 and not self.files.is_local:
-            with ThreadPoolExecutor(_PARALLEL_LISTINGS) as pool:
-                for _ in pool.map(self._listing, folders):
-                    pass
+    @cached_property
+    def _pool(self) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor(_PARALLEL_LOOKS)
+
+    def _for_all(self, look: Callable[[str], T], paths: Collection[str]) -> dict[str, T]:
+        spread = len(paths) > 1 and not self.files.is_local
+        results = self._pool.map(look, paths) if spread else map(look, paths)
+        return dict(zip(paths, results, strict=True))
 
     def _listing(self, folder: str) -> dict[str, FileInfo]:
         if folder not in self.listings:
-            try:
-                children = self.files.list(folder)
-            except (FileNotFoundError, NotADirectoryError):
-                children = []
-            except OSError as error:
-                self.unlistable[folder] = cause_of(error)
-                children = []
-            named = {child.path: child for child in children if _is_text(child.path)}
-            if len(named) < len(children):
-                self.unlistable[folder] = "a file name in it is not valid UTF-8"
-            self.listings[folder] = named
+            self.listings[folder] = self._read_folder(folder)
         return self.listings[folder]
+
+    def _read_folder(self, folder: str) -> dict[str, FileInfo]:
+        try:
+            children = self.files.list(folder)
+        except (FileNotFoundError, NotADirectoryError):
+            children = []
+        except OSError as error:
+            self.unlistable[folder] = cause_of(error)
+            children = []
+        named = {child.path: child for child in children if _is_text(child.path)}
+        if len(named) < len(children):
+            self.unlistable[folder] = "a file name in it is not valid UTF-8"
+        return named
 
 
 def parent_of(path: str) -> str:
