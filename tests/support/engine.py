@@ -141,6 +141,9 @@ class Bench:
     def ask(self, *arguments):
         return json.loads(subprocess.check_output(_backscroll(*arguments, "--json")))
 
+    def add_source(self, *arguments):
+        subprocess.check_output(_backscroll("source", "add", *arguments))
+
     def talk(self, thread=None, **options):
         return EngineTalk(thread or self.reading().thread, self.options, **options)
 

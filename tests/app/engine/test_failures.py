@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from backscroll.conversation import ApprovalAsked, Notice, Retrying, TextFinished
 from backscroll_scanner.model import Cause, State
 from tests.support.engine import EngineTalk, call, engine_below, say, sh, text_of
+from tests.support.histories import taskflow
 
 AT_ONCE = {"headers": {"retry-after": 0}, "times": "always"}
 NO_CREDIT = {"status": 429, "error": {"code": "insufficient_quota", "message": "Pay up"}}
@@ -40,6 +41,17 @@ def test_a_failure_stores_what_the_turn_had_found_and_resumes_from_there(bench):
     memories = [sorted(end["memory"]) for end in bench.records("turn_end", answer["id"])]
     assert memories == [["suspects"], ["next", "suspects"]]
     assert (bench.folder / "ran").read_text() == "once\n"
+
+
+def test_another_agents_failed_thread_starts_with_its_recorded_memory(bench):
+    taskflow.write(bench.home)
+    failures = (bench.ask("show", thread["key"]) for thread in bench.ask("list", "is:failed"))
+    original = next(thread for thread in failures if thread["failure"]["memory"])
+    memory = original["failure"]["memory"]
+    bench.script(NO_CREDIT)
+    answer = bench.resume(original["key"], "Go on.", "--cwd", str(bench.folder))
+    assert all(name in bench.requests[0]["messages"][-1]["content"] for name in memory)
+    assert bench.ask("show", answer["key"])["failure"]["memory"] == memory
 
 
 def test_a_snapshot_that_cannot_be_taken_does_not_hide_the_error(bench):

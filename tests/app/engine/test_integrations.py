@@ -162,7 +162,7 @@ def test_the_users_own_codex_settings_count_even_after_the_original_is_gone(benc
 def test_a_program_named_by_an_added_folder_is_never_started(bench, mail, tmp_path):
     rollout = Rollout(tmp_path / "mounted" / ".codex", cwd=bench.folder).turn("Hello")
     (rollout.root / "config.toml").write_text(mail.settings())
-    bench.ask("source", "add", str(rollout.root))
+    bench.add_source(str(rollout.root))
     assert turn(bench, SEARCH, thread_id=rollout.id) == {}
     assert mail.starts == []
 

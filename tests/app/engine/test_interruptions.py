@@ -16,9 +16,10 @@ from backscroll.conversation import (
     Trouble,
     TurnStarted,
 )
+from backscroll.library import Library
 from backscroll_scanner.model import Cause, Kind, State, Status
 from tests.support.engine import SLEEPER, call, engine_below, say, sh, sleeper, text_of
-from tests.support.resuming import is_gone, read_thread, wait_until
+from tests.support.resuming import is_gone, wait_until
 
 VIOLATION = "RESUME_AUTOCONTINUE_VIOLATION"
 
@@ -143,7 +144,10 @@ def test_a_kill_leaves_no_command_running(bench, victim):
 def test_a_killed_engine_is_replaced_in_the_same_continuation_with_its_partial_text(bench):
     rollout = bench.rollout().turn("Hello")
     bench.script(say("Half " * 2000, chunk_delay=0.05), say("Shall I go on?"))
-    with bench.talk(read_thread(rollout.root, rollout.id)) as talk:
+    with Library() as library:
+        library.scan()
+        thread = library.thread(rollout.id)
+    with bench.talk(thread) as talk:
         talk.say("Go.", until=TextDelta)
         [file] = bench.threads.glob("*.jsonl")
         wait_until(lambda: '"partial"' in file.read_text())

@@ -74,7 +74,7 @@ def test_a_remote_threads_continuation_stays_on_its_host(bench, mail):
     mounted = rollout.root.rename(bench.home / "mounted")
     (mounted / "config.toml").write_text(mail.settings())
     (bench.folder / "AGENTS.md").write_text("Use tabs.")
-    bench.ask("source", "add", str(mounted), "--host", "box", "--remote-path", str(mounted))
+    bench.add_source(str(mounted), "--host", "box", "--remote-path", str(mounted))
     bench.script(say("Hello."), sh("echo $SSH_CONNECTION"), say("Done."))
     continuation = bench.resume(rollout.id, "Hello.")["id"]
     bench.resume(continuation, "Where are you?")

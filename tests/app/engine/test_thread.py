@@ -156,7 +156,7 @@ def test_another_homes_engine_thread_is_never_written_to(bench, tmp_path):
     file = bench.own_thread().turn("Hello")
     other = tmp_path / "other"
     shutil.move(bench.threads, other)
-    bench.ask("source", "add", str(other))
+    bench.add_source(str(other))
     before = (other / file.path.name).read_bytes()
     bench.script(say("Here."))
     assert bench.resume("own", "Go on.")["id"] != "own"
