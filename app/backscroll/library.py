@@ -9,6 +9,7 @@ from typing import Literal, Self
 
 from backscroll import folders, selection, settings
 from backscroll.errors import UserError
+from backscroll.keeping.keeper import Keeper
 from backscroll.marks import Marking, Marks
 from backscroll.present import Present
 from backscroll.selection import Selection
@@ -41,6 +42,7 @@ class Library:
 
     def __init__(self) -> None:
         self.marks = Marks()
+        self.keeper = Keeper(self, self._copies_changed)
         self.settings = Settings()
         self.settings_trouble: str | None = None
         self.marks_trouble: str | None = None
@@ -50,6 +52,7 @@ class Library:
         self._fetchers: dict[Source, Fetcher] = {}
         self._scanner: Scanner | None = None
         self._listener: ScanListener | None = None
+        self._scans_copies = False
         self._some_are_running = False
         self._closed = threading.Event()
         self._threads_lock = threading.Lock()
@@ -63,6 +66,7 @@ class Library:
         self.close()
 
     def close(self) -> None:
+        self.keeper.close()
         with self._scanner_lock:
             self._closed.set()
             if self._scanner:
@@ -74,18 +78,25 @@ class Library:
     # Scanning
 
     def scan(self, listener: ScanListener | None = None) -> list[str]:
-        """Bring the index up to date, and give a warning for each source that is offline."""
+        """Bring the index and the kept copies up to date, and warn of what could not be."""
         scanner = self._start_scanner(listener or (lambda _: None), watch=False)
         scanner.wait()
         if trouble := scanner.status.trouble:
             raise IndexTrouble(trouble)
         offline = (state for state in self.sources() if state.offline)
-        return [f"{state.source.name} is offline: {state.offline}" for state in offline]
+        warnings = [f"{state.source.name} is offline: {state.offline}" for state in offline]
+        return [*warnings, trouble] if (trouble := self.keeper.refresh()) else warnings
 
     def watch(self, listener: ScanListener) -> None:
         """Keep the index up to date until closed."""
-        self._listener = listener
-        self._start_scanner(listener, watch=True)
+
+        def hear(status: ScanStatus) -> None:
+            self.keeper.nudge()
+            listener(status)
+
+        self._listener = hear
+        self._start_scanner(hear, watch=True)
+        self.keeper.follow(self._repeat_status)
         threading.Thread(target=self._watch_running, args=(listener,), daemon=True).start()
 
     def nudge(self) -> None:
@@ -95,12 +106,12 @@ class Library:
     def reload_settings(self) -> None:
         before = (self._sources(), self.settings.index)
         self._load_settings()
+        self.keeper.nudge()
         if self._listener and before != (self._sources(), self.settings.index):
             self._start_scanner(self._listener, watch=True)
 
     def sources(self) -> list[SourceState]:
-        saved = {state.source.name: state for state in self._view.sources()}
-        return [saved.get(source.name) or SourceState(source) for source in self._sources()]
+        return self._states(self._sources())
 
     def problems(self) -> list[Problem]:
         return self._view.problems()
@@ -172,6 +183,10 @@ class Library:
         """Read a range of one of the thread's files, as it lies on its source."""
         return self._fetch(thread, "range", Place(0, offset, length, path))
 
+    def root_of(self, thread: Thread) -> str:
+        """Give the path by which the agent's folder is reached, as in the thread's entry."""
+        return self._way_to(thread, self.entry(thread))[1].path
+
     def _fetch(
         self,
         thread: Thread,
@@ -180,25 +195,43 @@ class Library:
         number: int = 0,
     ) -> bytes:
         entry = self.entry(thread)
-        ways = self._ways_to(thread)
-        ways.sort(key=lambda way: not entry.file.startswith(way[1].path))
-        if not ways:
-            raise UserError("The source of this thread has been removed.")
-        state, location = ways[0]
+        state, location = self._way_to(thread, entry)
         fetcher = self._fetchers.setdefault(state.source, Fetcher(state.source))
         try:
             return fetcher.fetch(Fetch(location, entry, what, place, number))
         except Unreadable as error:
             raise UserError(f"Could not read {error.file or thread.file}: {error}") from error
 
+    def _way_to(self, thread: Thread, entry: Entry) -> tuple[SourceState, Location]:
+        if not (ways := self._ways_to(thread)):
+            raise UserError("The source of this thread has been removed.")
+        return max(ways, key=lambda way: entry.file.startswith(way[1].path))
+
     def _ways_to(self, thread: Thread) -> list[tuple[SourceState, Location]]:
         return [
             (state, location)
-            for state in self.sources()
-            if (state.source.access is Access.KEPT) == thread.kept
+            for state in self._states(self._kept_sources() if thread.kept else self._sources())
             for location in state.locations
             if location.origin == thread.origin
         ]
+
+    def _states(self, sources: Iterable[Source]) -> list[SourceState]:
+        saved = {state.source.name: state for state in self._view.sources()}
+        return [saved.get(source.name) or SourceState(source) for source in sources]
+
+    def _kept_sources(self) -> list[Source]:
+        """Who keeps no copies is spared a worker for them."""
+        folder = self.keeper.store.folder
+        return [Source(slashed(folder), Access.KEPT)] if folder.is_dir() else []
+
+    def _copies_changed(self) -> None:
+        if self._listener and not self._scans_copies:
+            self._start_scanner(self._listener, watch=True)
+        self._repeat_status()
+
+    def _repeat_status(self) -> None:
+        if self._listener and self._scanner:
+            self._listener(self._scanner.status)
 
     def _sources(self) -> list[Source]:
         home = Source(slashed(Path.home()), own=True)
@@ -220,9 +253,9 @@ class Library:
 
     def _start_scanner(self, listener: ScanListener, *, watch: bool) -> Scanner:
         tool_output = self.settings.index.tool_output
-        scanner = Scanner(
-            self._store, self._sources(), listener, tool_output=tool_output, watch=watch
-        )
+        kept = self._kept_sources()
+        sources = self._sources() + kept
+        scanner = Scanner(self._store, sources, listener, tool_output=tool_output, watch=watch)
         with self._scanner_lock:
             if self._closed.is_set():
                 raise UserError("Backscroll is closing.")
@@ -232,7 +265,7 @@ class Library:
             if not self.settings_trouble:
                 with suppress(IndexTrouble):  # the scan meets it too, and reports it
                     scanner.forget_other_sources()
-            self._scanner = scanner
+            self._scanner, self._scans_copies = scanner, bool(kept)
             scanner.start()
         return scanner
 

@@ -45,7 +45,8 @@ _PRIVATE_KEY = (
 # In each of these, the group is the secret, and what comes before it gives it away.
 _INTRODUCED = (
     r"://[^\s:/@\"']{0,200}:([^\s/\"']{1,500})@",
-    r"(?i:authorization)\\?[\"']?\s{0,3}[:=]\s{0,3}\\?[\"']?[A-Za-z]{3,12} (?![$<{])([\w.~+/=-]{6,})",
+    r"(?i:authorization)\\?[\"']?\s{0,3}[:=]\s{0,3}\\?[\"']?[A-Za-z]{3,12} "
+    r"(?![$<{])([\w.~+/=-]{6,})",
     r"[Bb]earer (?=[\w.~+/=-]{0,40}\d|[\w.~+/=-]{24})([\w.~+/=-]{8,})",
     r"(?i:cookie): ([\w.-]{1,100}=[^\r\n\"'\\]{8,})",
     r"hooks\.slack\.com/(?:services|workflows)/([\w/]{16,})",
@@ -70,17 +71,18 @@ _REFERENCE = r"[=$<{%~*]|\.{0,2}/\w+/|(?i:none|null|true|false|undefined|string)
 _IDENTIFIER = r"[A-Za-z_][A-Za-z_]*\d?(?:\.\w+)*[:.!?]?|[\d.]{1,7}"
 
 _NAME = r"[\w@+-]+(?:\.[\w@+-]+)*"
-_PATH_START = (
-    r"(?:(?<![\w.~/)\]}-])|(?<=\\[nrt])|(?<=\dm)|(?<=file://)|(?<= -[A-Za-z])|(?<=\b[ab]))"
-)
+_PATH_START = r"(?:(?<![\w.~/)\]}-])|(?<=\\[nrt])|(?<=\dm)|(?<=file://)|(?<= -[A-Za-z])|(?<=\b[ab])|(?<=\b[ab]/))"
 _ANY_HOME = (
     rf"(?=/){_PATH_START}(?:(?:/var|/mnt/[a-z]|/[a-z])?/(?:home|Users)/{_NAME}|/root(?![\w.-]))"
     rf"|\b[A-Za-z]:(?:\\{{1,4}}|/)Users(?:\\{{1,4}}|/){_NAME}"
     r"|(?<=/-)(?:home|Users)-\w+"  # a folder that is named after a path
 )
 
-# Compiled on first use, which keeps it out of the start-up.
-_compiled = cache(re.compile)
+
+@cache
+def _compiled(pattern: str, flags: int = 0) -> re.Pattern[str]:
+    """Compile on first use, which keeps it out of the start-up."""
+    return re.compile(pattern, flags)
 
 
 def mask(text: str, homes: Sequence[str] = ()) -> str:
@@ -145,8 +147,9 @@ def _without_value(match: re.Match[str]) -> str:
         return match[0]
     is_setting = match["sign"] == "=" and (name.isupper() or "pass" in name)
     is_password = "pass" in name.lower() and match["sign"] == ": " and value.lower() != "password"
-    looks_like_code = len(value) < 20 or "." in value or "_" in value
-    if group == "bare" and looks_like_code and _compiled(_IDENTIFIER).fullmatch(value):
-        if not (is_setting or is_password) or "." in value or value.lower().endswith(name.lower()):
-            return match[0]
+    is_wordy = len(value) < 20 or "." in value or "_" in value
+    may_be_code = group == "bare" and is_wordy and _compiled(_IDENTIFIER).fullmatch(value)
+    is_variable = "." in value or value.lower().endswith(name.lower())
+    if may_be_code and (is_variable or not (is_setting or is_password)):
+        return match[0]
     return _without_secret(match, group)

@@ -78,10 +78,11 @@ class Surveyor:
         return Surveyed(locations, tuple(self._tried), findings)
 
     def _locate(self) -> Iterator[Location]:
+        source = self._roots.source
         if isinstance(files := self.tree.files, KeptFiles):
+            self.tree.stat(source.path)  # so that it is polled
             yield from (at for at in files.locations() if at.origin.agent in READERS)
             return
-        source = self._roots.source
         top = source.path.rstrip("/") or "/"
         if not source.own and self.tree.stat(top) is None:
             raise Unreachable(self.tree.unlistable.get(top, "the folder is missing"))

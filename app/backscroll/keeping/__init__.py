@@ -1,0 +1,1 @@
+"""Copies of threads that outlive their originals."""

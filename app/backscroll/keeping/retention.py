@@ -1,0 +1,68 @@
+"""Which threads their agents are about to delete."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterable
+from pathlib import Path
+
+from msgspec import Struct
+
+from backscroll import documents, folders
+from backscroll_scanner.model import Thread
+from backscroll_scanner.readers.registry import READERS
+
+FORMAT = 1
+SOON_DAYS = 7
+_DAY = 86_400
+_FOR_EVER_DAYS = 365  # who has set this much knows of the matter
+
+
+class Risk(Struct, frozen=True):
+    agent: str
+    days: int  # after which it deletes a thread
+    threads: int  # of which no copy is kept
+    soon: int  # of those, how many go within `SOON_DAYS`
+
+
+class _Told(Struct):
+    version: int
+    agents: set[str]
+
+
+def risks(threads: Iterable[Thread], kept_keys: Container[str], now: float) -> list[Risk]:
+    exposed: dict[str, list[tuple[int, float]]] = defaultdict(list)
+    for thread in threads:
+        if not (thread.spawned or thread.key in kept_keys) and (days := _retention_days(thread)):
+            exposed[thread.agent].append((days, days - (now - thread.modified_at) / _DAY))
+    return [
+        Risk(agent, min(each)[0], len(each), sum(left <= SOON_DAYS for _, left in each))
+        for agent, each in sorted(exposed.items())
+    ]
+
+
+def warning(found: Iterable[Risk]) -> str:
+    return " ".join(map(_sentence, found))
+
+
+def already_told() -> set[str]:
+    """Give the agents of whose deleting the user has heard."""
+    told = documents.read(_told_file(), _Told, FORMAT)
+    return told.agents if told else set()
+
+
+def note_told(agents: Iterable[str]) -> None:
+    documents.write(_told_file(), _Told(FORMAT, already_told().union(agents)))
+
+
+def _told_file() -> Path:
+    return folders.data_folder() / "retention.json"
+
+
+def _sentence(risk: Risk) -> str:
+    rule = f"{READERS[risk.agent].label} deletes threads after {risk.days} days"
+    return f"{rule}: {risk.soon:,} of your {risk.threads:,} will go within a week."
+
+
+def _retention_days(thread: Thread) -> int | None:
+    configured = thread.details.get("retention_days", "")
+    days = int(configured) if configured.isdecimal() else READERS[thread.agent].retention_days
+    return days if days and days < _FOR_EVER_DAYS else None

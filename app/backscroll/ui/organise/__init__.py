@@ -1,0 +1,1 @@
+"""Stars, names, tags, kept copies and exports."""

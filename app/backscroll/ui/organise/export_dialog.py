@@ -1,0 +1,185 @@
+"""Shows what an export will hold, before it is saved or copied."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication, QSyntaxHighlighter, QTextCharFormat
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QHBoxLayout,
+    QPlainTextEdit,
+    QVBoxLayout,
+    QWidget,
+)
+
+from backscroll.export import Format
+from backscroll.export.document import Export, save
+from backscroll.masking import MASK, mask
+from backscroll.ui import background, theme, widgets
+from backscroll.ui.session import Session
+from backscroll_scanner.model import Thread
+
+PREVIEW_CHARACTERS = 200_000
+_LINE_CHARACTERS = 2000  # Qt takes seconds to wrap a much longer unbroken line
+_FORMATS: dict[str, Format] = {"Markdown": "md", "HTML": "html", "JSON": "json"}
+
+Parts = Callable[[], Iterator[str]]
+
+
+class ExportDialog(QDialog):
+    def __init__(self, session: Session, thread: Thread, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self._session, self._thread = session, thread
+        self._previews = background.Latest(self)
+        self.setWindowTitle("Export")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.resize(780, 620)
+        self.content = QComboBox()
+        self.content.addItems(["Whole thread", "Failure report"][: 2 if thread.cause else 1])
+        self.content.setEnabled(thread.cause is not None)
+        self.format = QComboBox()
+        self.format.addItems(list(_FORMATS))
+        self.masked = QCheckBox("&Mask keys, tokens and the home path")
+        self.masked.setChecked(True)
+        self.preview = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.preview.setFont(theme.font(theme.DETAIL, mono=True))
+        self._highlighter = _MaskHighlighter(self.preview.document())
+        self.note = widgets.label(role="muted", wrap=True)
+        self._buttons = self._make_buttons()
+        self._lay_out()
+        for signal in (self.content.currentIndexChanged, self.format.currentIndexChanged):
+            signal.connect(self._renew_preview)
+        self.masked.toggled.connect(self._renew_preview)
+        self.finished.connect(self._previews.cancel)
+        self._renew_preview()
+
+    def save_to(self, path: str) -> None:
+        parts = self._parts(self._format)
+        self._finish_with(lambda: save(parts(), Path(path)), f"Exported to {path}")
+
+    def copy(self) -> None:
+        parts = self._parts(self._format)
+
+        def fill_clipboard() -> None:
+            text = "".join(parts())
+            background.post(self._session, lambda: QGuiApplication.clipboard().setText(text))
+
+        self._finish_with(fill_clipboard, "The export is on the clipboard.")
+
+    def _make_buttons(self) -> QDialogButtonBox:
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        buttons.rejected.connect(self.reject)
+        roles = QDialogButtonBox.ButtonRole
+        buttons.addButton("&Copy", roles.ActionRole).clicked.connect(self.copy)
+        save_button = buttons.addButton("&Save…", roles.AcceptRole)
+        save_button.setProperty("role", "primary")
+        save_button.setDefault(True)
+        save_button.clicked.connect(self._choose_file)
+        return buttons
+
+    def _lay_out(self) -> None:
+        self.content.setAccessibleName("What to export")
+        self.format.setAccessibleName("Format")
+        self.preview.setAccessibleName("Preview")
+        choices = QHBoxLayout()
+        choices.addWidget(self.content)
+        choices.addWidget(self.format)
+        choices.addStretch()
+        choices.addWidget(self.masked)
+        layout = QVBoxLayout(self)
+        layout.addLayout(choices)
+        for widget in (self.preview, self.note, self._buttons):
+            layout.addWidget(widget)
+
+    @property
+    def _format(self) -> Format:
+        return _FORMATS[self.format.currentText()]
+
+    def _parts(self, format: Format) -> Parts:
+        """Read the choices now; the result may be called on any thread."""
+        export = Export(self._session.library, self._thread, masked=self.masked.isChecked())
+        return partial(export.failure if self.content.currentIndex() else export.transcript, format)
+
+    def _renew_preview(self) -> None:
+        parts = self._parts("md" if self._format == "html" else self._format)
+        self.preview.clear()
+        self.note.setText("Preparing the preview…")
+        self._previews.stream(partial(_survey, parts), self._show_preview, self._fail)
+
+    def _show_preview(self, preview: tuple[str, bool, int | None]) -> None:
+        text, is_whole, masks = preview
+        if self.preview.document().isEmpty():
+            self.preview.setPlainText(text)
+        sentences = ["This is the page's text."] * (self._format == "html")
+        sentences += [] if is_whole else ["Only the start is shown."]
+        if not self.masked.isChecked():
+            sentences.append("Nothing is masked.")
+        elif masks is not None:
+            sentences.append(
+                f"Secrets masked: {masks:,}. Look it over, since masking can miss one."
+            )
+        self.note.setText(" ".join(sentences))
+
+    def _choose_file(self) -> None:
+        name = "-".join(re.findall(r"\w+", mask(self._thread.title).lower()))[:60] or "thread"
+        chooser = QFileDialog(
+            self, "Export", filter=f"{self.format.currentText()} (*.{self._format})"
+        )
+        chooser.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        chooser.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        chooser.setDefaultSuffix(self._format)
+        chooser.selectFile(f"{name}.{self._format}")
+        chooser.fileSelected.connect(self.save_to)
+        chooser.open()
+
+    def _finish_with(self, work: Callable[[], None], message: str) -> None:
+        def done(_: None) -> None:
+            self._session.tell(message)
+            self.accept()
+
+        self._previews.cancel()
+        self._buttons.setEnabled(False)
+        self.note.setText("Exporting…")
+        background.run(self, work, done, self._fail)
+
+    def _fail(self, error: Exception) -> None:
+        self._buttons.setEnabled(True)
+        self.note.setText(str(error))
+        self._session.complain(error)
+
+
+def _survey(
+    parts: Parts,
+    cancelled: background.Cancelled,
+    send: Callable[[tuple[str, bool, int | None]], None],
+) -> None:
+    """Send the start as soon as there is one, and again with the count of masks in the whole."""
+    start, masks, is_whole = "", 0, True
+    for part in parts():
+        if cancelled():
+            return
+        masks += part.count(MASK)
+        if is_whole and len(start := start + part) > PREVIEW_CHARACTERS:
+            start, is_whole = start[:PREVIEW_CHARACTERS], False
+            send((_clipped(start), is_whole, None))
+    send((_clipped(start), is_whole, masks))
+
+
+def _clipped(text: str) -> str:
+    return re.sub(rf"(?<!\S)(\S{{{_LINE_CHARACTERS}}})\S+", r"\1…", text)
+
+
+class _MaskHighlighter(QSyntaxHighlighter):
+    def highlightBlock(self, text: str) -> None:
+        marked = QTextCharFormat()
+        marked.setBackground(theme.colours().match)
+        units = text.encode("utf-16-le", errors="surrogatepass")  # which Qt's positions count
+        for match in re.finditer(re.escape(MASK.encode("utf-16-le")), units):
+            self.setFormat(match.start() // 2, len(MASK), marked)

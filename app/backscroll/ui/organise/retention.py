@@ -1,0 +1,75 @@
+"""Says once that an agent deletes old threads, and offers to keep copies."""
+
+import time
+
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QWidget
+
+from backscroll.keeping import retention
+from backscroll.keeping.retention import Risk
+from backscroll.ui import background, widgets
+from backscroll.ui.session import Session
+
+
+class RetentionBanner(QFrame):
+    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self._session = session
+        self._agents: list[str] = []
+        self._answered: set[str] = set()
+        self._looked_at = -1  # threads
+        self._inquiry = background.Latest(self)
+        self.setProperty("role", "notice")
+        self.setAccessibleName("Threads that are about to be deleted")
+        self.message = widgets.label(wrap=True)
+        self.keep_button = QPushButton("Keep Copies")
+        self.keep_button.setToolTip("Keep a compressed copy of each of these threads, from now on")
+        self.keep_button.clicked.connect(self._keep)
+        self.decline_button = QPushButton("No Thanks")
+        self.decline_button.setToolTip("The offer stays in Settings, under Kept Copies")
+        self.decline_button.clicked.connect(self._answer)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(12, 8, 12, 8)
+        layout.addWidget(self.message, 1)
+        layout.addWidget(self.keep_button)
+        layout.addWidget(self.decline_button)
+        self.hide()
+        session.threads_changed.connect(self._look_if_new)
+        session.status_changed.connect(self._look_if_new)
+        session.settings_changed.connect(self._look)
+        self._look_if_new()
+
+    def _look_if_new(self) -> None:
+        status = self._session.status
+        if len(self._session.threads) != self._looked_at and not (status and status.busy):
+            self._look()
+
+    def _look(self) -> None:
+        library, threads = self._session.library, self._session.threads
+        self._looked_at = len(threads)
+
+        def find() -> list[Risk]:
+            settled = retention.already_told().union(library.settings.keep.agents)
+            found = retention.risks(
+                threads.values(), library.keeper.store.keys_with_copies(), time.time()
+            )
+            return [risk for risk in found if risk.agent not in settled]
+
+        self._inquiry.run(find, self._show, self._session.complain)
+
+    def _show(self, found: list[Risk]) -> None:
+        found = [risk for risk in found if risk.agent not in self._answered]
+        self._agents = [risk.agent for risk in found]
+        self.message.setText(retention.warning(found))
+        self.setVisible(bool(found))
+
+    def _keep(self) -> None:
+        agents = sorted({*self._session.library.settings.keep.agents, *self._agents})
+        self._session.change_setting(("keep", "agents"), agents)
+        self._session.tell("Copies are kept from now on. See Settings, under Kept Copies.")
+        self._answer()
+
+    def _answer(self) -> None:
+        agents = self._agents
+        self._answered.update(agents)
+        self.hide()
+        background.run(self, lambda: retention.note_told(agents), on_error=self._session.complain)

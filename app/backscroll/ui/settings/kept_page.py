@@ -1,0 +1,161 @@
+"""Settings for kept copies: whose threads are kept, the space they take, and forgetting."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QGridLayout,
+    QHBoxLayout,
+    QHeaderView,
+    QPushButton,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
+
+from backscroll.keeping.wording import size_in_words, space_used
+from backscroll.ui import background, widgets
+from backscroll.ui.organise.prompts import confirm_forgetting
+from backscroll.ui.session import Session
+from backscroll_scanner.readers.registry import READERS
+from backscroll_scanner.sources.kept import Copy
+
+_KEY = Qt.ItemDataRole.UserRole
+_COLUMNS = 3
+_EXPLANATION = (
+    "A compressed copy of each starred thread is kept up to date, so it stays here after its "
+    "agent deletes it. Threads in an agent's shared database cannot be copied."
+)
+
+
+class KeptPage(QWidget):
+    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self._session = session
+        self._listing = background.Latest(self)
+        self._shown: list[tuple[str, ...]] = []
+        self.agents = {agent: self._agent_box(agent) for agent in self._agents_in_use()}
+        self.copies = self._make_list()
+        self.space = widgets.label(role="muted")
+        self.forget_button = QPushButton("&Forget…", autoDefault=False)
+        self.forget_button.setEnabled(False)
+        self.forget_button.clicked.connect(self._confirm_forgetting)
+        self._lay_out()
+        session.status_changed.connect(self._load_if_seen)
+        session.threads_changed.connect(self._load_if_seen)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._load()
+
+    def _agents_in_use(self) -> list[str]:
+        used = {thread.agent for thread in self._session.threads.values()}
+        used.update(self._session.library.settings.keep.agents)
+        return [
+            agent for agent, reader in READERS.items() if agent in used or reader.retention_days
+        ]
+
+    def _agent_box(self, agent: str) -> QCheckBox:
+        box = QCheckBox(READERS[agent].label)
+        box.setChecked(agent in self._session.library.settings.keep.agents)
+        if days := READERS[agent].retention_days:
+            box.setToolTip(f"By default it deletes threads after {days} days")
+        box.toggled.connect(self._save_agents)
+        return box
+
+    def _make_list(self) -> QTreeWidget:
+        tree = QTreeWidget()
+        tree.setRootIsDecorated(False)
+        tree.setUniformRowHeights(True)
+        tree.setAccessibleName("Kept copies")
+        tree.setHeaderLabels(["Thread", "Agent", "Original", "Size"])
+        tree.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
+        tree.header().setStretchLastSection(False)
+        tree.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        tree.itemSelectionChanged.connect(self._offer_forgetting)
+        tree.itemActivated.connect(self._show_thread)
+        return tree
+
+    def _lay_out(self) -> None:
+        boxes = QGridLayout()
+        for number, box in enumerate(self.agents.values()):
+            boxes.addWidget(box, *divmod(number, _COLUMNS))
+        footer = QHBoxLayout()
+        footer.addWidget(self.space, 1)
+        footer.addWidget(self.forget_button)
+        layout = QVBoxLayout(self)
+        layout.addWidget(widgets.label(_EXPLANATION, "muted", wrap=True))
+        layout.addWidget(widgets.label("Also keep every thread of", "heading"))
+        layout.addLayout(boxes)
+        layout.addSpacing(8)
+        layout.addWidget(self.copies, 1)
+        layout.addLayout(footer)
+
+    def _save_agents(self) -> None:
+        chosen = [agent for agent, box in self.agents.items() if box.isChecked()]
+        self._session.change_setting(("keep", "agents"), chosen)
+
+    def _load_if_seen(self) -> None:
+        if self.isVisible() and not (self._session.status and self._session.status.busy):
+            self._load()
+
+    def _load(self) -> None:
+        def read() -> tuple[list[Copy], list[str]]:
+            troubles: list[str] = []
+            return self._session.library.keeper.store.copies(troubles.append), troubles
+
+        self._listing.run(read, lambda result: self._show(*result), self._session.complain)
+
+    def _show(self, copies: list[Copy], troubles: Sequence[str]) -> None:
+        self.space.setText(space_used(copies))
+        if troubles:
+            self._session.complain(troubles[0])
+        rows = [self._row(copy) for copy in sorted(copies, key=lambda copy: -copy.packed_size)]
+        if rows == self._shown:
+            return
+        self._shown, selected = rows, set(self._selected_keys())
+        self.copies.clear()
+        for key, *texts in rows:
+            item = QTreeWidgetItem(self.copies, texts)
+            item.setData(0, _KEY, key)
+            item.setSelected(key in selected)
+
+    def _row(self, copy: Copy) -> tuple[str, ...]:
+        thread = self._session.threads.get(copy.key)
+        reader = READERS.get(copy.origin.agent)
+        return (
+            copy.key,
+            thread.title if thread else copy.title,
+            reader.label if reader else copy.origin.agent,
+            "Gone" if self._is_last(copy.key) else "Exists",
+            size_in_words(copy.packed_size),
+        )
+
+    def _is_last(self, key: str) -> bool:
+        thread = self._session.threads.get(key)
+        return thread is None or thread.kept
+
+    def _selected_keys(self) -> list[str]:
+        return [item.data(0, _KEY) for item in self.copies.selectedItems()]
+
+    def _offer_forgetting(self) -> None:
+        self.forget_button.setEnabled(bool(self.copies.selectedItems()))
+
+    def _show_thread(self, item: QTreeWidgetItem) -> None:
+        self._session.thread_requested.emit(item.data(0, _KEY))
+
+    def _confirm_forgetting(self) -> None:
+        keys = self._selected_keys()
+        last_ones = sum(map(self._is_last, keys))
+        confirm_forgetting(self, len(keys), last_ones, lambda: self._forget(keys))
+
+    def _forget(self, keys: list[str]) -> None:
+        def forget_all() -> None:
+            for key in keys:
+                self._session.library.keeper.forget(key)
+
+        background.run(self, forget_all, lambda _: self._load(), self._session.complain)
