@@ -188,10 +188,9 @@ class Attempt(QObject):
     def _restore(self) -> Thread:
         from backscroll.keeping.restoring import restore
 
-        library = self._session.library
-        restore(library, self._thread)
-        library.scan()
-        return library.thread(self._thread.key)
+        restore(self._session.library, self._thread)
+        self._session.library.nudge()
+        return replace(self._thread, kept=False)  # as the index will soon have it
 
     def _set_up_model(self) -> None:
         from backscroll.ui.conversation.model_dialog import ModelDialog

@@ -70,6 +70,7 @@ class ResumeButton(QWidget):
         self.menu.addActions([self._fork, self._copy, self._folder])
         self.menu.addSeparator()
         self.menu.addAction(action(self, "Change what Resume does…", settings))
+        self.addActions([self._resume, self._copy])  # their keys work with the menu closed
 
     def _build_halves(self) -> None:
         self.main = QPushButton(icons.icon("play", "on_accent"), "Resume")
