@@ -44,8 +44,9 @@ def state_of(state: SourceState) -> str:
 def kind_of(source: Source) -> str:
     """Say in a few words how a source is reached."""
     if source.access is Access.MOUNT:
-        return f"{source.host}:{source.remote_path or source.path}" if source.host else "mounted"
-    kinds = {Access.LOCAL: "local folder", Access.SFTP: "by SFTP", Access.KEPT: "kept copies"}
+        there = f"{source.host}:{source.remote_path or source.path}"
+        return f"from {there}" if source.host else "mounted folder"
+    kinds = {Access.LOCAL: "local folder", Access.SFTP: "read by SFTP", Access.KEPT: "kept copies"}
     return "your home folder" if source.own else kinds[source.access]
 
 
@@ -70,7 +71,7 @@ def _draft(address: str, host: str | None = None, remote_path: str | None = None
 def _find(address: str, sources: Sequence[Source]) -> Source:
     """The name as stored comes first, so that a source that is offline can be removed."""
     draft, named = _draft(address), _by_name(sources)
-    if source := named.get(draft.name) or named.get(draft.name.rstrip("/")):
+    if source := named.get(address) or named.get(draft.name) or named.get(draft.name.rstrip("/")):
         return source
     if _is_home(draft):
         raise UserError("Your home folder is always a source.")

@@ -33,6 +33,11 @@ def split_address(text: str) -> tuple[str, str] | None:
     return found and ((found[1] or "") + (found[2] or found[3]), found[4])
 
 
+def join_address(host: str, path: str) -> str:
+    user, at, name = host.rpartition("@")
+    return f"{user}{at}[{name}]:{path}" if ":" in name and "[" not in name else f"{host}:{path}"
+
+
 def explain(host: str, complaints: str) -> str:
     """Turn what ssh printed before it ended into a cause and a next step."""
     reason = complaints.strip().rpartition("\n")[2].strip().rstrip(".") or "the connection closed"
