@@ -46,8 +46,9 @@ class Header(QWidget):
             self._show_kin()
 
     def _lay_out(self, resume: QWidget) -> None:
-        top, places, kin = QHBoxLayout(spacing=12), QHBoxLayout(spacing=4), QHBoxLayout(spacing=4)
-        top.addSpacing(4)
+        top, places = QHBoxLayout(), QHBoxLayout()
+        top.setSpacing(12)
+        top.setContentsMargins(4, 0, 0, 0)
         top.addWidget(self.title, 1)
         top.addWidget(resume)
         for fact in (self.project, self.branch, self.host):
@@ -57,11 +58,13 @@ class Header(QWidget):
             places.addWidget(link)
             link.clicked.connect(partial(self._visit, link))
         places.addStretch()
-        kin.addSpacing(4)
-        kin.addWidget(self.details, 1)
-        column = QVBoxLayout(self, spacing=2)
+        details = QHBoxLayout()
+        details.setContentsMargins(4, 0, 0, 0)
+        details.addWidget(self.details, 1)
+        column = QVBoxLayout(self)
+        column.setSpacing(2)
         column.setContentsMargins(20, 12, 20, 4)
-        for row in (top, places, kin):
+        for row in (top, places, details):
             column.addLayout(row)
 
     def _show_place(self, thread: Thread) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QFrame, QSizePolicy, QVBoxLayout
 
 from backscroll import report
-from backscroll.ui import background, widgets
+from backscroll.ui import background, theme, widgets
 from backscroll.ui.session import Session
 from backscroll.ui.transcript.wording import moment
 from backscroll_scanner.model import Thread
@@ -13,7 +13,7 @@ from backscroll_scanner.model import Thread
 if TYPE_CHECKING:
     from backscroll.library import Library
 
-_CAUSES = 3
+_CAUSES = 2
 
 
 class Notices(QFrame):
@@ -25,6 +25,7 @@ class Notices(QFrame):
         self._job = background.Latest(self)
         self._about: object = None
         self.label = widgets.label(wrap=True)
+        self.label.setFont(theme.font(theme.DETAIL))
         self.label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(24, 6, 24, 6)
@@ -70,10 +71,9 @@ def _offline(library: "Library", thread: Thread) -> str:
 
 def _skipped(library: "Library", thread: Thread) -> str:
     causes = [
-        f"line {problem.line:,}: {problem.cause[:120]}"
+        f" Line {problem.line:,}: {problem.cause[:120]}."
         for problem in library.problems()
         if problem.file == thread.file and problem.line
     ]
-    listed = f" ({'; '.join(causes[:_CAUSES])})" if causes else ""
     lines = report.counted(thread.skipped_lines, "line")
-    return f"{lines} could not be read{listed}. The rest is shown."
+    return f"{lines} could not be read. The rest is shown.{''.join(causes[:_CAUSES])}"

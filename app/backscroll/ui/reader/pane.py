@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence, QPalette
-from PySide6.QtWidgets import QStackedLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMenu, QStackedLayout, QVBoxLayout, QWidget
 
 from backscroll.ui import widgets
 from backscroll.ui.conversation.panel import ConversationPanel
@@ -47,7 +47,7 @@ class ReaderPane(QWidget):
         self.chips = Chips(self.transcript)
         self.find_bar = FindBar(session, self.transcript)
         self._lay_out()
-        self._actions = self._build_actions()
+        self.menu = self._build_menu()
 
         self.setFocusProxy(self.transcript)
         self.chips.find_button.clicked.connect(self.find_bar.begin)
@@ -82,7 +82,7 @@ class ReaderPane(QWidget):
         self.transcript.reveal(position)
 
     def menu_actions(self) -> list[QAction]:
-        return self._actions
+        return [*self.resume.menu_actions(), self.menu.menuAction()]
 
     def may_close(self) -> bool:
         return self.conversation.may_close()
@@ -95,7 +95,7 @@ class ReaderPane(QWidget):
         self.shown = thread
         for part in (self.header, self.notices, self.resume, self.failure, self.conversation):
             part.set_thread(thread)
-        for action in self._actions:
+        for action in self.actions():
             action.setEnabled(thread is not None)
         self._pages.setCurrentIndex(thread is not None)
 
@@ -106,7 +106,8 @@ class ReaderPane(QWidget):
         card.setContentsMargins(24, 0, 20, 8)
         card.addWidget(self.failure)
         page = QWidget()
-        column = QVBoxLayout(page, spacing=0)
+        column = QVBoxLayout(page)
+        column.setSpacing(0)
         column.setContentsMargins(0, 0, 0, 0)
         for part in (self.header, self.chips, self.find_bar):
             column.addWidget(part)
@@ -116,12 +117,13 @@ class ReaderPane(QWidget):
         self._pages = QStackedLayout()
         self._pages.addWidget(nothing)
         self._pages.addWidget(page)
-        outer = QVBoxLayout(self, spacing=0)
+        outer = QVBoxLayout(self)
+        outer.setSpacing(0)
         outer.setContentsMargins(0, 0, 0, 0)
         outer.addLayout(self._pages, 1)
         outer.addWidget(self.conversation)
 
-    def _build_actions(self) -> list[QAction]:
+    def _build_menu(self) -> QMenu:
         keys, chips, size = QKeySequence.StandardKey, self.chips, self._text_size
         action = partial(widgets.action, self)
         groups = (
@@ -149,10 +151,9 @@ class ReaderPane(QWidget):
                 action("Usual text size", size.reset, ["Ctrl+0"]),
             ),
         )
-        actions: list[QAction] = []
+        menu = QMenu("Transcript", self)
         for group in groups:
-            line = QAction(self)
-            line.setSeparator(True)
-            actions += [line, *group]
-        self.addActions(actions[1:])
-        return actions[1:]
+            menu.addActions(group)
+            menu.addSeparator()
+            self.addActions(group)
+        return menu

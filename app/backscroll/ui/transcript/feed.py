@@ -48,14 +48,14 @@ class Feed(QObject):
         self._outline_is_stale = True
         if thread and position is not None:
             around = (position - PAGE // 2, position + PAGE // 2)
-            self._wanted = dict.fromkeys(max(0, each) // PAGE for each in around)
+            self._wanted.update((max(0, each) // PAGE, None) for each in around)
         self._load_soon()
 
     def update(self, thread: Thread) -> None:
         before, self.thread_shown = self.thread_shown, thread
         if before is None or (before.row, before.revision) != (thread.row, thread.revision):
             self._outline_is_stale = True
-            self._wanted |= dict.fromkeys(self._used)
+            self._wanted.update(dict.fromkeys(self._used))
             self._load_soon()
 
     def event_at(self, position: int) -> Event | None:
@@ -71,7 +71,9 @@ class Feed(QObject):
         return page[index] if index < len(page) else None
 
     def tally(self, run: range) -> Tally:
-        if len(run) <= _LONGEST_TALLY and run not in self._fresh:
+        if len(run) > _LONGEST_TALLY:
+            return Tally()
+        if run not in self._fresh:
             self._wanted_runs.append(run)
             self._load_soon()
         return self._tallies.get(run.start, Tally())
@@ -138,4 +140,5 @@ class Feed(QObject):
 
     def _fail(self, error: Exception) -> None:
         self._wanted, self._wanted_runs, self._busy = {}, [], False
+        self._outline_is_stale = True  # the next try starts afresh
         self.failed.emit(error)

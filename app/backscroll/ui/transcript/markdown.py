@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from PySide6.QtCore import QUrl
+from PySide6.QtCore import QRectF, QUrl
 from PySide6.QtGui import (
+    QColor,
     QFont,
     QTextBlock,
     QTextBlockFormat,
@@ -21,7 +22,7 @@ from backscroll.ui.transcript.code import inked_spans
 from backscroll.ui.transcript.documents import Document, inked, units
 from backscroll.ui.transcript.look import Look
 
-CODE_PADDING = 8
+_CODE_PADDING = 8
 
 _FEATURES = (
     QTextDocument.MarkdownFeature.MarkdownDialectGitHub
@@ -39,7 +40,8 @@ _TOO_DEEP = re.compile(r"^(?:[ \t]*+(?:>|[-*+] |\d+[.)] )){16}", re.MULTILINE)
 class Markdown(Document):
     def __init__(self, text: str, look: Look) -> None:
         super().__init__(look.prose)
-        self.listings: list[tuple[QTextBlock, QTextBlock]] = []  # first and last lines of code
+        self._listings: list[tuple[QTextBlock, QTextBlock]] = []  # first and last lines of code
+        self._quotes: list[QTextBlock] = []
         self._look = look
         self.setIndentWidth(24)
         if not _TOO_DEEP.search(text):
@@ -55,10 +57,22 @@ class Markdown(Document):
     def overhang(self) -> int:
         """How far the panel behind code reaches past the text, if code comes first or last."""
         edges = (self.firstBlock(), self.lastBlock())
-        return CODE_PADDING * any(block in edges for listing in self.listings for block in listing)
+        return _CODE_PADDING * any(
+            block in edges for listing in self._listings for block in listing
+        )
+
+    def grounds(self) -> Iterator[tuple[QRectF, QColor]]:
+        """Yield what is painted under the text: a panel for code, and a bar beside a quote."""
+        box_of, colours = self.documentLayout().blockBoundingRect, self._look.colours
+        for first, last in self._listings:
+            left = first.blockFormat().indent() * self.indentWidth()
+            top, bottom = box_of(first).top() - _CODE_PADDING, box_of(last).bottom() + _CODE_PADDING
+            yield QRectF(left, top, self.textWidth() - left, bottom - top), colours.raised
+        for box in map(box_of, self._quotes):
+            yield QRectF(0, box.top(), 3, box.height()), colours.line
 
     def code(self) -> Iterator[str]:
-        for first, last in self.listings:
+        for first, last in self._listings:
             yield self._whole(first, last).selectedText().replace("\u2029", "\n")
 
     def _whole(self, first: QTextBlock, last: QTextBlock) -> QTextCursor:
@@ -83,7 +97,8 @@ class Markdown(Document):
         style.setBottomMargin(0)
         style.setLineHeight(_LINE_PERCENT, _PROPORTIONAL)
         quoted = style.intProperty(_Property.BlockQuoteLevel)
-        if quoted:
+        if quoted and not cursor.currentTable():
+            self._quotes.append(block)
             style.setLeftMargin(16 * quoted)
             style.setRightMargin(0)
         cursor.setBlockFormat(style)
@@ -122,20 +137,20 @@ class Markdown(Document):
 
     def _style_listing(self, blocks: list[QTextBlock], language: str) -> None:
         first, last = blocks[0], blocks[-1]
-        self.listings.append((first, last))
+        self._listings.append((first, last))
         whole = self._whole(first, last)
         style = QTextBlockFormat()
         style.setIndent(first.blockFormat().indent())
-        style.setLeftMargin(CODE_PADDING + 4)
-        style.setRightMargin(CODE_PADDING + 4)
+        style.setLeftMargin(_CODE_PADDING + 4)
+        style.setRightMargin(_CODE_PADDING + 4)
         whole.setBlockFormat(style)
         font = QTextCharFormat()
         font.setFont(self._look.mono)
         whole.setCharFormat(font)
         whole.setBlockCharFormat(font)
         above, below = QTextBlockFormat(), QTextBlockFormat()
-        above.setTopMargin(CODE_PADDING + _PARAGRAPH_GAP)
-        below.setBottomMargin(CODE_PADDING + _PARAGRAPH_GAP)
+        above.setTopMargin(_CODE_PADDING + _PARAGRAPH_GAP)
+        below.setBottomMargin(_CODE_PADDING + _PARAGRAPH_GAP)
         QTextCursor(first).mergeBlockFormat(above)
         QTextCursor(last).mergeBlockFormat(below)
         if language in ("diff", "patch"):
@@ -156,6 +171,18 @@ class Markdown(Document):
         style.setCellPadding(5)
         style.setTopMargin(_PARAGRAPH_GAP)
         table.setFormat(style)
+        # WORKAROUND: after a list or a quote, Qt starts the first cell with an empty line.
+        corner = table.cellAt(0, 0)
+        if (
+            not corner.firstCursorPosition().block().text()
+            and corner.lastPosition() > corner.firstPosition()
+        ):
+            corner.firstCursorPosition().deleteChar()
+        bold = QTextCharFormat()
+        bold.setFontWeight(QFont.Weight.DemiBold)
+        for column in range(table.columns()):
+            cell = table.cellAt(0, column)
+            self.cursor(cell.firstPosition(), cell.lastPosition()).mergeCharFormat(bold)
 
 
 def is_web_link(link: str) -> bool:

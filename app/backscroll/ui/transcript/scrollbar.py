@@ -54,7 +54,7 @@ class MarkedScrollBar(QScrollBar):
         layers = (
             (colours.faint, _finder(outline, Mark.USER)),
             *((colours.failure, _finder(outline, mark)) for mark in ERRORS),
-            (colours.current_match, self._hit_from),
+            (colours.warning if colours.dark else colours.current_match, self._hit_from),
         )
         with QPainter(pixmap) as painter:
             for colour, find in layers:

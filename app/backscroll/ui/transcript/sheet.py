@@ -20,7 +20,7 @@ from PySide6.QtGui import (
 from backscroll.ui import icons
 from backscroll.ui.transcript.documents import Document, units
 from backscroll.ui.transcript.look import Look
-from backscroll.ui.transcript.markdown import CODE_PADDING, Markdown
+from backscroll.ui.transcript.markdown import Markdown
 from backscroll_scanner.index.search import spans
 from backscroll_scanner.model import Image
 
@@ -164,14 +164,8 @@ class Sheet:
             painter.setBrush(part.bar)
             painter.drawRoundedRect(part.box.adjusted(0, 0, 3 - part.box.width(), 0), 1.5, 1.5)
         if isinstance(part.document, Markdown):
-            painter.setBrush(self._look.colours.raised)
-            box_of = part.document.documentLayout().blockBoundingRect
-            for first, last in part.document.listings:
-                left = first.blockFormat().indent() * part.document.indentWidth()
-                box = QRectF(
-                    QPointF(left, box_of(first).top() - CODE_PADDING),
-                    QPointF(part.document.textWidth(), box_of(last).bottom() + CODE_PADDING),
-                )
+            for box, colour in part.document.grounds():
+                painter.setBrush(colour)
                 painter.drawRoundedRect(box.translated(part.origin), _RADIUS, _RADIUS)
 
     def _paint_ornaments(self, painter: QPainter, part: Part) -> None:

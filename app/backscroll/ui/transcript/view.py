@@ -213,6 +213,8 @@ class TranscriptView(QAbstractScrollArea):
                 painter.translate(self.left, y)
                 self._paint_block(painter, block, event.rect().translated(-self.left, -y))
                 painter.restore()
+            if self._bar_value:  # something is hidden above
+                painter.fillRect(0, 0, area.width(), 1, colours.line)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         area = self.viewport().rect()

@@ -53,7 +53,9 @@ class TextViewer(_Viewer):
             editor.textInteractionFlags() | Qt.TextInteractionFlag.TextSelectableByKeyboard
         )
         self._size = widgets.label(role="muted")
-        self._page = QSpinBox(prefix="Page ", minimum=1, accessibleName="Page", visible=False)
+        self._page = QSpinBox(prefix="Page ", minimum=1)
+        self._page.setAccessibleName("Page")
+        self._page.hide()
         self._page.valueChanged.connect(self._turn_to)
         self._footer.insertWidget(0, self._size)
         self._footer.insertWidget(1, self._page)
