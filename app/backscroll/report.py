@@ -4,10 +4,11 @@ import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
+from functools import partial
 
 import msgspec
 
-from backscroll.masking import mask
+from backscroll.masking import homes_of, mask
 from backscroll_scanner.model import Cause, Event, Status, Thread
 from backscroll_scanner.readers.registry import READERS
 from backscroll_scanner.snapshot import Snapshot
@@ -28,7 +29,7 @@ _EXPLANATIONS = {
     Cause.NO_PROGRESS: "The turn was halted because it was getting nowhere.",
     Cause.TASK_FAILED: "A task of this run failed.",
     Cause.STOPPED_BY_USER: "The turn was stopped before it finished.",
-    Cause.KILLED: "The record of this turn breaks off, with no error.",
+    Cause.KILLED: "The record breaks off before the turn was finished.",
     Cause.UNKNOWN: "The turn failed, and the record names no known cause.",
 }
 
@@ -46,26 +47,24 @@ def headline(snapshot: Snapshot) -> str:
 
 
 def explanation(snapshot: Snapshot) -> str:
-    sentences = [_EXPLANATIONS[snapshot.cause]]
-    if snapshot.resets_at:
-        verb = "resets" if snapshot.resets_at > time.time() else "was reset"
-        sentences.append(f"The limit {verb} on {moment(snapshot.resets_at)}.")
-    if snapshot.recovered:
-        sentences.append("A later turn went well.")
-    return " ".join(sentences)
+    if not snapshot.resets_at:
+        return _EXPLANATIONS[snapshot.cause]
+    verb = "resets" if snapshot.resets_at > time.time() else "was reset"
+    return f"The limit {verb} on {moment(snapshot.resets_at)}."
 
 
 def progress(snapshot: Snapshot) -> str:
     """Such as "9 tool calls: 7 finished, 1 failed, 1 in flight"."""
     if not snapshot.tool_log:
         return "No tool calls were recorded"
-    counts = {status: len(snapshot.calls(status)) for status in Status}
-    parts = ", ".join(f"{n:,} {outcome_word(status)}" for status, n in counts.items() if n)
+    counts = {outcome_word(status): n for status in Status if (n := len(snapshot.calls(status)))}
     calls = counted(len(snapshot.tool_log), "tool call")
     if snapshot.calls_left_out:
         total = len(snapshot.tool_log) + snapshot.calls_left_out
         calls = f"The last {len(snapshot.tool_log):,} of {total:,} tool calls"
-    return f"{calls}: {parts}"
+    if len(counts) == 1:
+        return f"{calls}, {'all ' * (len(snapshot.tool_log) > 1)}{next(iter(counts))}"
+    return f"{calls}: " + ", ".join(f"{n:,} {word}" for word, n in counts.items())
 
 
 def outcome_word(status: Status | None) -> str:
@@ -105,7 +104,7 @@ def span(seconds: float) -> str:
 
 def failure_report(thread: Thread, snapshot: Snapshot, *, masked: bool = True) -> str:
     """Markdown, in which everything from the history is code and so stays text."""
-    report = _Report(thread, snapshot, mask if masked else str)
+    report = _Report(thread, snapshot, partial(mask, homes=homes_of(thread)) if masked else str)
     return "\n\n".join(report.blocks()) + "\n"
 
 

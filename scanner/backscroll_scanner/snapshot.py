@@ -14,6 +14,7 @@ Events = Callable[[int, int], list[Event]]
 
 TURN_EVENTS = 5000  # of a longer turn only the end is read
 _DIVIDERS_TRIED = 20
+_CLOSING_NOTES = 10
 _SPEECH = (Mark.USER, Mark.ASSISTANT, Mark.FAILURE, *TOOLS)
 _SWAP_UNDONE = bytes(mark ^ UNDONE for mark in range(256))
 
@@ -41,6 +42,7 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     last_reply: str = ""
     reply_position: int | None = None
     last_error: str = ""  # one that did not end the turn
+    closing_notes: tuple[tuple[int, str], ...] = ()  # what was injected last, by position
 
     tool_log: tuple[Event, ...] = ()
     tool_positions: tuple[int | None, ...] = ()  # None for a call that only a record lists
@@ -153,6 +155,7 @@ def _describe(outline: Outline, events: Events, end: int, failure: Failure) -> S
         last_reply="" if reply_at is None else turn[reply_at].text,
         reply_position=reply_at,
         last_error="" if error_at is None else turn[error_at].text,
+        closing_notes=_closing_notes(turn),
         tool_log=(*recorded, *calls.values()),
         tool_positions=(*(None for _ in recorded), *calls),
         calls_left_out=max(0, Outline(outline.marks[start:first]).count(*TOOLS) - len(recorded)),
@@ -168,6 +171,15 @@ def _describe(outline: Outline, events: Events, end: int, failure: Failure) -> S
 
 def _last(turn: dict[int, Event], kind: Kind) -> int | None:
     return next((at for at in reversed(turn) if turn[at].kind is kind), None)
+
+
+def _closing_notes(turn: dict[int, Event]) -> tuple[tuple[int, str], ...]:
+    """An agent that runs tasks lists here which of them it finished."""
+    acted = max(_last(turn, kind) or 0 for kind in (Kind.USER, Kind.TOOL))
+    notes = [
+        (at, each.text) for at, each in turn.items() if at >= acted and each.kind is Kind.CONTEXT
+    ]
+    return tuple(notes[:_CLOSING_NOTES])
 
 
 def _only_recorded(log: tuple[Event, ...], calls: Iterable[Event]) -> list[Event]:

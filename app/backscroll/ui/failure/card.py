@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 from backscroll import report
 from backscroll.ui import background, icons, theme, widgets
 from backscroll.ui.conversation.text_box import TextBox
-from backscroll.ui.failure.evidence import Evidence, StateMark
+from backscroll.ui.failure.evidence import ElidedLabel, Evidence, StateMark
 from backscroll.ui.failure.pages import shortened
 from backscroll.ui.session import Session
 from backscroll_scanner.model import State, Thread
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from backscroll.ui.failure.inspector import Inspector
 
 _ERROR_LINES = 3
-_EXPANDED_STRETCH = 5  # to the transcript's one
 
 
 class FailureCard(QFrame):
@@ -38,6 +37,7 @@ class FailureCard(QFrame):
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setAccessibleName("Failure")
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self._session = session
         self._loading = background.Latest(self)
         self._thread: Thread | None = None
@@ -48,7 +48,7 @@ class FailureCard(QFrame):
 
         self.mark = StateMark()
         self.heading = widgets.label(role="heading")
-        self.explanation = widgets.label(wrap=True)
+        self.explanation = ElidedLabel()
         self.error = TextBox("Exact error", self, most_lines=_ERROR_LINES)
         self.evidence = Evidence()
         self.inspect_button = _button("Inspect", self._toggle)
@@ -117,7 +117,7 @@ class FailureCard(QFrame):
             self._present_heading(snapshot, dismissed)
         elif silent:
             self._dress("card", "info", "muted")
-            self.explanation.setText(report.NO_REPLY)
+            self.explanation.show_text(report.NO_REPLY)
         detailed = snapshot is not None and (self._expanded or not dismissed)
         self.heading.setVisible(snapshot is not None)
         self.error.setVisible(detailed and bool(snapshot and snapshot.message))
@@ -133,7 +133,7 @@ class FailureCard(QFrame):
         icon = "failed" if failed else "interrupted"
         self._dress("alert" if pressing else "card", icon, "failure" if pressing else "muted")
         self.heading.setText(report.headline(snapshot))
-        self.explanation.setText("Dismissed." if dismissed else report.explanation(snapshot))
+        self.explanation.show_text("Dismissed." if dismissed else report.explanation(snapshot))
         undo = "Undo dismissal" if dismissed else "Dismiss"
         self.dismiss_button.setText("Close" if self._is_earlier else undo)
 
@@ -148,10 +148,6 @@ class FailureCard(QFrame):
             self.inspector.setVisible(self._expanded)
         self.inspect_button.setText("Collapse" if self._expanded else "Inspect")
         self.inspect_button.setIcon(icons.icon("chevron-up" if self._expanded else "chevron-down"))
-        kinds = QSizePolicy.Policy
-        policy = QSizePolicy(kinds.Preferred, kinds.Expanding if self._expanded else kinds.Maximum)
-        policy.setVerticalStretch(_EXPANDED_STRETCH * self._expanded)
-        self.setSizePolicy(policy)
 
     def _dress(self, role: str, icon: str, colour: str) -> None:
         self.mark.show_icon(icons.icon(icon, colour))
@@ -164,18 +160,20 @@ class FailureCard(QFrame):
         self.error.setStyleSheet(
             "QPlainTextEdit { background: palette(base); border: 0; border-radius: 6px; }"
         )
-        top = QHBoxLayout(spacing=8)
+        top = QHBoxLayout()
         top.addWidget(self.mark)
         top.addWidget(self.heading)
         top.addWidget(self.explanation, 1)
         self._buttons = QWidget()
-        row = QHBoxLayout(self._buttons, spacing=4)
+        row = QHBoxLayout(self._buttons)
+        row.setSpacing(4)
         row.setContentsMargins(0, 0, 0, 0)
         for button in (self.inspect_button, self.jump_button, self.copy_button, self.resume_button):
             row.addWidget(button)
         row.addStretch()
         row.addWidget(self.dismiss_button)
-        self._column = QVBoxLayout(self, spacing=8)
+        self._column = QVBoxLayout(self)
+        self._column.setSpacing(8)
         self._column.setContentsMargins(12, 10, 12, 8)
         self._column.addLayout(top)
         for part in (self.error, self.evidence, self._buttons):

@@ -13,12 +13,11 @@ from backscroll_scanner.model import Action, Event, Status
 from backscroll_scanner.places import base_name
 from backscroll_scanner.snapshot import Snapshot
 
-_TAIL_CHARACTERS = 400
-_TAIL_LINES = 3
+_TAIL_CHARACTERS = 70
 _NAMED_FILES = 10
 
 
-class Line(QLabel):
+class ElidedLabel(QLabel):
     """Plain text that is elided rather than widen its pane."""
 
     def __init__(self) -> None:
@@ -64,7 +63,7 @@ class Evidence(QWidget):
             self._form.removeRow(0)
         for name, text, is_code in _lines(snapshot):
             if text.strip():
-                line = Line()
+                line = ElidedLabel()
                 line.show_text(text)
                 line.setFont(theme.font(theme.DETAIL if is_code else theme.CONTROL, mono=is_code))
                 self._form.addRow(widgets.label(name, "muted"), line)
@@ -93,8 +92,11 @@ def _telling_call(snapshot: Snapshot) -> Event | None:
 
 
 def _tail(output: str) -> str:
-    lines = [line for line in output[-_TAIL_CHARACTERS:].splitlines() if line.strip()]
-    return "\n".join(lines[-_TAIL_LINES:])
+    """Give the last line, and as many before it as fit beside it."""
+    output = output.rstrip()
+    if len(output) <= _TAIL_CHARACTERS:
+        return output
+    return output[output.find("\n", -_TAIL_CHARACTERS) + 1 or output.rfind("\n") + 1 :]
 
 
 def _progress(snapshot: Snapshot) -> Iterator[str]:

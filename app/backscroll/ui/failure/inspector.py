@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QSize, Signal
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from backscroll.ui.failure.memory import MemoryPage
@@ -10,6 +10,7 @@ from backscroll.ui.failure.pages import Page
 from backscroll.ui.failure.tables import FilesPage, ToolLogPage, ToolsPage, TurnPage
 from backscroll_scanner.snapshot import Snapshot
 
+_WINDOW_SHARE = 0.55
 _STYLE = """
 QTabWidget::pane { border: 0; }
 QTabBar::tab { background: transparent; color: palette(placeholder-text); padding: 6px 2px;
@@ -18,6 +19,8 @@ QTabBar::tab:selected { color: palette(text); border-bottom-color: palette(link)
 QTreeView, QPlainTextEdit { background: palette(base); border: 1px solid palette(mid);
     border-radius: 6px; padding: 2px; outline: 0; }
 QTreeView:focus, QPlainTextEdit:focus { border-color: palette(link); }
+QTreeView::item { padding: 2px; }
+QTreeView::item:selected { background: palette(highlight); color: palette(text); }
 QHeaderView::section { background: palette(base); }
 QSplitter::handle { background: transparent; }
 """
@@ -34,6 +37,13 @@ class Inspector(QTabWidget):
             page = make(snapshot)
             page.jump_requested.connect(self.jump_requested)
             self.addTab(page, title)
+
+    def sizeHint(self) -> QSize:
+        return QSize(self.minimumSizeHint().width(), round(self.window().height() * _WINDOW_SHARE))
+
+    def hasHeightForWidth(self) -> bool:
+        """A page's wrapped note would make layouts take the size hint for a minimum."""
+        return False
 
 
 def _parts(snapshot: Snapshot) -> Iterator[tuple[str, Callable[[Snapshot], Page]]]:

@@ -22,6 +22,7 @@ from backscroll.ui.transcript.excerpt import Budget, excerpt, printable
 _BUDGET = Budget(head_lines=300, tail_lines=300)
 _TYPING_PAUSE_MS = 120
 _MARKED_MATCHES = 200
+_LISTED_ROWS, _LINES = 7, 17
 
 
 class TextView(QPlainTextEdit):
@@ -63,8 +64,9 @@ class Page(QWidget):
         self.filter.setAccessibleName(self.filter.placeholderText())
         self.note = widgets.label(role="muted", wrap=True)
         self.detail = TextView(f"Chosen entry of the {name}")
-        self.jump = QPushButton("Show in transcript", enabled=False)
-        self._position: int | None = None
+        self.jump = QPushButton("Show in transcript")
+        self.jump.setEnabled(False)
+        self.position: int | None = None
         self._narrowing = background.Latest(self)
 
         view.setAccessibleName(name.capitalize())
@@ -94,7 +96,7 @@ class Page(QWidget):
         self._aim_at(position)
 
     def _aim_at(self, position: int | None) -> None:
-        self._position = position
+        self.position = position
         self.jump.setEnabled(position is not None)
 
     def _say(self, note: str) -> None:
@@ -106,18 +108,24 @@ class Page(QWidget):
             self._request_jump()
 
     def _request_jump(self) -> None:
-        if self._position is not None:
-            self.jump_requested.emit(self._position)
+        if self.position is not None:
+            self.jump_requested.emit(self.position)
+
+    def _make_room_for(self, rows: int) -> None:
+        """A short list leaves more to the entry. The sizes count only as a proportion."""
+        listed = min(rows, _LISTED_ROWS) + 3
+        self._splitter.setSizes([100 * listed, 100 * (_LINES - listed)])
 
     def _lay_out(self) -> None:
         self._bar = QHBoxLayout()
         self._bar.addWidget(self.filter, 1)
         self._bar.addWidget(self.jump)
         splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=8)
+        self._splitter = splitter
         for part in (self.view, self.detail):
             part.setMinimumHeight(56)
             splitter.addWidget(part)
-        splitter.setSizes([550, 450])
+        self._make_room_for(_LISTED_ROWS)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 8, 0, 0)
         layout.addLayout(self._bar)

@@ -84,6 +84,7 @@ class TablePage(Page):
         self.model.setParent(self)
         self._rows = rows
         self._list(rows)
+        self._make_room_for(len(rows))
         header = view.header()
         header.setStretchLastSection(False)
         header.setResizeContentsPrecision(_MEASURED_ROWS)
@@ -130,6 +131,7 @@ class TurnPage(TablePage):
             ("Last reply", snapshot.last_reply, snapshot.reply_position),
             ("Earlier error", snapshot.last_error, None),
             ("Progress", report.progress(snapshot), None),
+            *(("Context", text, position) for position, text in snapshot.closing_notes),
             ("Git", "\n".join(where), None),
         )
         rows = [Row((name, text), (text,), position) for name, text, position in texts if text]

@@ -1,4 +1,4 @@
-"""The Usage view. It stays open beside the window, whose list a click narrows."""
+"""The Usage view. A click closes it, and narrows the window's list."""
 
 from collections.abc import Iterable
 from datetime import date
@@ -45,8 +45,8 @@ class UsageDialog(QDialog):
         self.period.currentIndexChanged.connect(self._sum_up)
         self.measure.currentIndexChanged.connect(self._present)
         self.facet.currentIndexChanged.connect(self._present)
-        self.chart.chosen.connect(session.query_requested)
-        self.table.chosen.connect(session.query_requested)
+        self.chart.chosen.connect(self._narrow_list)
+        self.table.chosen.connect(self._narrow_list)
         self._pause = QTimer(self, singleShot=True, interval=_REFRESH_PAUSE_MS)
         self._pause.timeout.connect(self._sum_up)
         session.threads_changed.connect(self._sum_up_soon)
@@ -54,6 +54,10 @@ class UsageDialog(QDialog):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._sum_up()
+
+    def _narrow_list(self, query: str) -> None:
+        self.accept()
+        self._session.query_requested.emit(query)
 
     def _sum_up_soon(self) -> None:
         if self.isVisible() and not self._pause.isActive():
@@ -85,11 +89,12 @@ class UsageDialog(QDialog):
         self.table.show_rows(facet.capitalize(), rows, measure)
 
     def _lay_out(self) -> None:
-        top = QHBoxLayout(spacing=8)
+        top = QHBoxLayout()
         top.addWidget(self.total, 1)
         for choice in (self.measure, self.facet, self.period):
             top.addWidget(choice)
-        layout = QVBoxLayout(self, spacing=12)
+        layout = QVBoxLayout(self)
+        layout.setSpacing(12)
         layout.setContentsMargins(20, 16, 20, 16)
         layout.addLayout(top)
         layout.addWidget(self.chart, 2)

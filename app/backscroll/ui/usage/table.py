@@ -40,7 +40,10 @@ class TallyTable(QTreeWidget):
     chosen = Signal(str)  # a query
 
     def __init__(self) -> None:
-        super().__init__(rootIsDecorated=False, uniformRowHeights=True, allColumnsShowFocus=True)
+        super().__init__()
+        self.setRootIsDecorated(False)
+        self.setUniformRowHeights(True)
+        self.setAllColumnsShowFocus(True)
         self.setAccessibleName("Usage by group")
         self.setStyleSheet("QTreeView { background: transparent; border: 0; outline: 0; }")
         self.setHeaderLabels(["", "", "Tokens", "Threads"])
