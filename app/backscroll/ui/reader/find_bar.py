@@ -1,5 +1,6 @@
 """Finds text in the open thread, and steps through the hits of the window's search."""
 
+import time
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import partial
@@ -11,11 +12,15 @@ from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QWidget
 from backscroll import report
 from backscroll.ui import background, widgets
 from backscroll.ui.session import Session
+from backscroll.ui.transcript.plan import Block
 from backscroll.ui.transcript.view import TranscriptView
 from backscroll_scanner.index.query import Word
+from backscroll_scanner.index.search import Cancelled
 from backscroll_scanner.index.text import fold
+from backscroll_scanner.model import Thread
 
 _RECOUNT_MS = 500  # a running thread is searched again at most this often
+_STILL_SECONDS = 0.04
 _OWN_KEYS = (Qt.Key.Key_Escape, Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
@@ -28,9 +33,10 @@ class FindBar(QWidget):
         self._searched: tuple[Word, ...] = ()
         self._hits: list[int] | None = []  # None while they are being sought
         self._goes_to_hit = False  # once they are found
+        self._is_seeking = False
         self._job = background.Latest(self)
         self._recount = QTimer(self, singleShot=True, interval=_RECOUNT_MS)
-        self._recount.timeout.connect(self._seek)
+        self._recount.timeout.connect(self._seek_again)
         self.field = QLineEdit(maxLength=500)
         self.field.setAccessibleName("Find in this thread")
         self.field.textChanged.connect(self._take_typed)
@@ -116,14 +122,36 @@ class FindBar(QWidget):
     def _seek(self) -> None:
         thread, words = self._view.feed.thread_shown, self._words()
         if thread and words:
-            positions = partial(self._session.library.positions, thread, words)
-            self._job.run_cancellable(positions, self._take_hits, self._session.complain)
+            self._is_seeking = True
+            self._job.run_cancellable(
+                partial(self._find, thread, words), self._take_hits, self._fail
+            )
         else:
             self._job.cancel()
             self._take_hits([])
 
+    def _seek_again(self) -> None:
+        """A search under way may end first, or in a huge running thread none ever would."""
+        if self._is_seeking:
+            self._recount.start()
+        else:
+            self._seek()
+
+    def _find(self, thread: Thread, words: Sequence[Word], cancelled: Cancelled) -> list[int]:
+        def give_way() -> bool:
+            """A busy thread holds the interpreter's lock, which makes scrolling stutter."""
+            while time.monotonic() - self._view.moved_at < _STILL_SECONDS and not cancelled():
+                time.sleep(_STILL_SECONDS / 2)
+            return cancelled()
+
+        return self._session.library.positions(thread, words, give_way)
+
+    def _fail(self, error: Exception) -> None:
+        self._take_hits([])
+        self._session.complain(error)
+
     def _take_hits(self, hits: list[int]) -> None:
-        self._hits = hits
+        self._hits, self._is_seeking = hits, False
         self._view.bar.set_hits(hits)
         if hits and self._goes_to_hit:
             index = bisect_left(hits, self._view.reading_position())
@@ -132,15 +160,13 @@ class FindBar(QWidget):
         self._show_count()
 
     def _show_count(self) -> None:
+        self.count.setText(self._count_text() if self._words() else "")
+
+    def _count_text(self) -> str:
         hits, current = self._hits, self._view.current
-        if hits is None or not self._words():
-            text = "…" if self._words() else ""
-        elif (
-            current
-            and (at := bisect_left(hits, current.position)) < len(hits)
-            and hits[at] == current.position
-        ):
-            text = f"{at + 1:,} of {len(hits):,}"
-        else:
-            text = report.counted(len(hits), "hit") if hits else "No hits"
-        self.count.setText(text)
+        if not hits:
+            return "Counting…" if hits is None else "No hits"
+        index = bisect_left(hits, current.position) if current else len(hits)
+        if index < len(hits) and current == Block(hits[index]):
+            return f"{index + 1:,} of {len(hits):,}"
+        return report.counted(len(hits), "hit")

@@ -80,6 +80,8 @@ class Commands(QObject):
                 self.inspect_requested.emit(block.position)
             case Intent.OPEN_IMAGE if part.image:
                 self._show_image(part.image)
+            case Intent.FETCH if event := self._event(block):
+                self._show_whole(event)
             case Intent.SHOW_ALL if event := self._event(block):
                 if len(event.changes) <= MOST_FILES and fits(plain_text(event), EXPANDED):
                     self._view.expand(block)
@@ -155,7 +157,12 @@ class Commands(QObject):
 
     def _show_whole(self, event: Event) -> None:
         def read(thread: Thread) -> str:
-            return self._library.whole_text(thread, event) if event.omitted else plain_text(event)
+            try:
+                return (
+                    self._library.whole_text(thread, event) if event.omitted else plain_text(event)
+                )
+            except UserError as error:
+                return f"[{error}]\n[This is the part that the index has.]\n\n{plain_text(event)}"
 
         self._show_text("Whole text", read)
 

@@ -62,6 +62,9 @@ class Composer:
 
     def event(self, event: Event, thumbnails: Sequence[QImage | None]) -> Sheet:
         parts = [*self._speaker(event.undone), *self._body(event)]
+        if event.omitted and (self._setting.is_open or is_message(event)):
+            notice = f"{event.omitted:,} characters are left out of the index. Fetch the whole text"
+            parts.append(self._link(notice, Intent.FETCH))
         parts += self._images(event, thumbnails)
         if self._setting.is_open and not any(self._holds_words(part) for part in parts):
             parts += self._hidden_matches(event)
@@ -232,3 +235,8 @@ class Composer:
         document = Document(self._look.detail)
         document.append(text, self._look.detail, colour)
         return document
+
+
+def is_message(event: Event) -> bool:
+    """Messages never fold."""
+    return event.kind in (Kind.USER, Kind.ASSISTANT)

@@ -37,6 +37,7 @@ class Intent(Enum):
 
     FOLD = auto()
     SHOW_ALL = auto()
+    FETCH = auto()
     OPEN_IMAGE = auto()
     INSPECT = auto()
 

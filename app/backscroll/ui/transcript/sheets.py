@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from PySide6.QtGui import QImage
 
 from backscroll.ui.transcript import wording
-from backscroll.ui.transcript.compose import Composer, Setting
+from backscroll.ui.transcript.compose import Composer, Setting, is_message
 from backscroll.ui.transcript.feed import Feed
 from backscroll.ui.transcript.look import Look
 from backscroll.ui.transcript.pictures import Thumbnails
 from backscroll.ui.transcript.plan import Block, Plan
 from backscroll.ui.transcript.sheet import Sheet
-from backscroll_scanner.model import Event, Kind, Thread
+from backscroll_scanner.model import Event, Thread
 from backscroll_scanner.outline import TOOLS, Mark
 from backscroll_scanner.readers.registry import READERS
 
@@ -82,6 +82,6 @@ class Sheets:
         return text, bool(failed), self._plan.outline.is_undone(run.start)
 
     def _thumbnails_of(self, thread: Thread, event: Event, is_open: bool) -> list[QImage | None]:
-        shown = is_open or event.kind in (Kind.USER, Kind.ASSISTANT)
+        shown = is_open or is_message(event)
         images = event.images[:_IMAGES_AN_EVENT] if shown else ()
         return [self._thumbnails.get(thread, image) for image in images]

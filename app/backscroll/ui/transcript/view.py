@@ -1,5 +1,6 @@
 """The scroll area that paints a thread."""
 
+import time
 from collections.abc import Sequence
 
 from PySide6.QtCore import QPoint, QRect, Qt, Signal
@@ -46,6 +47,7 @@ class TranscriptView(QAbstractScrollArea):
         self._latest.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._latest.clicked.connect(self.go_to_end)
         self._bar_value = 0
+        self.moved_at = 0.0
         self.show_thread(None)
 
         self.feed.outline_arrived.connect(self._take_outline)
@@ -182,6 +184,7 @@ class TranscriptView(QAbstractScrollArea):
         return QRect(self.sheets.look.width + 4, self.sheets[block].box.top() + 2, 16, 16)
 
     def refresh(self) -> None:
+        self.moved_at = time.monotonic()
         now, end = self.scroller.fractions()
         self._bar_value = round(now * _BAR_STEPS)
         if not self.bar.isSliderDown():

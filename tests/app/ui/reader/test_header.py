@@ -1,0 +1,85 @@
+from msgspec.structs import replace
+from PySide6.QtWidgets import QMenu
+
+from backscroll_scanner.index.query import parse
+from tests.support.histories.codex import START, Rollout
+from tests.support.screen import thread_with_id
+
+
+def test_it_names_project_branch_model_and_tokens(reader, rollout):
+    rollout.prompt("Fix <b>it</b>").command("git checkout -b fix/cart").tokens(12_345).complete()
+    reader.open(rollout)
+    header = reader.pane.header
+    assert header.title.text() == "Fix <b>it</b>"
+    assert "<b>" not in header.title.toolTip()
+    assert (header.project.words, header.branch.words) == ("shop", "fix/cart (inferred)")
+    assert "recorded main" in header.branch.toolTip()
+    assert not header.host.isVisible()
+    assert "Codex · gpt-5.5" in header.details.text()
+    assert "12.3k tokens" in header.details.text()
+
+
+def test_a_click_on_a_fact_searches_for_its_like(reader, rollout, home):
+    other = Rollout(home / ".codex", time=START + 99, branch="main-2", remote="git@h:a/b.git")
+    thread_with_id(reader.qtbot, reader.session, other.turn("Other").id)
+    reader.open(rollout.turn("Hello"))
+    for fact in (reader.pane.header.branch, reader.pane.header.project):
+        with reader.qtbot.waitSignal(reader.session.query_requested) as request:
+            fact.click()
+        found = reader.session.library.select(parse(request.args[0])).threads
+        assert [thread.id for thread in found] == [rollout.id]
+
+
+def test_parents_and_forks_link_to_each_other(reader, rollout):
+    header, session = reader.pane.header, reader.session
+    reader.open(rollout.turn("The original"))
+    parent, forks = reader.pane.shown, header.child_links["fork"]
+    fork = rollout.fork().turn("One way")
+    rollout.turn("Meanwhile").fork().turn("Another way")
+    reader.wait(lambda: forks.words == "2 forks")
+    forks.click()
+    menu = next(each for each in header.findChildren(QMenu) if each.isVisible())
+    with reader.qtbot.waitSignal(session.thread_requested) as request:
+        menu.actions()[0].trigger()
+    menu.close()
+    assert session.threads[request.args[0]].parent_key == parent.key
+
+    reader.open(fork)
+    assert header.parent_link.words == "Forked from The original"
+    with reader.qtbot.waitSignal(session.thread_requested) as request:
+        header.parent_link.click()
+    assert request.args == [parent.key]
+
+
+def test_notices_name_skipped_lines_an_offline_source_and_a_kept_copy(reader, rollout):
+    notices = reader.pane.notices
+    reader.open(rollout.turn("Hello"))
+    assert not notices.isVisible()
+    rollout.raw(b"{broken\n").turn("Again")
+    reader.wait(lambda: "1 line could not be read" in notices.label.text())
+    assert "broken JSON" in notices.label.text()
+
+    reader.pane.update_thread(replace(reader.pane.shown, offline=True, kept=True))
+    reader.wait(lambda: "is offline" in notices.label.text())
+    assert "the copy that Backscroll kept" in notices.label.text()
+
+
+def test_long_names_do_not_widen_the_pane(reader, home):
+    rollout = Rollout(home / ".codex", branch="b" * 900, cwd="/" + "d" * 900, model="m" * 900)
+    reader.open(rollout.turn("t" * 900))
+    assert reader.pane.minimumSizeHint().width() < 400
+
+
+def test_an_earlier_failure_opens_in_the_inspector(reader, rollout):
+    reader.open(rollout.prompt("First").fail().turn("Second"))
+    assert not reader.pane.failure.isVisible()
+    reader.click("Show what led to this")
+    reader.wait(lambda: reader.pane.failure.inspector)
+    assert reader.pane.failure.snapshot.last_prompt == "First"
+
+
+def test_without_a_thread_nothing_is_offered(reader, rollout):
+    reader.open(rollout.turn("Hello"))
+    reader.pane.show_thread(None)
+    assert not reader.view.isVisible()
+    assert not any(action.isEnabled() for action in reader.pane.actions())
