@@ -1,5 +1,7 @@
 """Drives the window as a user would."""
 
+from PySide6.QtCore import Qt
+
 PATIENCE_MS = 30_000
 
 
@@ -12,6 +14,47 @@ def thread_with_id(qtbot, session, thread_id):
 
     def find():
         return next((each for each in session.threads.values() if each.id == thread_id), None)
+
+    wait(qtbot, find)
+    return find()
+
+
+def titles(window):
+    return [row.thread.title for row in window.threads.list.rows]
+
+
+def wait_for_titles(qtbot, window, expected):
+    def check():
+        assert window.threads.results.complete
+        assert titles(window) == expected
+
+    qtbot.waitUntil(check, timeout=PATIENCE_MS)
+
+
+def wait_until_open(qtbot, window, title):
+    wait(qtbot, lambda: window.open_thread and window.open_thread.title == title)
+
+
+def search(qtbot, window, query):
+    """Type a query over the present one, and wait for all its results."""
+    window.threads.focus_search()
+    qtbot.keyClicks(window.threads.box, query)
+    window.threads.box.popup.hide()
+    before = window.threads.results
+    wait(qtbot, lambda: window.threads.results is not before and window.threads.results.complete)
+
+
+def box_of(view, row):
+    return view.visualRect(view.model().index(view.rows.index(row)))
+
+
+def click_row(qtbot, view, row):
+    qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=box_of(view, row).center())
+
+
+def scope(qtbot, window, label):
+    def find():
+        return next((row for row in window.scopes.rows if row.label == label), None)
 
     wait(qtbot, find)
     return find()

@@ -40,7 +40,7 @@ class KeysDialog(QDialog):
 
     def __init__(self, menus: Iterable[QMenu], parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self.setWindowTitle("Keys and Search")
+        self.setWindowTitle("Keys and search")
         self.resize(860, 620)
         in_menus = {menu.title().replace("&", ""): list(_keys_of(menu)) for menu in menus}
         self.keys = _page("Keys", in_menus)
@@ -71,7 +71,8 @@ def _keys_of(menu: QMenu) -> Iterator[tuple[str, str]]:
 
 
 def _page(name: str, sections: Mapping[str, _Table]) -> QTextBrowser:
-    page = QTextBrowser(frameShape=QTextBrowser.Shape.NoFrame)
+    page = QTextBrowser()
+    page.setFrameShape(QTextBrowser.Shape.NoFrame)
     page.setAccessibleName(name)
     page.document().setDocumentMargin(20)
     page.setHtml("".join(_section(title, rows) for title, rows in sections.items() if rows))

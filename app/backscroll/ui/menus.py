@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QPoint, Qt
-from PySide6.QtGui import QAction, QActionGroup
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QDialog, QMenu
 
 from backscroll.ui import widgets
@@ -14,7 +14,7 @@ from backscroll.ui.search.finder import Order
 if TYPE_CHECKING:
     from backscroll.ui.window import MainWindow
 
-_ORDERS: dict[Order, str] = {"activity": "Last Message", "start": "Start", "title": "Title"}
+_ORDERS: dict[Order, str] = {"activity": "Last message", "start": "Start", "title": "Title"}
 
 
 class Menus(QObject):
@@ -32,8 +32,8 @@ class Menus(QObject):
         window.threads.list.customContextMenuRequested.connect(self._show_thread_menu)
 
     def _fill_file(self, menu: QMenu) -> None:
-        self._add(menu, "Add a Folder or Host…", partial(self._show_settings, "Sources"))
-        self._add(menu, "Look for Changes Now", self._look_now, "F5")
+        self._add(menu, "Add a folder or host…", partial(self._show_settings, "Sources"))
+        self._add(menu, "Look for changes now", self._look_now, "F5")
         menu.addSeparator()
         settings = self._add(menu, "Settings…", partial(self._show_settings, "General"), "Ctrl+,")
         settings.setMenuRole(QAction.MenuRole.PreferencesRole)
@@ -41,26 +41,28 @@ class Menus(QObject):
         leave.setMenuRole(QAction.MenuRole.QuitRole)
 
     def _fill_thread(self, menu: QMenu) -> None:
+        organise = self._window.organise
+        organise.star.setShortcuts([*organise.star.shortcuts(), QKeySequence("S")])
         menu.addActions(self._window.reader.menu_actions())
         menu.addSeparator()
-        menu.addActions(self._window.organise.menu_actions())
+        menu.addActions(organise.menu_actions())
 
     def _fill_go(self, menu: QMenu) -> None:
         window, threads = self._window, self._window.threads
-        self._add(menu, "Search Threads", threads.focus_search, "Ctrl+K", "/")
-        self._add(menu, "Clear the Search", threads.box.clear, "Ctrl+Shift+K")
+        self._add(menu, "Search threads", threads.focus_search, "Ctrl+K", "/")
+        self._add(menu, "Clear the search", threads.box.clear, "Ctrl+Shift+K")
         menu.addSeparator()
-        self._add(menu, "Next Thread", partial(threads.list.step, 1), "]", "Alt+Down")
-        self._add(menu, "Previous Thread", partial(threads.list.step, -1), "[", "Alt+Up")
+        self._add(menu, "Next thread", partial(threads.list.step, 1), "]", "Alt+Down")
+        self._add(menu, "Previous thread", partial(threads.list.step, -1), "[", "Alt+Up")
         menu.addSeparator()
         self._add(menu, "Scopes", window.scopes.setFocus, "Ctrl+1")
-        self._add(menu, "List of Threads", threads.list.setFocus, "Ctrl+2")
+        self._add(menu, "List of threads", threads.list.setFocus, "Ctrl+2")
         self._add(menu, "Transcript", window.focus_reader, "Ctrl+3")
 
     def _fill_view(self, menu: QMenu) -> None:
         threads = self._window.threads
-        self._add(menu, "Show or Hide the Scopes", self._window.toggle_scopes, "Ctrl+B")
-        orders, group = menu.addMenu("Sort By"), QActionGroup(self)
+        self._add(menu, "Show or hide the scopes", self._window.toggle_scopes, "Ctrl+B")
+        orders, group = menu.addMenu("Sort by"), QActionGroup(self)
         for order, label in _ORDERS.items():
             choice = group.addAction(self._add(orders, label, partial(threads.sort_by, order)))
             choice.setCheckable(True)
@@ -69,7 +71,7 @@ class Menus(QObject):
         self._add(menu, "Usage…", self._show_usage, "Ctrl+U")
 
     def _fill_help(self, menu: QMenu) -> None:
-        self._add(menu, "Keys and Search…", self._show_keys, "?", "F1")
+        self._add(menu, "Keys and search…", self._show_keys, "?", "F1")
         about = self._add(menu, "About Backscroll", self._show_about)
         about.setMenuRole(QAction.MenuRole.AboutRole)
 
@@ -103,7 +105,8 @@ class Menus(QObject):
     def _show_keys(self) -> None:
         from backscroll.ui.help import KeysDialog
 
-        _present(KeysDialog(self._window.menuBar().findChildren(QMenu), self._window))
+        menus = self._window.menuBar().findChildren(QMenu)
+        _present(KeysDialog([*menus, self._window.reader.menu], self._window))
 
     def _show_about(self) -> None:
         from backscroll.ui.help import AboutBox

@@ -39,7 +39,8 @@ class MainWindow(QMainWindow):
         self.reader = ReaderPane(session, self)
         self.organise = OrganiseActions(session, self)
         self.status = StatusBar(session)
-        self.panes = QSplitter(objectName="panes", handleWidth=1)
+        self.panes = QSplitter(handleWidth=1)
+        self.panes.setObjectName("panes")
         self._lay_out()
         self._connect()
         self._restore()
@@ -52,8 +53,8 @@ class MainWindow(QMainWindow):
         self.panes.setStretchFactor(2, 1)
         self.panes.setCollapsible(1, False)
         self.panes.setCollapsible(2, False)
-        self.setCentralWidget(QWidget())
-        column = QVBoxLayout(self.centralWidget())
+        self.setCentralWidget(centre := QWidget())
+        column = QVBoxLayout(centre)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
         column.addWidget(self.complaint)
@@ -90,7 +91,7 @@ class MainWindow(QMainWindow):
         event.accept()
 
     def _open(self, hit: Hit | None, words: Sequence[Word]) -> None:
-        thread = hit and self.session.threads.get(hit.thread.key, hit.thread)
+        thread = self.session.threads.get(hit.thread.key, hit.thread) if hit else None
         self.open_thread = thread
         self.organise.set_thread(thread)
         self.reader.show_thread(thread, words, hit.position if hit else None)

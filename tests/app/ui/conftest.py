@@ -1,7 +1,9 @@
 import pytest
 
+from backscroll.library import Library
 from backscroll.ui import background, theme
 from backscroll.ui.session import Session
+from tests.support.histories.codex import START, Rollout
 from tests.support.screen import wait
 
 
@@ -13,8 +15,6 @@ def _themed(qapp):
 @pytest.fixture
 def session(qtbot, home):
     """A session that follows the scratch home. Its complaints gather in `complaints`."""
-    from backscroll.library import Library
-
     with Library() as library:
         session = Session(library)
         session.complaints = []
@@ -36,3 +36,13 @@ def window(qtbot, session):
         window.show()
         window.activateWindow()
     return window
+
+
+@pytest.fixture
+def write(home):
+    """Writes a Codex thread of one turn; a later `hour` is a newer thread."""
+
+    def write(title, hour=0, **options):
+        return Rollout(home / ".codex", time=START + hour * 3600, **options).turn(title)
+
+    return write

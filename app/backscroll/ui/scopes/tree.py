@@ -1,11 +1,11 @@
 """Works out the scopes from the threads. A scope's count is what its query lists."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 
 from msgspec import Struct, structs
 
-from backscroll_scanner.index.query import Token, tokenize
+from backscroll_scanner.index.query import Token, parse, tokenize
 from backscroll_scanner.index.text import fold
 from backscroll_scanner.model import State, Thread
 from backscroll_scanner.places import Project, project_of
@@ -50,7 +50,7 @@ def build(threads: Iterable[Thread]) -> list[Scope]:
     )
     sections = {
         "Projects": _projects(listed),
-        "Tags": _named("tag", Counter(tag for thread in listed for tag in thread.tags), str),
+        "Tags": _named("tag", _tally(each.tags for each in listed if each.tags), str),
         "Agents": _named("agent", Counter(thread.agent for thread in listed), _agent_label),
         "Hosts": _hosts(listed),
     }
@@ -137,25 +137,39 @@ def _project(
     label = project.name if unique else "/".join(project.id.split("/")[-2:])
     children = tuple(
         _scope(branch, f"{query} {Token('branch', branch, exact=True)}", count, "branch")
-        for branch, count in Counter(branches).items()
-        if branch
+        for branch, count in _tally((branch,) for branch in branches if branch).items()
     )
     scope = _scope(label, query, len(branches), "folder")
     return structs.replace(scope, children=children, unfolded=unfolded, tip=project.id)
 
 
 def _hosts(threads: Sequence[Thread]) -> tuple[Scope, ...]:
-    hosts = Counter(thread.host or "local" for thread in threads)
-    if set(hosts) <= {"local"}:
+    totals = Counter(thread.host or "local" for thread in threads)
+    if set(totals) <= {"local"}:
         return ()
-    return _named("host", hosts, lambda host: "This machine" if host == "local" else host)
+    examples = list({thread.host: thread for thread in threads}.values())
+    counts = {}
+    for host in totals:  # one host's filter can match others, as "gpu" does "dev@gpu"
+        (test,) = parse(str(Token("host", host))).filters
+        counts[host] = sum(totals[each.host or "local"] for each in test.admitted(examples))
+    return _named("host", counts, lambda host: "This machine" if host == "local" else host)
 
 
-def _named(name: str, counts: Counter[str], label: Callable[[str], str]) -> tuple[Scope, ...]:
+def _named(name: str, counts: Mapping[str, int], label: Callable[[str], str]) -> tuple[Scope, ...]:
     return tuple(
         _scope(label(value), str(Token(name, value)), count, name)
         for value, count in sorted(counts.items())
     )
+
+
+def _tally(values_by_thread: Iterable[tuple[str, ...]]) -> dict[str, int]:
+    """Count threads by value, whatever its case, as filters do."""
+    counts: Counter[str] = Counter()
+    spellings: dict[str, str] = {}
+    for values, threads in Counter(values_by_thread).items():
+        for folded, value in {fold(value): value for value in values}.items():
+            counts[spellings.setdefault(folded, value)] += threads
+    return counts
 
 
 def _agent_label(agent: str) -> str:

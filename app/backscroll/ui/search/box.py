@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QEvent, QStringListModel, Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QCompleter, QLineEdit, QListView, QWidget
+from PySide6.QtWidgets import QCompleter, QLineEdit, QListView, QStyledItemDelegate, QWidget
 
 from backscroll.ui import icons
 from backscroll.ui.search import completion
@@ -26,12 +26,14 @@ class SearchBox(QLineEdit):
         self._session = session
         self._values: dict[str, list[str]] = {}
         self._offered = QStringListModel(self)
-        self.popup = QListView(uniformItemSizes=True, objectName="suggestions")
+        self.popup = QListView(uniformItemSizes=True)
+        self.popup.setObjectName("suggestions")
         self.popup.setAccessibleName("Suggestions")
         self._completer = QCompleter(self._offered, self)
         self._completer.setCompletionMode(QCompleter.CompletionMode.UnfilteredPopupCompletion)
         self._completer.setWidget(self)
         self._completer.setPopup(self.popup)
+        self.popup.setItemDelegate(QStyledItemDelegate(self))  # the completer's ignores the theme
         self._completer.activated.connect(self._accept)
         self.textEdited.connect(self._offer_values)
         self.textChanged.connect(self._show_clear)

@@ -39,7 +39,8 @@ class SettingsDialog(QDialog):
         self._session = session
         self._built: dict[str, QWidget] = {}
         self.pages = QStackedWidget()
-        self.titles = QListWidget(objectName="pages")
+        self.titles = QListWidget()
+        self.titles.setObjectName("pages")
         self.titles.setAccessibleName("Pages")
         self.titles.setFixedWidth(168)
         self.titles.addItems(list(PAGES))

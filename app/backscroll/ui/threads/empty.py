@@ -18,9 +18,9 @@ class EmptyList(QWidget):
         self._session = session
         self.heading = widgets.label(role="heading", wrap=True)
         self.detail = widgets.label(role="muted", wrap=True)
-        self.add_source = QPushButton("Add a Folder or Host…")
+        self.add_source = QPushButton("Add a folder or host…")
         self.add_source.clicked.connect(self._ask_for_source)
-        self.clear = QPushButton("Clear the Search")
+        self.clear = QPushButton("Clear the search")
         self.clear.clicked.connect(self.clear_requested)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(24, 24, 24, 24)

@@ -1,6 +1,7 @@
 """Says what the filters hide, with a click to see it."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QPushButton, QVBoxLayout, QWidget
@@ -28,9 +29,9 @@ class HiddenNote(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(8, 4, 8, 4)
         layout.setSpacing(0)
-        for button in self.buttons:
+        for number, button in enumerate(self.buttons):
             button.setCursor(Qt.CursorShape.PointingHandCursor)
-            button.clicked.connect(self._choose)
+            button.clicked.connect(partial(self._choose, number))
             layout.addWidget(button)
         self.hide()
 
@@ -43,8 +44,8 @@ class HiddenNote(QWidget):
             button.setText(f"{count:,} {'more ' * any_shown}{where}".replace("&", "&&"))
         self.setVisible(bool(offers))
 
-    def _choose(self) -> None:
-        self.query_chosen.emit(self._queries[self.buttons.index(self.sender())])
+    def _choose(self, number: int) -> None:
+        self.query_chosen.emit(self._queries[number])
 
 
 def _offers(query: str, hidden: Mapping[str, int]) -> Iterator[tuple[int, str, str]]:

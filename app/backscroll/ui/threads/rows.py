@@ -72,7 +72,7 @@ def arrange(results: Results, unfolded: Set[str]) -> tuple[list[ThreadRow], int]
     if results.query.words or results.query.asks_for("spawned"):
         return [ThreadRow(hit.thread.key, hit) for hit in results.hits], 0
     children: defaultdict[str | None, list[Hit]] = defaultdict(list)
-    tops = []
+    tops: list[Hit] = []
     for hit in results.hits:
         (children[hit.thread.parent_key] if hit.thread.spawned else tops).append(hit)
     rows = []

@@ -1,0 +1,146 @@
+import threading
+
+import pytest
+from PySide6.QtCore import Qt
+
+from tests.support import screen
+from tests.support.screen import search, titles, wait, wait_for_titles, wait_until_open
+
+ALL = ["Tidy the docs", "Speed up search", "Round the total"]
+
+
+@pytest.fixture
+def rollouts(qtbot, window, write):
+    written = [
+        write("Round the total", 0, branch="fix/cart"),
+        write("Speed up search", 1, branch="feat/search").turn("Is the cart slow?", "No cart is."),
+        write("Tidy the docs", 2, branch="fix/cart-docs"),
+    ]
+    wait_for_titles(qtbot, window, ALL)
+    wait(qtbot, lambda: window.threads.list.rows[1].thread.prompts == 2)
+    return written
+
+
+@pytest.fixture
+def box(window, rollouts):
+    return window.threads.box
+
+
+def offers(window):
+    return [button.text() for button in window.threads.note.buttons if button.isVisible()]
+
+
+def test_matches_of_title_or_branch_come_first(qtbot, window, rollouts):
+    search(qtbot, window, "cart")
+    assert titles(window) == ["Tidy the docs", "Round the total", "Speed up search"]
+    assert window.status.count.text() == "3 threads"
+
+
+def test_choosing_a_result_opens_it_at_its_hit(qtbot, window, rollouts):
+    search(qtbot, window, "cart")
+    view = window.threads.list
+    with qtbot.waitSignal(window.threads.opened) as opened:
+        screen.click_row(qtbot, view, view.rows[2])
+    hit, words = opened.args
+    events = window.session.library.events(hit.thread)
+    assert events[hit.position].text == hit.snippet == "Is the cart slow?"
+    assert [word.text for word in words] == ["cart"]
+    wait(qtbot, lambda: view.hit_counts.get(hit.thread.key) == 2)
+
+
+def test_results_follow_appends_and_only_changed_threads_are_read_again(
+    qtbot, window, rollouts, monkeypatch
+):
+    search(qtbot, window, "zebra")
+    assert window.threads.empty.heading.text() == "Nothing matches “zebra”"
+    library, searched = window.session.library, set()
+    real = library.search
+
+    def spy(threads, *rest):
+        searched.update(thread.title for thread in threads)
+        return real(threads, *rest)
+
+    monkeypatch.setattr(library, "search", spy)
+    rollouts[0].turn("Add a zebra")
+    wait_for_titles(qtbot, window, ["Round the total"])
+    wait_until_open(qtbot, window, "Round the total")
+    assert searched == {"Round the total"}
+
+
+def test_results_stream_in_and_a_keystroke_cancels_the_search(qtbot, window, box, monkeypatch):
+    library, stopped = window.session.library, threading.Event()
+    real = library.search
+
+    def endless(threads, words, cancelled):
+        yield next(real(threads, words))
+        while not cancelled():
+            stopped.wait(0.01)
+        stopped.set()
+
+    monkeypatch.setattr(library, "search", endless)
+    box.setText("cart")
+    wait(qtbot, lambda: titles(window) == ["Tidy the docs"])
+    assert window.status.count.text() == "1 of 3 threads · Searching…"
+
+    qtbot.keyClick(box, Qt.Key.Key_Escape)
+    wait(qtbot, stopped.is_set)
+    wait_for_titles(qtbot, window, ALL)
+
+
+def test_the_list_says_what_is_hidden_and_a_click_shows_it(qtbot, window, rollouts):
+    rollouts[2].archive()
+    wait_for_titles(qtbot, window, ALL[1:])
+    wait(qtbot, lambda: len(window.session.threads) == 3)
+    search(qtbot, window, "cart branch:fix/")
+    assert offers(window) == ["1 more in archived", "1 more on other branches"]
+
+    window.threads.note.buttons[1].click()
+    wait_for_titles(qtbot, window, ["Round the total", "Speed up search"])
+    window.threads.note.buttons[0].click()
+    wait_for_titles(qtbot, window, ["Tidy the docs"])
+
+
+def test_a_search_shows_a_sub_agent_that_matches(qtbot, window, rollouts):
+    rollouts[0].spawn().turn("Count the zebras")
+    search(qtbot, window, "zebra")
+    wait_for_titles(qtbot, window, ["Count the zebras"])
+
+
+def test_a_filter_offers_real_values_and_tab_takes_the_first(qtbot, window, box):
+    qtbot.keyClicks(box, "branch:fix")
+    model = box.popup.model()
+    offered = [model.index(row, 0).data() for row in range(model.rowCount())]
+    assert offered == ["branch:=fix/cart-docs", "branch:=fix/cart"]
+    qtbot.keyClick(box.popup, Qt.Key.Key_Tab)
+    assert box.text() == "branch:=fix/cart-docs "
+    assert not box.popup.isVisible()
+    wait_for_titles(qtbot, window, ["Tidy the docs"])
+
+
+def test_arrows_and_enter_choose_a_suggestion(qtbot, box):
+    qtbot.keyClicks(box, "-branch:fix")
+    for key in (Qt.Key.Key_Down, Qt.Key.Key_Down, Qt.Key.Key_Return):
+        qtbot.keyClick(box.popup, key)
+    assert box.text() == "-branch:=fix/cart "
+
+
+@pytest.mark.parametrize(
+    ("typed", "completed"),
+    [
+        ("fea", "branch:=feat/search "),
+        ("🦓🦓 bra", "🦓🦓 branch:"),
+        ("is:fai", "is:failed "),
+        ("agent:", "agent:codex "),
+        ("project:s", "project:=shop "),
+        ("zebra", "zebra"),
+    ],
+)
+def test_tab_completes_the_word_at_the_cursor(qtbot, box, typed, completed):
+    box.setText(typed)
+    qtbot.keyClick(box, Qt.Key.Key_Tab)
+    assert box.text() == completed
+
+
+def test_down_enters_the_list(qtbot, window, box):
+    qtbot.keyClick(box, Qt.Key.Key_Down)
+    assert window.focusWidget() is window.threads.list

@@ -1,0 +1,145 @@
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QDialog, QLineEdit
+
+from backscroll import folders, settings
+from backscroll.ui import background, layout, theme
+from backscroll.ui.help import KeysDialog
+from backscroll.ui.settings.dialog import PAGES, SettingsDialog
+from backscroll.ui.window import MainWindow
+from backscroll_scanner.scan.status import ScanStatus
+from backscroll_scanner.sources.source import Access, Source, SourceState
+from tests.support import screen
+from tests.support.screen import wait, wait_for_titles, wait_until_open
+
+CONTROL = Qt.KeyboardModifier.ControlModifier
+
+
+def close(window):
+    window.close()
+    background.finish(30)
+
+
+def choose(window, text):
+    next(action for action in window.findChildren(QAction) if action.text() == text).trigger()
+
+
+def test_it_opens_on_the_newest_thread_with_the_search_box_focused(qtbot, session, write):
+    for rollout in (write("Older"), write("Newer", 1)):
+        screen.thread_with_id(qtbot, session, rollout.id)
+    qtbot.addWidget(window := MainWindow(session))
+    wait_until_open(qtbot, window, "Newer")
+    assert window.focusWidget() is window.threads.box
+
+
+def test_it_remembers_sizes_order_scope_and_selection(qtbot, window, write):
+    write("Beta", 1), write("Alpha"), write("Other", 2, branch="other")
+    screen.search(qtbot, window, "branch:=main done")
+    choose(window, "Title")
+    wait_for_titles(qtbot, window, ["Alpha", "Beta"])
+    window.threads.list.step(1)
+    window.toggle_scopes()
+    close(window)
+
+    qtbot.addWidget(again := MainWindow(window.session))
+    again.show()
+    wait_for_titles(qtbot, again, ["Alpha", "Beta"])
+    assert again.threads.box.selectedText() == "branch:=main "
+    assert again.open_thread.title == "Beta"
+    assert again.panes.sizes()[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [('{"version": 99}', "newer Backscroll"), ("{oops", "damaged")]
+)
+def test_a_layout_that_cannot_be_read_is_named_and_left_alone(qtbot, session, content, cause):
+    layout.save(layout.Layout())
+    path = folders.data_folder() / "window.json"
+    path.write_text(content)
+    qtbot.addWidget(window := MainWindow(session))
+    assert cause in window.complaint.message.text()
+    close(window)
+    assert path.read_text() == content
+
+
+def test_a_mistake_in_the_settings_is_told_once(qtbot, window, write):
+    folders.settings_file().parent.mkdir(parents=True, exist_ok=True)
+    folders.settings_file().write_text("[window]\ntheme = 3\n")
+    qtbot.keyClick(window, Qt.Key.Key_F5)
+    wait(qtbot, window.complaint.isVisible)
+    assert "window.theme" in window.complaint.message.text()
+    write("Still listed")
+    wait_for_titles(qtbot, window, ["Still listed"])
+    assert len(window.session.complaints) == 1
+
+
+def test_keys_move_between_threads_but_are_letters_in_the_search_box(qtbot, window, write):
+    write("Older"), write("Newer", 1)
+    wait_for_titles(qtbot, window, ["Newer", "Older"])
+    qtbot.keyClick(window, Qt.Key.Key_2, CONTROL)
+    qtbot.keyClick(window.focusWidget(), "]")
+    assert window.open_thread.title == "Older"
+    qtbot.keyClick(window.focusWidget(), "[")
+    assert window.open_thread.title == "Newer"
+    qtbot.keyClick(window.focusWidget(), Qt.Key.Key_K, CONTROL)
+    qtbot.keyClicks(window.focusWidget(), "]s?/e")
+    assert window.threads.box.text() == "]s?/e"
+
+
+def test_no_key_has_two_meanings_and_help_lists_them(window):
+    actions = window.findChildren(QAction)
+    keys = [key.toString() for action in actions for key in action.shortcuts()]
+    assert [key for key in keys if keys.count(key) > 1] == []
+    choose(window, "Keys and search…")
+    listed = window.findChild(KeysDialog).keys.toPlainText()
+    assert "Ctrl+K" in listed
+    assert "Rename" in listed
+
+
+@pytest.mark.parametrize("entry", ["Usage…", "About Backscroll"])
+def test_a_menu_entry_opens_its_dialog(window, entry):
+    choose(window, entry)
+    assert window.findChild(QDialog).windowTitle() == entry.rstrip("…")
+
+
+def test_every_control_has_a_name(qtbot, window, write):
+    write("A thread")
+    wait_until_open(qtbot, window, "A thread")
+    for kind in (QAbstractButton, QAbstractItemView, QLineEdit):
+        for control in window.findChildren(kind):
+            if control.isVisible() and control.focusPolicy() is not Qt.FocusPolicy.NoFocus:
+                assert control.accessibleName() or control.text()
+
+
+def test_the_status_bar_shows_progress_and_offline_hosts(window):
+    session, status = window.session, window.status
+    session.status_changed.emit(ScanStatus(3_000_000_000, 12_000_000_000, busy=True))
+    assert status.indexing.text() == "Indexing 3,000 of 12,000 MB"
+    assert status.progress.value() == 25
+    session.status_changed.emit(ScanStatus(50, 100, busy=True))
+    assert not status.progress.isVisible()
+
+    session.sources = [SourceState(Source("/srv", Access.SFTP, "gpu"), "timed out", 1e9)]
+    session.sources_changed.emit()
+    assert status.offline.text().startswith("gpu is offline, last seen 2001-09-0")
+
+
+def test_every_page_of_the_settings_opens(window):
+    window.session.settings_requested.emit("Model")
+    dialog = window.findChild(SettingsDialog)
+    assert isinstance(dialog.pages.currentWidget(), PAGES["Model"])
+    for title, page in PAGES.items():
+        dialog.show_page(title)
+        assert isinstance(dialog.pages.currentWidget(), page)
+
+
+def test_general_settings_are_saved_and_take_effect_at_once(qtbot, window, request):
+    request.addfinalizer(lambda: theme.choose("light"))
+    window.session.settings_requested.emit("General")
+    page = window.findChild(SettingsDialog).pages.currentWidget()
+    page.theme.setCurrentText("Dark")
+    page.notifications.click()
+    wait(qtbot, lambda: settings.load().window == settings.WindowSettings("dark", False))
+    wait(qtbot, lambda: theme.colours().dark)
+    assert window.scopes.grab().toImage().pixelColor(2, 400) == theme.colours().sidebar
