@@ -27,13 +27,15 @@ _TOKEN_SHAPES = (
     r"(?:hf|gsk|npm|r8|ntn|shpat|shpss|sbp|do[opr]_v1|lin_api)_[A-Za-z0-9]{28,}",
     r"(?:xai|pplx|nvapi|tvly|tskey|pypi)-(?=[\w-]{0,40}[0-9A-Z])[\w-]{28,}",
     r"SG\.[\w-]{16,}\.[\w-]{16,}|hvs\.[\w-]{24,}|AGE-SECRET-KEY-1[A-Z0-9]{50,}",
-    r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",  # JSON Web Token
+    r"eyJ[\w-]{8,1000}+\.[\w-]{8,}+\.[\w-]*",  # JSON Web Token
     r"\d{8,10}:AA[\w-]{30,}",  # Telegram
+    # One that the end of a title has cut short.
+    r"(?:sk[-_]|gh[pousr]_|github_pat_|glpat-|AKIA|AIza|xox.-|hf_|eyJ)[\w.-]{1,200}+(?=…)",
 )
 # A word starts here, also after an escape such as the \n of JSON or a terminal's colour.
-_START = r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=[\[;]\dm)|(?<=[\[;]\d\dm)|(?<=\[m)|(?<=%3D)|(?<=%20))"
-_TOKEN_START = rf"(?=[sSrwgAyGxhndltpe\d])(?:{_START}|(?<=^-)|(?<=\W[-_]))"
-_TOKEN = rf"{_TOKEN_START}(?:{'|'.join(_TOKEN_SHAPES)})"
+_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=[\[;]\dm)|(?<=[\[;]\d\dm)|(?<=\[m)|(?<=%3D|%20))"
+_FIRST_LETTER = r"(?=[sSrwgAyGxhndltpe\d])"  # only for speed
+_TOKEN = rf"{_FIRST_LETTER}{_START}(?:{'|'.join(_TOKEN_SHAPES)})"
 
 # If its end was cut off, a key goes on for as long as there is Base64.
 _PRIVATE_KEY = (
@@ -71,7 +73,11 @@ _REFERENCE = r"[=$<{%~*]|\.{0,2}/\w+/|(?i:none|null|true|false|undefined|string)
 _IDENTIFIER = r"[A-Za-z_][A-Za-z_]*\d?(?:\.\w+)*[:.!?]?|[\d.]{1,7}"
 
 _NAME = r"[\w@+-]+(?:\.[\w@+-]+)*"
-_PATH_START = r"(?:(?<![\w.~/)\]}-])|(?<=\\[nrt])|(?<=\dm)|(?<=file://)|(?<= -[A-Za-z])|(?<=\b[ab])|(?<=\b[ab]/))"
+# A path starts here, also after an escape, a flag such as -I, or the a/ of a diff.
+_PATH_START = (
+    r"(?:(?<![\w.~/)\]}-])|(?<=\\[nrt])|(?<=\dm)|(?<=file://)"
+    r"|(?<= -[A-Za-z])|(?<=\b[ab])|(?<=\b[ab]/))"
+)
 _ANY_HOME = (
     rf"(?=/){_PATH_START}(?:(?:/var|/mnt/[a-z]|/[a-z])?/(?:home|Users)/{_NAME}|/root(?![\w.-]))"
     rf"|\b[A-Za-z]:(?:\\{{1,4}}|/)Users(?:\\{{1,4}}|/){_NAME}"
@@ -88,7 +94,7 @@ def _compiled(pattern: str, flags: int = 0) -> re.Pattern[str]:
 def mask(text: str, homes: Sequence[str] = ()) -> str:
     """Secrets become `[masked]`. The user's home, `homes` and any usual home become `~`."""
     text = _compiled(_PRIVATE_KEY).sub(MASK, text)
-    text = _compiled(_TOKEN, re.ASCII | re.MULTILINE).sub(MASK, text)
+    text = _compiled(_TOKEN, re.ASCII).sub(MASK, text)
     for pattern in _INTRODUCED:
         text = _compiled(pattern).sub(_without_secret, text)
     text = _compiled(_ASSIGNMENT).sub(_without_value, text)
