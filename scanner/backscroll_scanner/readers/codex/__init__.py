@@ -45,6 +45,9 @@ class CodexReader(Reader):
             env={"CODEX_HOME": thread.origin.path},
         )
 
+    def integrations_file(self, thread: Thread) -> str | None:
+        return f"{thread.origin.path}/config.toml"
+
     def is_held(self, thread: Thread) -> bool | None:
         return locks.is_held(thread)
 
