@@ -46,7 +46,7 @@ class Library:
         self.settings = Settings()
         self.settings_trouble: str | None = None
         self.marks_trouble: str | None = None
-        self._store = Store(folders.cache_folder())
+        self._store = Store(folders.cache_folder(), on_lost=self.nudge)
         self._view = View(self._store)
         self._present = Present()
         self._fetchers: dict[Source, Fetcher] = {}
@@ -79,8 +79,12 @@ class Library:
 
     def scan(self, listener: ScanListener | None = None) -> list[str]:
         """Bring the index and the kept copies up to date, and warn of what could not be."""
-        scanner = self._start_scanner(listener or (lambda _: None), watch=False)
-        scanner.wait()
+        for _ in range(2):  # a source that was done before the index was lost is not done
+            generation = self._store.generation
+            scanner = self._start_scanner(listener or (lambda _: None), watch=False)
+            scanner.wait()
+            if generation == self._store.generation:
+                break
         if trouble := scanner.status.trouble:
             raise IndexTrouble(trouble)
         offline = (state for state in self.sources() if state.offline)
@@ -124,7 +128,8 @@ class Library:
             try:
                 rows, sources = self._view.threads(), self._view.sources()
             except IndexDamaged:
-                self.nudge()
+                if not self._listener:
+                    raise  # no scan is under way that would mend it
                 rows, sources = [], []
             threads = self._present.threads(rows, sources, self._markings())
             self._some_are_running = any(thread.state is State.RUNNING for thread in threads)

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -53,7 +53,8 @@ class IndexDamaged(IndexTrouble):
 class Store:
     """Lends connections to any thread."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, on_lost: Callable[[], None] = lambda: None) -> None:
+        self._on_lost = on_lost
         self.path = folder / f"index-{VERSION}.sqlite"
         self.generation = 0  # grows when the file is replaced, which voids all row numbers
         self._idle: list[sqlite3.Connection] = []
@@ -75,13 +76,16 @@ class Store:
             yield db
             db.commit()
 
-    def shrink(self) -> None:
-        """Give freed pages back, and empty the log, in which deleted text would linger."""
+    def shrink(self) -> bool:
+        """Give freed pages back, and empty the log, in which deleted text would linger.
+
+        Return False if a reader was in the way.
+        """
         with self._write_lock, self._borrowed() as db:
-            db.executescript(
-                "PRAGMA incremental_vacuum; PRAGMA busy_timeout = 200;"
-                f"PRAGMA wal_checkpoint(TRUNCATE); PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}"
-            )
+            db.executescript("PRAGMA incremental_vacuum; PRAGMA busy_timeout = 200")
+            blocked = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+            db.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
+        return not blocked
 
     def close(self) -> None:
         with self._lock:
@@ -139,6 +143,7 @@ class Store:
         self.close()
         self.generation += 1
         self._identity = None
+        self._on_lost()
 
     def _remove_files(self) -> None:
         for suffix in ("", "-wal", "-shm"):
@@ -148,9 +153,13 @@ class Store:
     def _connect(self) -> sqlite3.Connection:
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            # They outlast a database that was deleted while in use, and would spoil a new one.
+            leftovers = list(self.path.parent.glob(f"{self.path.name}-*"))
             # Closing any descriptor of a database drops this process's locks on it.
             with suppress(FileExistsError):
                 os.close(os.open(self.path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+                for leftover in leftovers:
+                    leftover.unlink(missing_ok=True)
             self._identity = self.path.stat().st_ino
         except OSError as error:
             raise IndexTrouble(

@@ -61,9 +61,14 @@ class Writer:
             return self.root(origin, access)
         return int(row[0])
 
-    def stamps(self, root: int) -> dict[str, bytes | None]:
+    def last_row(self) -> int:
         with self._store.reading() as db:
-            return dict(db.execute("SELECT name, stamp FROM threads WHERE root = ?", (root,)))
+            return int(db.execute("SELECT max(id) FROM threads").fetchone()[0] or 0)
+
+    def stamps(self, root: int, last_row: int) -> dict[str, bytes | None]:
+        with self._store.reading() as db:
+            query = "SELECT name, stamp FROM threads WHERE root = ? AND id <= ?"
+            return dict(db.execute(query, (root, last_row)))
 
     def memos(self, root: int) -> bytes:
         with self._store.reading() as db:
@@ -168,9 +173,11 @@ class Writer:
                 if not bitmaps.sweep_one(db):
                     count_up(db, "dead chunks", -dead)
                     break
-        with self._store.writing() as db:
-            count_up(db, "dropped since tidying", -dropped)
-        self._store.shrink()
+        if self._store.shrink():
+            with self._store.writing() as db:
+                # Another process may have tidied meanwhile.
+                query = "UPDATE counters SET value = max(0, value - ?) WHERE name = ?"
+                db.execute(query, (dropped, "dropped since tidying"))
 
     def _check_space(self) -> None:
         try:

@@ -94,7 +94,9 @@ class Scanner:
                 if len(ended) < _STUCK_WORKERS_TOLERATED:
                     self._run_session(source, ended)
             except IndexTrouble as error:
-                if isinstance(error, IndexDamaged) and not rebuilt:
+                # Only damage to a new index that is not yet whole is worth a message.
+                was_whole = self._watch and bool(ended) and not ended[-1].is_busy
+                if isinstance(error, IndexDamaged) and (was_whole or not rebuilt):
                     rebuilt = True
                     continue
                 self._troubles[source] = str(error)

@@ -46,6 +46,8 @@ class Session:
         self._jobs: dict[int, tuple[WorkerProcess, Job]] = {}
         self._numbers = itertools.count(1)
         self._rest_at: float | None = None
+        # Another scan may add threads that are too new for this one's survey to have seen.
+        self._last_row = writer.last_row()
         self._generation = writer.generation
 
     @property
@@ -129,7 +131,8 @@ class Session:
         root = writer.root(location.origin, self.state.source.access)
         recipe = f"{READERS[location.origin.agent].version}/{self._opening.tool_output:d}"
         writer.save_survey(root, findings.problems, findings.memos)
-        stamps = writer.stamps(root) if findings.gone is None else {}
+        last_row = writer.last_row() if self.surveyed else self._last_row
+        stamps = writer.stamps(root, last_row) if findings.gone is None else {}
         for entry, stamp in findings.changed:
             if stamps.pop(entry.name, None) != (stamp := stamp + recipe.encode()):
                 self.backlog.add(Job(location, Ticket(root, entry, stamp, recipe)))

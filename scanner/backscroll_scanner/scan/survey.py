@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from hashlib import blake2b
 
 import msgspec
@@ -51,7 +52,7 @@ class Surveyor:
         self._tried: dict[str, None] = {}
         self._resolved: dict[str, str] = {}
         for location, memos in self._saved_memos.items():
-            if memos:
+            with suppress(msgspec.DecodeError):  # none or damaged: they are worked out again
                 roots[location].memos = msgspec.msgpack.decode(memos, type=dict[str, Memo])
 
     @property
