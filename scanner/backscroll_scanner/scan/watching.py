@@ -16,11 +16,12 @@ from backscroll_scanner.sources.tree import parent_of
 # Events get lost without a word when the kernel's queue overflows, and behind links.
 _FULL_LOOK_SECONDS = 300
 _CATCH_UP_SECONDS = 0.6
-_MOST_WATCHES = 60  # each takes one of the user's 128 inotify instances
+_MOST_WATCHES = 60  # each takes a thread
 _MOST_PATHS = 2000
 _EVENTS = [
     events.FileCreatedEvent,
     events.FileModifiedEvent,
+    events.FileAttribEvent,
     events.FileMovedEvent,
     events.FileDeletedEvent,
     events.DirCreatedEvent,
@@ -94,7 +95,10 @@ class Watcher(events.FileSystemEventHandler):
         was_listed = path in tree.listings.get(parent_of(path), ())
         asked = (*tree.walked, *tree.listed, *tree.statted)
         if self._is_walked(path) or any(f"{each}/".startswith(beneath) for each in asked):
-            tree.refresh(path)
+            if (info := tree.refresh(path)) and info.is_folder and self._is_walked(path):
+                # Only a request of our own shows whether a watch was left for the new folder.
+                self._watch((path, False))
+                self._unwatch((path, False))
             return True
         return parent_of(path) in tree.listed and bool(tree.refresh(path)) != was_listed
 
@@ -119,16 +123,20 @@ class Watcher(events.FileSystemEventHandler):
         if len(wanted) > _MOST_WATCHES:
             self._give_up("there are too many folders to watch")
         before = len(self._watches)
-        for folder, recursive in wanted - self._watches.keys():
-            try:
-                self._watches[folder, recursive] = self._observer.schedule(
-                    self, folder, recursive=recursive, event_filter=_EVENTS, follow_symlink=True
-                )
-            except (FileNotFoundError, PermissionError):
-                continue
-            except OSError as error:
-                self._give_up(error.strerror or str(error))
+        for watch in wanted - self._watches.keys():
+            self._watch(watch)
         return len(self._watches) > before
+
+    def _watch(self, watch: tuple[str, bool]) -> None:
+        folder, recursive = watch
+        try:
+            self._watches[watch] = self._observer.schedule(
+                self, folder, recursive=recursive, event_filter=_EVENTS, follow_symlink=True
+            )
+        except (FileNotFoundError, PermissionError):
+            pass
+        except OSError as error:
+            self._give_up(error.strerror or str(error))
 
     def _unwatch(self, watch: tuple[str, bool]) -> None:
         with suppress(KeyError, OSError):

@@ -90,6 +90,7 @@ class Worker:
                 changed = self._watcher.wait()
             except CannotWatch as error:
                 self._watcher = Poller(surveyor, f"Polling for changes: {error}")
+                self._watcher.nudge()  # events that were waiting are lost
                 continue
             began = time.thread_time()
             self.reply(replace(surveyor.survey(changed), notice=self._watcher.notice))
