@@ -18,6 +18,7 @@ from backscroll_scanner.sources.files import FileInfo
 _WITNESS_BYTES = 1024
 _REREAD_BYTES = 16 * limits.MIB
 _REPORT_BYTES = 64 * 1024
+_SCRAP_BYTES = 24
 _NEWLINE = ord("\n")
 _BLANK = b" \t\r\n\0\xef\xbb\xbf"
 _TOO_LONG = f"longer than the limit of {limits.LINE_BYTES // limits.MIB} MiB"
@@ -119,8 +120,14 @@ def _check_unchanged(stream: BinaryIO, file: FileInfo, tail: Tail) -> None:
 
 def _lines(stream: BinaryIO) -> Iterator[tuple[bytes | None, int]]:
     """Yield each finished line and its length; the line is None if it is past the limit."""
+    scraps = 0
     while line := stream.readline(limits.MIB):
         if line[-1] == _NEWLINE:
+            scraps = scraps + 1 if len(line) < _SCRAP_BYTES else 0
+            if scraps > limits.SCRAPS_IN_A_ROW:
+                raise Unreadable(
+                    f"more than the limit of {scraps - 1:,} nearly empty lines in a row"
+                )
             yield line, len(line)
             continue
         start = stream.tell() - len(line)

@@ -8,6 +8,7 @@ import zstandard
 from backscroll_scanner import limits
 from backscroll_scanner.reading.errors import Unreadable
 
+_HEADER_BYTES = 18
 _SMALLEST_LIMIT = 2 * limits.LINE_BYTES
 
 
@@ -44,6 +45,8 @@ class Unpacked(io.RawIOBase):
         except zstandard.ZstdError as error:
             raise Unreadable(f"damaged zstd data: {error}", self._path) from None
         self._position += size
+        if not size and self._position < self._promised_size():
+            raise Unreadable("its zstd data is cut short", self._path)
         if self._position > self._limit:
             cause = f"it unpacks to more than the limit of {self._limit // limits.MIB:,} MiB"
             raise Unreadable(cause, self._path)
@@ -52,6 +55,17 @@ class Unpacked(io.RawIOBase):
     def close(self) -> None:
         self._packed.close()
         super().close()
+
+    def _promised_size(self) -> int:
+        """The unpacker ends quietly within a frame, but most headers say how much is to come."""
+        resume = self._packed.tell()
+        self._packed.seek(0)
+        header = self._packed.read(_HEADER_BYTES)
+        self._packed.seek(resume)
+        try:
+            return zstandard.frame_content_size(header)
+        except zstandard.ZstdError:
+            return 0
 
     def _rewind(self) -> None:
         self._packed.seek(0)

@@ -9,6 +9,7 @@ from typing import cast
 import msgspec
 from msgspec.structs import replace
 
+from backscroll_scanner import limits
 from backscroll_scanner.index import chunks
 from backscroll_scanner.index.batch import Batch
 from backscroll_scanner.model import Event, Problem, Thread
@@ -18,6 +19,8 @@ from backscroll_scanner.reading.cursor import Cursor
 from backscroll_scanner.reading.delta import Amendment, Delta
 from backscroll_scanner.reading.errors import Busy, Unreadable
 from backscroll_scanner.reading.images import encoded_images
+from backscroll_scanner.reading.reader import Entry
+from backscroll_scanner.reading.root import Root, file_tag
 from backscroll_scanner.reading.run import read_entry
 from backscroll_scanner.reading.summary import summarise
 from backscroll_scanner.reading.values import parse
@@ -55,7 +58,7 @@ class Jobs:
                 marks_of(delta.events),
                 msgspec.msgpack.encode(cursor),
                 thread,
-                cursor.problems,
+                _problems(root, request.entry, cursor, empty=delta.final and not thread),
                 delta.bytes_read,
                 delta.final,
             )
@@ -126,6 +129,22 @@ class Jobs:
             remote_url=without_credentials(thread.remote_url or remote_url),
             kept=self._roots.source.access is Access.KEPT,
         )
+
+
+def _problems(root: Root, entry: Entry, cursor: Cursor, *, empty: bool) -> list[Problem]:
+    if empty and entry.size and not (cursor.problems or cursor.facts.hidden):
+        return [Problem(entry.file, _why_empty(root, entry.file))]
+    # A file may have been archived or compressed since its problem was met.
+    now = {file_tag(file.path): file.path for file in entry.files}
+    return [replace(each, file=now.get(file_tag(each.file), each.file)) for each in cursor.problems]
+
+
+def _why_empty(root: Root, file: str) -> str:
+    with root.open(file) as stream:
+        head = stream.read(limits.MIB)
+    if b"\n" in head or head.endswith(b"}"):
+        return "no thread was found in it"
+    return "its lines end in carriage returns" if b"\r" in head else "it has no complete line"
 
 
 def _decoded(cursor: bytes | None) -> Cursor | None:

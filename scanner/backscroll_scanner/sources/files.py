@@ -71,8 +71,10 @@ class LocalFiles:
             for child in children:
                 try:
                     status = child.stat()
-                except FileNotFoundError:  # just deleted, or a dangling link
-                    continue
+                except OSError as error:
+                    if isinstance(error, FileNotFoundError) or child.is_symlink():
+                        continue  # just deleted, or a link that leads nowhere
+                    raise
                 # Opening a pipe or a device could block for ever.
                 if stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode):
                     found.append(describe(f"{folder.rstrip('/')}/{child.name}", status))
