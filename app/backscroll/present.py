@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from backscroll.marks import Marking
 from backscroll_scanner.model import Origin, State, Thread
+from backscroll_scanner.places import clone_of
 from backscroll_scanner.readers.registry import READERS
 from backscroll_scanner.sources.source import Access, SourceState
 
@@ -54,7 +55,7 @@ def _origins(sources: Iterable[SourceState]) -> set[Origin]:
 
 
 def _clone(thread: Thread) -> tuple[str | None, str | None]:
-    return thread.origin.host, thread.repository or thread.cwd
+    return thread.origin.host, clone_of(thread)
 
 
 def _one_for_each_key(rows: Iterable[Thread]) -> Iterable[Thread]:

@@ -10,6 +10,7 @@ from backscroll_scanner.model import Thread
 _REMOTE = re.compile(r"(?:[a-z+]+://)?(?:[^@/]*@)?([^/:]*)(?::\d+(?=/))?[:/]*(.*?)(?:\.git)?/*")
 # Where agents put the worktrees that they make, which may be long gone.
 _NESTED_WORKTREE = re.compile(r"(.+?)/\.(?:\w+/worktrees|worktrees)/[^/]+")
+_HOME = re.compile(r"/root|(?:\w:)?/(?:home|Users)/[^/]+")
 
 
 class Project(Struct, frozen=True):
@@ -20,6 +21,12 @@ class Project(Struct, frozen=True):
 def project_of(thread: Thread) -> Project | None:
     """A project is a repository: clones of one remote are one, and worktrees belong to it."""
     return _project(thread.remote_url, thread.repository or thread.cwd)
+
+
+def clone_of(thread: Thread) -> str | None:
+    """Give the main work tree, as far as it can be told, else the folder."""
+    project = _project(None, thread.repository or thread.cwd)
+    return project.id if project else None
 
 
 def project_id(remote_url: str | None, folder: str | None) -> str | None:
@@ -43,6 +50,6 @@ def _project(remote_url: str | None, folder: str | None) -> Project | None:
         return Project(f"{remote[1]}/{remote[2]}".lower(), base_name(remote[2]))
     if not folder:
         return None
-    if nested := _NESTED_WORKTREE.match(folder):
+    if (nested := _NESTED_WORKTREE.match(folder)) and not _HOME.fullmatch(nested[1]):
         folder = nested[1]
     return Project(folder, base_name(folder))

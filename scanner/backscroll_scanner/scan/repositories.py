@@ -51,6 +51,7 @@ def without_credentials(url: str | None) -> str | None:
 def _checkout(folder: Path) -> Checkout | None:
     if not folder.is_absolute() or not folder.is_dir():
         return None
+    folder = folder.resolve()  # one repository, by whatever link it was entered
     top = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
     if top is None:
         return None
