@@ -106,6 +106,6 @@ def _parse(text: str, path: Path) -> Settings:
         if isinstance(version := document.get("version"), int) and version > FORMAT:
             raise storage.from_newer_release(path)
         return msgspec.convert(document, Settings)
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:
+    except (ValueError, msgspec.ValidationError, RecursionError) as error:
         cause = str(error).replace("`$.", "`")
         raise UserError(f"The settings in {path} have a mistake: {cause}") from error

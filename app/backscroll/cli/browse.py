@@ -83,7 +83,9 @@ def search(
 def _parsed(words: list[str]) -> Query:
     for word in words:
         if re.fullmatch(r"--[a-z][\w=-]*", word) and "--" not in sys.argv:
-            raise typer.BadParameter(f"No such option: {word}. To search for it, put it in quotes.")
+            raise typer.BadParameter(
+                f"No such option: {word}. To search for it, write '\"{word}\"'."
+            )
     return parse(" ".join(words))
 
 
@@ -97,7 +99,7 @@ def _first_hits(
 ) -> list[Hit]:
     hits = library.search(_within_this_project(threads) if here else threads, query.words)
     if limit is not None or as_json or not sys.stdout.isatty():
-        return list(islice(hits, limit))
+        return list(islice(hits, limit and min(limit, len(threads))))
     shown = list(islice(hits, _SHOWN_BY_DEFAULT))
     if next(hits, None):
         warn(f"These are the newest {_SHOWN_BY_DEFAULT}; --limit shows more.")

@@ -62,7 +62,7 @@ class Token(Struct, frozen=True):
     stop: int = 0
 
     def __str__(self) -> str:
-        plain = re.fullmatch(r'[^\s"=-]\S*', self.value)
+        plain = re.fullmatch(r'[^\s"=-]\S*', self.value) and (self.name or ":" not in self.value)
         value = self.value if plain else '"{}"'.format(self.value.replace('"', '""'))
         name = f"{self.name}:{'=' * self.exact}" if self.name else ""
         return f"{'-' * self.negated}{name}{value}"
