@@ -78,6 +78,11 @@ def outcome(call: Event) -> str:
     return f"{word}, exit {call.exit_code}" if call.exit_code else word
 
 
+def subject(call: Event) -> str:
+    """The files of an edit say more in one line than the start of its patch."""
+    return ", ".join(change.path for change in call.changes) or call.input
+
+
 def no_output(call: Event) -> str:
     if call.status is Status.UNFINISHED:
         return "No result was recorded. It may or may not have taken effect."
@@ -125,6 +130,7 @@ class _Report:
             ("Last prompt", snapshot.last_prompt),
             ("Last reply", snapshot.last_reply),
             ("Earlier error in the turn", snapshot.last_error),
+            ("Context", "\n\n".join(text for _, text in snapshot.closing_notes)),
         ):
             if text:
                 yield f"## {heading}\n\n{self._block(text)}"

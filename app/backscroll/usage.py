@@ -55,8 +55,8 @@ def summarise(threads: Iterable[Thread], today: date, days: int | None = None) -
     since = None if days is None else today - timedelta(days - 1)
     spending = list(_spending(threads, since))
     period = f" after:{since}" if since else ""
-    by = {facet: _tallies(spending, facet, period) for facet in Facet if facet is not Facet.DAY}
-    by[Facet.DAY] = sorted(_tallies(spending, Facet.DAY), key=lambda day: day.query, reverse=True)
+    by = {facet: _tallies(spending, facet, "" if facet is Facet.DAY else period) for facet in Facet}
+    by[Facet.DAY].sort(key=lambda day: day.query, reverse=True)
     total = Tally("Total", "", sum(tally.tokens for tally in by[Facet.AGENT]), len(spending))
     return Summary(total, by, _timeline(spending, since, today))
 
@@ -81,7 +81,7 @@ def _spending(
             yield thread, usage
 
 
-def _tallies(spending: _Spending, facet: Facet, period: str = "") -> list[Tally]:
+def _tallies(spending: _Spending, facet: Facet, period: str) -> list[Tally]:
     tokens: Counter[_Group] = Counter()
     threads: Counter[_Group] = Counter()
     for thread, usage in spending:

@@ -13,7 +13,8 @@ from backscroll_scanner.model import Action, Event, Status
 from backscroll_scanner.places import base_name
 from backscroll_scanner.snapshot import Snapshot
 
-_TAIL_CHARACTERS = 70
+_TAIL_CHARACTERS = 60
+_TAIL_LINES = 3
 _NAMED_FILES = 10
 
 
@@ -75,7 +76,7 @@ def _lines(snapshot: Snapshot) -> Iterator[tuple[str, str, bool]]:
         yield "Last error", snapshot.last_error, True
     if call := _telling_call(snapshot):
         names = {Status.UNFINISHED: "In flight", Status.FAILED: "Failed call"}
-        command = call.input if call.action is Action.RUN else f"{call.name} {call.input}"
+        command = call.input if call.action is Action.RUN else f"{call.name} {report.subject(call)}"
         yield names.get(call.status or Status.OK, "Last call"), command, True
         yield "Output", _tail(call.output), True
     else:
@@ -93,10 +94,10 @@ def _telling_call(snapshot: Snapshot) -> Event | None:
 
 def _tail(output: str) -> str:
     """Give the last line, and as many before it as fit beside it."""
-    output = output.rstrip()
-    if len(output) <= _TAIL_CHARACTERS:
-        return output
-    return output[output.find("\n", -_TAIL_CHARACTERS) + 1 or output.rfind("\n") + 1 :]
+    lines = [line.strip() for line in output.rstrip().rsplit("\n", _TAIL_LINES)[-_TAIL_LINES:]]
+    while len(lines) > 1 and sum(map(len, lines)) > _TAIL_CHARACTERS:
+        del lines[0]
+    return " ↵ ".join(filter(None, lines))
 
 
 def _progress(snapshot: Snapshot) -> Iterator[str]:

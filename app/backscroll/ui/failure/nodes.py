@@ -3,10 +3,14 @@
 Decoding 50 MB at once would hold the interpreter, and so the window, for seconds.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
 import msgspec
 from msgspec import Raw, Struct
+
+T = TypeVar("T")
 
 PAGE = 200  # more members than this are grouped into ranges
 MATCHES = 300
@@ -14,6 +18,8 @@ SEPARATOR = " › "
 
 _PREVIEW_BYTES = 400
 _SHOWN_BYTES = 200_000
+_BATCH_BYTES = 100_000
+_COMMA = re.compile(b",")
 
 _decode_object = msgspec.json.Decoder(dict[str, Raw]).decode
 _decode_array = msgspec.json.Decoder(list[Raw]).decode
@@ -118,11 +124,34 @@ def _candidates(
 
 
 def _members(json: Raw) -> tuple[_Keys, list[Raw]]:
+    values: list[Raw] = []
     if _head(json, 1) == b"[":
-        items = _decode_array(json)
-        return range(len(items)), items
-    members = _decode_object(json)
-    return list(members), list(members.values())
+        for items in _batches(json, _decode_array):
+            values += items
+        return range(len(values)), values
+    keys: list[str] = []
+    for members in _batches(json, _decode_object):
+        keys += members
+        values += members.values()
+    return keys, values
+
+
+def _batches(json: Raw, decode: Callable[[Raw | bytes], T]) -> Iterator[T]:
+    """Decode a container in pieces, since a million members at once stall the window too.
+
+    A piece that ends at a comma decodes only if that comma lies between two members.
+    """
+    data = memoryview(json)
+    start, size = 1, _BATCH_BYTES
+    while comma := _COMMA.search(data, start + size):
+        try:
+            batch = decode(b"".join((data[:1], data[start : comma.start()], data[-1:])))
+        except msgspec.DecodeError:
+            size = 2 * (comma.end() - start)
+        else:
+            yield batch
+            start, size = comma.end(), _BATCH_BYTES
+    yield decode(json if start == 1 else b"".join((data[:1], data[start:])))
 
 
 def _head(json: Raw, size: int) -> bytes:

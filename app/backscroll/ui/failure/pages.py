@@ -22,7 +22,7 @@ from backscroll.ui.transcript.excerpt import Budget, excerpt, printable
 _BUDGET = Budget(head_lines=300, tail_lines=300)
 _TYPING_PAUSE_MS = 120
 _MARKED_MATCHES = 200
-_LISTED_ROWS, _LINES = 7, 17
+_LISTED_ROWS, _LINES = 5, 15
 
 
 class TextView(QPlainTextEdit):

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from msgspec import Struct
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, QTimer
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QHeaderView, QTreeView
 
 from backscroll import report
@@ -72,11 +73,9 @@ class RowModel(QAbstractTableModel):
 
 
 class TablePage(Page):
-    """`wide` are the columns that share the room which the others leave."""
+    """`wide` is the column that takes the room which the others leave."""
 
-    def __init__(
-        self, name: str, headings: Sequence[str], rows: Sequence[Row], wide: Sequence[int]
-    ) -> None:
+    def __init__(self, name: str, headings: Sequence[str], rows: Sequence[Row], wide: int) -> None:
         self.model = RowModel(headings)
         view = QTreeView(rootIsDecorated=False)
         view.setModel(self.model)
@@ -90,7 +89,7 @@ class TablePage(Page):
         header.setResizeContentsPrecision(_MEASURED_ROWS)
         for column in range(len(headings)):
             view.setColumnHidden(column, not any(row.cells[column] for row in rows))
-            if column in wide:
+            if column == wide:
                 header.setSectionResizeMode(column, QHeaderView.ResizeMode.Stretch)
             else:
                 needed = max(view.sizeHintForColumn(column), header.sectionSizeHint(column))
@@ -107,6 +106,11 @@ class TablePage(Page):
         if index.isValid():
             row = self.model.rows[index.row()]
             self._show("\n\n".join(filter(None, row.parts)), row.position)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """How many rows fit is known only once the page is laid out."""
+        super().showEvent(event)
+        QTimer.singleShot(0, self, lambda: self.view.scrollTo(self.view.currentIndex()))
 
     def _eligible(self) -> Sequence[Row]:
         return self._rows
@@ -135,16 +139,19 @@ class TurnPage(TablePage):
             ("Git", "\n".join(where), None),
         )
         rows = [Row((name, text), (text,), position) for name, text, position in texts if text]
-        super().__init__("turn", ("Part", "Text"), rows, wide=[1])
+        super().__init__("turn", ("Part", "Text"), rows, wide=1)
         self.view.setHeaderHidden(True)
 
 
 class ToolLogPage(TablePage):
     def __init__(self, snapshot: Snapshot) -> None:
         calls = zip(snapshot.tool_log, snapshot.tool_positions, strict=True)
-        rows = [_call_row(call, position) for call, position in calls]
-        headings = ("Status", "Tool", "Arguments", "Output", "Time", "Took")
-        super().__init__("tool log", headings, rows, wide=[2, 3])
+        # A pane is too narrow for both, and some agents record no arguments.
+        by_output = not any(call.input for call in snapshot.tool_log)
+        rows = [_call_row(call, position, by_output) for call, position in calls]
+        headings = ("Status", "Tool", "Output" if by_output else "Arguments", "Time", "Took")
+        super().__init__("tool log", headings, rows, wide=2)
+        self.view.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.status = QComboBox()
         self.status.setAccessibleName("Status of the calls shown")
         self.status.addItem("All calls")
@@ -170,7 +177,7 @@ class FilesPage(TablePage):
         for edit in snapshot.edits:
             edits[edit.path].append(edit)
         rows = [_file_row(path, each) for path, each in edits.items()]
-        super().__init__("changed files", ("File", "Edits", "Lines"), rows, wide=[0])
+        super().__init__("changed files", ("File", "Edits", "Lines"), rows, wide=0)
         self.view.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         DiffHighlighter(self.detail.document())
 
@@ -185,19 +192,18 @@ class ToolsPage(TablePage):
         rows = [
             Row((name, str(uses[name] or "")), (), last_use.get(name)) for name in snapshot.tools
         ]
-        super().__init__("tools it had", ("Tool", "Calls in this turn"), rows, wide=[0])
+        super().__init__("tools it had", ("Tool", "Calls in this turn"), rows, wide=0)
         self.detail.hide()
 
 
-def _call_row(call: Event, position: int | None) -> Row:
+def _call_row(call: Event, position: int | None, by_output: bool) -> Row:
     status = report.outcome_word(call.status).capitalize()
     time = report.moment(call.time, "%H:%M:%S") if call.time else ""
     took = report.span(call.duration) if call.duration else ""
+    gist = call.output if by_output else report.subject(call)
     heading = f"{call.name}: {report.outcome(call)}"
     parts = (f"{heading}\n{call.input}".rstrip(), call.output or report.no_output(call))
-    return Row(
-        (status, call.name, call.input, call.output, time, took), parts, position, call.status
-    )
+    return Row((status, call.name, gist, time, took), parts, position, call.status)
 
 
 def _file_row(path: str, edits: list[Edit]) -> Row:

@@ -1,6 +1,7 @@
 import pytest
 
 from backscroll import report
+from backscroll.ui.failure.card import FailureCard
 from backscroll.ui.failure.inspector import Inspector
 from backscroll.ui.failure.memory import MemoryPage
 from backscroll.ui.failure.tables import FilesPage, ToolLogPage, ToolsPage, TurnPage
@@ -8,7 +9,7 @@ from backscroll_scanner.model import Cause
 from backscroll_scanner.snapshot import Snapshot
 from tests.support.histories import taskflow
 from tests.support.histories.codex import Rollout
-from tests.support.screen import wait
+from tests.support.screen import thread_with_id, wait
 from tests.support.snapshots import call
 
 
@@ -135,3 +136,18 @@ def test_only_what_was_recorded_gets_a_tab(qtbot):
     assert titles == ["Tool log (1)", "Turn", "Tools it had (2)"]
     assert column(inspector.findChild(ToolsPage), 1) == ["1", ""]
     assert not inspector.findChild(ToolLogPage).jump.isEnabled()
+
+
+def test_a_failed_thread_opens_on_its_card_in_the_window(qtbot, home, session, window):
+    rollout = Rollout(home / ".codex").prompt("Count")
+    for number in range(60):
+        rollout.command(f"echo {number}")
+    session.thread_requested.emit(thread_with_id(qtbot, session, rollout.fail().id).key)
+    card = window.findChild(FailureCard)
+    wait(qtbot, lambda: card.isVisible() and card.snapshot.message)
+
+    view = opened(qtbot, card, ToolLogPage).view
+
+    wait(qtbot, lambda: card.height() > window.height() / 2)
+    wait(qtbot, lambda: view.viewport().rect().intersects(view.visualRect(view.currentIndex())))
+    assert view.currentIndex().siblingAtColumn(2).data() == "echo 59"

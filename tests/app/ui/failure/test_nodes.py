@@ -60,3 +60,13 @@ def test_a_preview_may_cut_a_string_anywhere(end, length):
     (node,) = nodes.roots(msgspec.json.encode([text]))
     assert node.text == text
     assert node.preview.startswith("x" * 380)
+
+
+@pytest.mark.parametrize("member", [7, 'a,"b",c', [1, {"x": [2, 3]}], "long, " * 40_000], ids=type)
+def test_a_large_object_loses_no_member_where_it_is_split(member):
+    count = 900_000 // (len(json.dumps(member)) + 10)
+    memory = {f"k,{number}": member for number in range(count)}
+    level = nodes.roots(msgspec.json.encode(memory))
+    while isinstance(level[0], nodes.Range):
+        level = [child for node in level for child in node.children()]
+    assert {node.label: json.loads(bytes(node.json)) for node in level} == memory
