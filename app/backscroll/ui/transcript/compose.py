@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QFontMetrics, QImage
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QImage
 
 from backscroll import report
 from backscroll.ui.transcript import wording
@@ -101,7 +101,8 @@ class Composer:
         failed = event.status is Status.FAILED
         subject = wording.subject(event, self._folder)
         code = event.action is Action.RUN
-        line = self._fold_line(wording.verb(event), subject, wording.outcome(event), code=code)
+        font = self._look.mono if code else self._look.detail
+        line = self._fold_line(wording.verb(event), subject, wording.outcome(event), font)
         line.note_colour = self._colours.failure if failed else None
         yield line
         if not self._setting.is_open:
@@ -109,6 +110,7 @@ class Composer:
         self._indent += ICON_ROOM
         has_diffs = any(change.diff for change in event.changes)
         given = wording.short_path(event.input.strip(), self._folder)
+        given = given if code else " ".join(given.split())
         if given not in line.document.toPlainText() and (code or not has_diffs):
             yield from self._pieces(event.input, _INPUT, self._listing)
         yield from self._changes(event)
@@ -209,16 +211,19 @@ class Composer:
             document.append("  · undone", self._look.detail, self._colours.text)
         return Part(document, above=above, note=note)
 
-    def _fold_line(self, verb: str, subject: str = "", note: str = "", code: bool = False) -> Part:
+    def _fold_line(
+        self, verb: str, subject: str = "", note: str = "", font: QFont | None = None
+    ) -> Part:
+        """A subject with a font of its own stands out, and one without is a mere preview."""
         look, colours = self._look, self._colours
         document = self._muted(verb)
         if subject:
             taken = QFontMetrics(look.detail).horizontalAdvance(f"{verb}  {note}")
             room = look.width - self._indent - ICON_ROOM - taken - 16
-            font = look.mono if code else look.detail
+            font, colour = (font, colours.text) if font else (look.detail, colours.muted)
             shown = QFontMetrics(font).elidedText(subject, Qt.TextElideMode.ElideRight, room)
             document.append("  ", look.detail, colours.muted)
-            document.append(shown, font, colours.text if code or note else colours.muted)
+            document.append(shown, font, colour)
         icon = "chevron-down" if self._setting.is_open else "chevron-right"
         return Part(
             document, self._indent, above=2, padding=3, icon=icon, note=note, intent=Intent.FOLD

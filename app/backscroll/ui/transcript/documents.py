@@ -1,8 +1,9 @@
 """Small text documents that load nothing."""
 
 from collections.abc import Iterable, Iterator
+from typing import cast
 
-from PySide6.QtCore import QRegularExpression, QUrl
+from PySide6.QtCore import QRectF, QRegularExpression, QUrl
 from PySide6.QtGui import (
     QColor,
     QFont,
@@ -11,6 +12,7 @@ from PySide6.QtGui import (
     QTextCharFormat,
     QTextCursor,
     QTextDocument,
+    QTextLine,
     QTextOption,
 )
 
@@ -45,6 +47,19 @@ class Document(QTextDocument):
         cursor.setPosition(min(stop, last), QTextCursor.MoveMode.KeepAnchor)
         return cursor
 
+    def boxes(self, start: int, stop: int) -> Iterator[QRectF]:
+        """Yield the area that a stretch of text covers on each of its lines."""
+        while start < stop and (block := self.findBlock(start)).isValid():
+            corner = self.documentLayout().blockBoundingRect(block).topLeft()
+            within = start - block.position()
+            line = block.layout().lineForTextPosition(within)
+            if not line.isValid():
+                return
+            end = min(stop - block.position(), line.textStart() + line.textLength())
+            left, right = sorted(_x_of(line, position) for position in (within, end))
+            yield QRectF(left, line.y(), right - left, line.height()).translated(corner)
+            start = block.position() + max(end, within + 1)
+
     def append(self, text: str, font: QFont, colour: QColor) -> None:
         style = inked(colour)
         style.setFont(font)
@@ -60,6 +75,10 @@ class Document(QTextDocument):
                 style = QTextBlockFormat()
                 style.setBackground(tint)
                 QTextCursor(block).mergeBlockFormat(style)
+
+
+def _x_of(line: QTextLine, position: int) -> float:
+    return cast("tuple[float, int]", line.cursorToX(position))[0]
 
 
 def inked(colour: QColor) -> QTextCharFormat:

@@ -1,7 +1,8 @@
 """Cuts history text down to what can be laid out within a frame."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from backscroll_scanner.index.search import spans
@@ -14,6 +15,7 @@ _RUN_CHARACTERS = 2000
 _LONG_RUN = re.compile(rf"(?<![^ \n])[^ \n]{{{_RUN_CHARACTERS + 1},}}")
 _AROUND_MATCH = 200
 _MATCHES = 12
+_WINDOW = 8000
 
 
 class Budget(NamedTuple):
@@ -39,9 +41,9 @@ def excerpt(text: str, budget: Budget, words: Sequence[str] = ()) -> list[str | 
     head = _reach(text[: budget.head_lines * budget.line_characters], budget.head_lines)
     end = text[-budget.tail_lines * budget.line_characters :]
     tail = len(text) - _reach(end[::-1], budget.tail_lines)
-    hidden = [(start, stop) for start, stop in spans(text, words) if stop > head and start < tail]
+    hidden = islice(_matches(text, words, head, tail), _MATCHES)
     kept = [[0, head]]
-    for start, stop in [*(_around(text, *span) for span in hidden[:_MATCHES]), (tail, len(text))]:
+    for start, stop in [*(_around(text, *span) for span in hidden), (tail, len(text))]:
         if start <= kept[-1][1] + 1:
             kept[-1][1] = max(kept[-1][1], stop)
         else:
@@ -70,6 +72,15 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(printable(text[:400]).split())
+
+
+def _matches(text: str, words: Sequence[str], start: int, stop: int) -> Iterator[tuple[int, int]]:
+    """Yield matches that touch a range, a window at a time, since few are wanted."""
+    overlap = max(map(len, words), default=0)
+    for at in range(max(0, start - overlap), stop, _WINDOW) if words else ():
+        for first, last in spans(text[at : at + _WINDOW + overlap], words):
+            if first < _WINDOW and at + last > start and at + first < stop:
+                yield at + first, at + last
 
 
 def _broken(match: re.Match[str]) -> str:

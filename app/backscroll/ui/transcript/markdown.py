@@ -29,11 +29,13 @@ _FEATURES = (
     | QTextDocument.MarkdownFeature.MarkdownNoHTML
 )
 _Property = QTextFormat.Property
+_INLINE_CODE = QColor(128, 136, 152, 32)  # translucent, so that a match shows through
 _PARAGRAPH_GAP = 8
 _HEADING_SCALES = {1: 1.3, 2: 1.15}
 _LINE_PERCENT = 118
 _PROPORTIONAL = QTextBlockFormat.LineHeightTypes.ProportionalHeight.value
-# Nested this deep, text is indented out of sight.
+# Past these, text is shown as written: it would take too long, or be indented out of sight.
+_MOST_MARKUP = 6000
 _TOO_DEEP = re.compile(r"^(?:[ \t]*+(?:>|[-*+] |\d+[.)] )){16}", re.MULTILINE)
 
 
@@ -44,7 +46,7 @@ class Markdown(Document):
         self._quotes: list[QTextBlock] = []
         self._look = look
         self.setIndentWidth(24)
-        if not _TOO_DEEP.search(text):
+        if sum(map(text.count, "*`|[")) <= _MOST_MARKUP and not _TOO_DEEP.search(text):
             self.setMarkdown(text, _FEATURES)
         if self.isEmpty():  # such as a lone link definition, which Markdown swallows
             self.setPlainText(text)
@@ -122,7 +124,7 @@ class Markdown(Document):
             style.clearProperty(_Property.FontPointSize)
             style.setFontFamilies(look.mono.families())
             style.setProperty(_Property.FontPixelSize, look.mono.pixelSize())
-            style.setBackground(look.colours.raised)
+            style.setBackground(_INLINE_CODE)
         if heading:
             size = look.prose.pixelSize() * _HEADING_SCALES.get(heading, 1)
             style.clearProperty(_Property.FontSizeAdjustment)

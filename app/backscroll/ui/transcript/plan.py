@@ -5,24 +5,27 @@ from typing import NamedTuple
 
 from backscroll_scanner.outline import TOOLS, UNDONE, Mark, Outline
 
-_TALK, _WORK, _UNDONE_WORK = range(3)
 _WORK_MARKS = (*TOOLS, Mark.REASONING)
+# Neighbours of one sort make a run. An undone event's sort is one more than a live one's.
+_TALK, _WORK, _CONTEXT = 0, 1, 3
+_ALL_SORTS = range(5)
+_LIVE_SORTS: dict[int, int] = {**dict.fromkeys(_WORK_MARKS, _WORK), Mark.CONTEXT: _CONTEXT}
 _SORTS = bytes(
-    (_UNDONE_WORK if byte & UNDONE else _WORK) if byte & ~UNDONE in _WORK_MARKS else _TALK
+    (sort := _LIVE_SORTS.get(byte & ~UNDONE, _TALK)) and sort + bool(byte & UNDONE)
     for byte in range(256)
 )
 _ASIDES = (Mark.CONTEXT, Mark.DIVIDER)
 
 
 class Block(NamedTuple):
-    """An event, or the line that sums up a run of work. Blocks sort in reading order."""
+    """An event, or the line that sums up a run. Blocks sort in reading order."""
 
     position: int
     is_event: bool = True
 
 
 class Plan:
-    """A run is two or more tool calls and thoughts in a row, and folds into one block."""
+    """A run is a row of tool calls and thoughts, or of instructions. It folds into one block."""
 
     def __init__(self, outline: Outline | None = None) -> None:
         self._open: dict[Block, bool] = {}  # where that is not the default
@@ -40,7 +43,7 @@ class Plan:
         if sorts[position] == _TALK:
             return None
         start, stop = 0, len(sorts)
-        for other in (_TALK, _WORK + _UNDONE_WORK - sorts[position]):
+        for other in (sort for sort in _ALL_SORTS if sort != sorts[position]):
             start = max(start, sorts.rfind(other, start, position) + 1)
             if (found := sorts.find(other, position, stop)) >= 0:
                 stop = found
@@ -101,7 +104,7 @@ class Plan:
 
     def open_latest_run(self) -> None:
         """Show the steps of work in progress, unless the user has folded them."""
-        if len(self) and (run := self.run_at(len(self) - 1)):
+        if self._sorts.endswith(bytes([_WORK])) and (run := self.run_at(len(self) - 1)):
             self._open.setdefault(Block(run.start, False), True)
 
     def begins_answer(self, block: Block) -> bool:

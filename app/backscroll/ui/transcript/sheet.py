@@ -1,12 +1,13 @@
 """A block once it is laid out: a stack of parts that can be painted and pointed at."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from math import ceil
 from typing import NamedTuple
 
-from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, Qt
+from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import (
     QAbstractTextDocumentLayout,
     QColor,
@@ -25,9 +26,10 @@ from backscroll_scanner.index.search import spans
 from backscroll_scanner.model import Image
 
 ICON_ROOM = 20
-THUMBNAIL_HEIGHT = 120
 
+_THUMBNAIL_HEIGHT = 120
 _RADIUS = 6
+_TALLEST_LINE = 200
 _MATCHES_A_PART = 300
 _UNDONE_OPACITY = 0.5
 
@@ -67,6 +69,7 @@ class Part:
 
     box: QRect = field(default_factory=QRect)
     origin: QPoint = field(default_factory=QPoint)  # of the text
+    picture: QRect = field(default_factory=QRect)
     matches: list[tuple[int, int]] = field(default_factory=list)
 
     def lay_out(self, top: int, width: int, words: Sequence[str]) -> None:
@@ -75,18 +78,36 @@ class Part:
         self.origin = QPoint(left, top + self.above + self.padding)
         self.document.setTextWidth(max(40, width - left - margin))
         height = ceil(self.document.size().height()) + 2 * self.padding
-        if self.image and (self.thumbnail is None or not self.thumbnail.isNull()):
-            height += THUMBNAIL_HEIGHT  # kept free while it loads
+        self.picture = QRect(self.indent, top + self.above + height + 4, 0, 0)
+        if self.image:
+            self.picture.setSize(self._picture_size(width - self.indent))
+            height += self.picture.height() + 4
         self.box = QRect(self.indent, top + self.above, width - self.indent, height)
         text = self.document.toPlainText() if words else ""
         found = spans(text, words)[:_MATCHES_A_PART]
         self.matches = [(units(text, start), units(text, stop)) for start, stop in found]
 
+    def _picture_size(self, width: int) -> QSize:
+        room = QSize(width, _THUMBNAIL_HEIGHT)
+        if self.thumbnail is None:
+            return room  # kept free while it loads
+        size = self.thumbnail.size()
+        return size.scaled(size.boundedTo(room), Qt.AspectRatioMode.KeepAspectRatio)
+
     def y_of(self, position: int) -> int:
-        block = self.document.findBlock(position)
-        top = self.document.documentLayout().blockBoundingRect(block).top()
-        line = block.layout().lineForTextPosition(position - block.position())
-        return self.origin.y() + round(top + (line.y() if line.isValid() else 0))
+        box = next(self.document.boxes(position, position + 1), QRectF())
+        return self.origin.y() + round(box.top())
+
+    def match_boxes(self, clip: QRect) -> Iterator[QRectF]:
+        """As selections they would be simpler, but Qt draws the text again for each of those."""
+        first = bisect_left(
+            self.matches, clip.top() - _TALLEST_LINE, key=lambda at: self.y_of(at[1] - 1)
+        )
+        for span in self.matches[first:]:
+            for box in self.document.boxes(*span):
+                if box.top() + self.origin.y() > clip.bottom():
+                    return
+                yield box.translated(self.origin)
 
 
 class Sheet:
@@ -139,16 +160,16 @@ class Sheet:
     ) -> None:
         colours = self._look.colours
         chosen = dict(self._ranges(*selected)) if selected else {}
-        match = colours.current_match if is_current else colours.match
         painter.setOpacity(_UNDONE_OPACITY if self._undone else 1)
         for number, part in enumerate(self.parts):
             if part.box.intersects(clip):
-                highlights = [(span, match) for span in part.matches]
-                if number in chosen:
-                    highlights.append((chosen[number], colours.selection))
                 self._paint_ground(painter, part)
+                painter.setBrush(colours.match)
+                painter.setPen(colours.warning if is_current else colours.match)
+                for box in part.match_boxes(clip):
+                    painter.drawRoundedRect(box, 2, 2)
                 self._paint_ornaments(painter, part)
-                self._paint_text(painter, part, clip, highlights)
+                self._paint_text(painter, part, clip, chosen.get(number))
 
     def _ranges(self, start: Spot, stop: Spot) -> Iterator[tuple[int, tuple[int, int]]]:
         for number in range(start.part, min(stop.part + 1, len(self.parts))):
@@ -184,34 +205,22 @@ class Sheet:
             painter.fillRect(
                 QRectF(left, line.center().y(), box.right() - left, 1), look.colours.line
             )
-        if part.thumbnail and not part.thumbnail.isNull():
-            room = box.adjusted(0, box.height() - THUMBNAIL_HEIGHT + 4, 0, 0)
-            size = part.thumbnail.size().boundedTo(room.size())
-            size = part.thumbnail.size().scaled(size, Qt.AspectRatioMode.KeepAspectRatio)
-            painter.drawImage(QRect(room.topLeft(), size), part.thumbnail)
+        if part.thumbnail is not None:
+            painter.drawImage(part.picture, part.thumbnail)
 
     def _paint_text(
-        self,
-        painter: QPainter,
-        part: Part,
-        clip: QRect,
-        highlights: list[tuple[tuple[int, int], QColor]],
+        self, painter: QPainter, part: Part, clip: QRect, selected: tuple[int, int] | None
     ) -> None:
         context = QAbstractTextDocumentLayout.PaintContext()
         context.clip = QRectF(clip.translated(-part.origin))
         context.palette.setColor(QPalette.ColorRole.Text, self._look.colours.text)
-        context.selections = [_highlight(part.document, *each) for each in highlights]
+        if selected:
+            style = QTextCharFormat()
+            style.setBackground(self._look.colours.selection)
+            selection = QAbstractTextDocumentLayout.Selection()
+            selection.cursor, selection.format = part.document.cursor(*selected), style
+            context.selections = [selection]
         painter.save()
         painter.translate(part.origin)
         part.document.documentLayout().draw(painter, context)
         painter.restore()
-
-
-def _highlight(
-    document: Document, span: tuple[int, int], colour: QColor
-) -> QAbstractTextDocumentLayout.Selection:
-    style = QTextCharFormat()
-    style.setBackground(colour)
-    selection = QAbstractTextDocumentLayout.Selection()
-    selection.cursor, selection.format = document.cursor(*span), style
-    return selection

@@ -77,9 +77,12 @@ class Sheets:
             self._checked.discard(self._made.popitem(last=False)[0])
 
     def _summary(self, run: range) -> tuple[str, bool, bool]:
+        outline = self._plan.outline
+        if outline.mark(run.start) is Mark.CONTEXT:
+            return f"Instructions in {len(run):,} parts", False, outline.is_undone(run.start)
         steps, failed = self._plan.count(run, *TOOLS), self._plan.count(run, Mark.TOOL_FAILED)
         text = wording.run_summary(steps, len(run) - steps, failed, self._feed.tally(run))
-        return text, bool(failed), self._plan.outline.is_undone(run.start)
+        return text, bool(failed), outline.is_undone(run.start)
 
     def _thumbnails_of(self, thread: Thread, event: Event, is_open: bool) -> list[QImage | None]:
         shown = is_open or is_message(event)

@@ -201,3 +201,12 @@ def test_it_is_drawn_again_in_a_new_theme(reader, rollout):
         assert drawn == theme.colours().accent_tint
     finally:
         theme.choose("light")
+
+
+def test_a_row_of_instructions_is_one_line(reader, rollout):
+    for number in range(3):
+        rollout.context(f"Rule {number}", role="developer")
+    reader.open(rollout.turn("Hello"))
+    assert reader.text.startswith("Instructions in 3 parts\nYou")
+    reader.click("3 parts")
+    reader.sees("Rule 2")

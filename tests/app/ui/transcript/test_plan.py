@@ -6,7 +6,8 @@ from backscroll.ui.transcript.scrollbar import rows_of
 from backscroll.ui.transcript.scroller import END_MARGIN, Scroller
 from backscroll_scanner.outline import UNDONE, Mark, Outline
 
-_MARKS = [*Mark, *[Mark.TOOL_OK] * 8, Mark.TOOL_OK | UNDONE, Mark.USER | UNDONE]
+_MARKS = [*Mark, *[Mark.TOOL_OK, Mark.TOOL_OK, Mark.CONTEXT] * 4]
+_MARKS += [mark | UNDONE for mark in (Mark.TOOL_OK, Mark.CONTEXT, Mark.USER)]
 
 
 @st.composite
