@@ -64,7 +64,7 @@ _SECRET_NAME = (
     r"|secret_key_base)|_KEY"
 )
 _ASSIGNMENT = (
-    rf"(?P<name>{_SECRET_NAME})"
+    rf"(?=[_PpSsTtCcAaEeLlMm])(?P<name>{_SECRET_NAME})"
     r"(?:\\?[\"'])?(?P<sign>[ \t]{0,20}(?::=|=>|[:=])[ \t]{0,20})"
     r"(?:\\?(?P<quote>[\"'])(?P<quoted>(?:(?!\\?(?P=quote))[^\n]){4,500})(?=\\?(?P=quote))"
     r"|\\?[\"']?(?P<bare>[^\s\"'`\\,;&<>(){}\[\]]{4,}+)(?![(\[{]))"

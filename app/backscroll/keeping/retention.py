@@ -59,7 +59,7 @@ def _told_file() -> Path:
 
 def _sentence(risk: Risk) -> str:
     rule = f"{READERS[risk.agent].label} deletes threads after {risk.days} days"
-    return f"{rule}: {risk.soon or 'none'} of your {risk.threads:,} will go within a week."
+    return f"{rule}: {risk.threads:,} will go, {risk.soon or 'none'} of them within a week."
 
 
 def _retention_days(thread: Thread) -> int | None:

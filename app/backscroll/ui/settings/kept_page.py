@@ -70,6 +70,7 @@ class KeptPage(QWidget):
         tree = QTreeWidget()
         tree.setRootIsDecorated(False)
         tree.setUniformRowHeights(True)
+        tree.setStyleSheet("QTreeView::item { padding: 3px 6px; }")
         tree.setAccessibleName("Kept copies")
         tree.setHeaderLabels(["Thread", "Agent", "Original", "Size"])
         tree.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
