@@ -14,7 +14,8 @@ _FOLDER_SECONDS = 4.5  # with sshfs's 20 s cache, a new thread still shows withi
 _SWEEP_SECONDS = 180  # to list everything once
 _REPORT_SECONDS = 60  # so that "last seen" moves on
 _SETTLING_SECONDS = 30  # a listing may be cached, or made within the second of a change
-_NEWEST_FILES = 16
+_FEWEST_FILES = 8  # however old they look, since the host's clock may be behind
+_NEWEST_FILES = 40
 _NEWEST_FOLDERS = 16
 _OTHERS_IN_TURN = 8
 
@@ -76,10 +77,10 @@ class Poller:
         tree = self._tree
         known = [info for listing in tree.listings.values() for info in listing.values()]
         known += filter(None, tree.statted.values())
-        files = [info for info in known if not info.is_folder and self._is_read(info.path)]
-        # By the host's own clock, which may be behind ours.
-        latest = min(time.time(), max((file.mtime for file in files), default=0))
-        self._files = _newest_first(file for file in files if file.mtime > latest - ACTIVE_SECONDS)
+        files = {info for info in known if not info.is_folder and self._is_read(info.path)}
+        since = time.time() - ACTIVE_SECONDS
+        active = sum(file.mtime > since for file in files)
+        self._files = _newest_first(files)[: max(active, _FEWEST_FILES)]
         self._folders = _newest_first(info for info in known if info.path in tree.listings)
 
     def _look_at_folders(self) -> set[str]:

@@ -203,6 +203,8 @@ class _MountedFile(io.RawIOBase):
 
 def _fresh_status(file: io.FileIO) -> os.stat_result:
     """Opening renews sshfs's cache of a file's size, and reading makes the kernel drop its own."""
+    # The end, since reading the start would set off read-ahead across the network.
+    file.seek(max(0, os.fstat(file.fileno()).st_size - 1))
     file.read(1)
     file.seek(0)
     return os.fstat(file.fileno())

@@ -49,7 +49,7 @@ def explain(host: str, complaints: str) -> str:
         )
     if "Permission denied (" in complaints or "Too many authentication failures" in complaints:
         return (
-            f"{host} refused the login ({reason}). Backscroll uses no passwords: "
+            f"{host} refused the login (permission denied). Backscroll uses no passwords: "
             "load your key with ssh-add, or install it there with ssh-copy-id."
         )
     if "subsystem request failed" in complaints:
