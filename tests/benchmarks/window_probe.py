@@ -1,0 +1,162 @@
+"""Starts the real window, acts out one scene in it, and prints its timings."""
+
+import json
+import os
+import sys
+import time
+from pathlib import Path
+
+from backscroll.ui import app
+
+
+class Stage:
+    def __init__(self, window):
+        self.window = window
+        self.rows = window.threads.list
+        self.transcript = window.reader.transcript
+
+    def until(self, condition, seconds=300):
+        """Give the milliseconds until the condition holds and has been drawn."""
+        began = time.perf_counter()
+        while not condition():
+            if time.perf_counter() - began > seconds:
+                raise TimeoutError
+            self.pause(1)
+        self.window.repaint()
+        return 1000 * (time.perf_counter() - began)
+
+    def pause(self, milliseconds):
+        from PySide6.QtCore import QEventLoop, Qt, QTimer
+
+        loop = QEventLoop()
+        QTimer.singleShot(milliseconds, Qt.TimerType.PreciseTimer, loop, loop.quit)
+        loop.exec()
+
+    def settled(self):
+        status = self.window.session.status
+        return status is not None and not status.busy
+
+    def start(self):
+        self.until(lambda: self.rows.rows)
+        return {"first_rows_s": round(time.time() - float(os.environ["STARTED"]), 2)}
+
+    def indexing(self):
+        """A frame is a scroll step of list and transcript, drawn, and all that fell due before."""
+        from PySide6.QtWidgets import QApplication
+
+        report, frames = self.start(), []
+        from tests.benchmarks.measuring import resident_bytes, spread
+
+        bar, peak = self.rows.verticalScrollBar(), 0
+        while not self.settled():
+            began = time.perf_counter()
+            bar.setValue((bar.value() + 3 * bar.singleStep()) % (bar.maximum() + 1))
+            self.transcript.scroll_by(-40 if len(frames) % 200 < 100 else 40)
+            QApplication.processEvents()
+            frames.append(1000 * (time.perf_counter() - began))
+            if len(frames) % 30 == 0:
+                peak = max(peak, resident_bytes(os.getpid()))
+            time.sleep(max(0, began + 0.016 - time.perf_counter()))
+        report["all_searchable_s"] = round(time.time() - float(os.environ["STARTED"]), 1)
+        return report | {"frame_ms": spread(frames), "peak_mb": round(peak / 1e6)}
+
+    def typing(self):
+        from tests.benchmarks.measuring import spread
+
+        self.until(self.settled)
+        pane, times = self.window.threads, []
+        for text in ("error", "timeout retry", "zqacneedle", "planted/branch-07", "migration"):
+            for end in range(2, len(text) + 1):
+                before = pane.results.query
+                pane.box.setText(text[:end])
+                if text[end - 1] != " ":
+                    times.append(self.until(lambda before=before: pane.results.query != before))
+                self.pause(120)
+        return {"keystroke_to_results_ms": spread(times)}
+
+    def appending(self):
+        from tests.benchmarks.histories import append_reply
+        from tests.benchmarks.measuring import spread
+
+        self.until(lambda: self.settled() and self.window.open_thread)
+        self.pause(1000)
+        file, times, read_before = Path(self.window.open_thread.file), [], _worker_bytes_read()
+        for _ in range(20):
+            append_reply(file, text := f"Appended at {time.time_ns()}")
+            times.append(self.until(lambda text=text: text in self.transcript.visible_text(), 10))
+            self.pause(300)
+        read = (_worker_bytes_read() - read_before) // len(times)
+        return {"append_to_pixels_ms": spread(times), "kb_read_for_each": read // 1000}
+
+    def idling(self):
+        self.until(self.settled)
+        self.pause(5000)
+        cpu, read = _cpu_seconds(), _worker_bytes_read()
+        self.pause(60_000)
+        share = (_cpu_seconds() - cpu) / 60
+        return {"idle_percent": round(100 * share, 2), "bytes_read": _worker_bytes_read() - read}
+
+    def opening(self):
+        """Open the largest thread at its end, and at a hit in its middle."""
+        self.until(lambda: self.settled() and self.rows.rows)
+        library, reader = self.window.session.library, self.window.reader
+        thread = max(library.threads(), key=lambda each: each.events)
+        middle = next(
+            (position, event.text[:12])
+            for position, event in enumerate(
+                library.events(thread, half := thread.events // 2, half + 999), half
+            )
+            if event.kind == "user"
+        )
+        report = {"events": thread.events}
+        last = library.events(thread, thread.events - 1)[0].text[:12]
+        for name, (position, text) in {"end_ms": (None, last), "hit_ms": middle}.items():
+            reader.show_thread(None)
+            self.pause(300)
+            began = time.perf_counter()
+            reader.show_thread(thread, (), position)
+            self.until(lambda text=text: text in self.transcript.visible_text(), 10)
+            report[name] = round(1000 * (time.perf_counter() - began))
+        return report
+
+
+def _cpu_seconds():
+    from tests.benchmarks.measuring import family
+
+    return sum(sum(process.cpu_times()[:2]) for process in family(os.getpid()))
+
+
+def _worker_bytes_read():
+    from tests.benchmarks.measuring import family
+
+    return sum(process.io_counters().read_chars for process in family(os.getpid())[1:])
+
+
+def main():
+    start_qt = app._start_qt
+
+    def act():
+        from PySide6.QtWidgets import QApplication
+
+        window = next(each for each in QApplication.topLevelWidgets() if hasattr(each, "scopes"))
+        stage, report = Stage(window), {}
+        try:
+            for scene in sys.argv[1:]:
+                report |= getattr(stage, scene)()
+            print(json.dumps(report))
+        finally:
+            QApplication.exit(0)
+
+    def start_qt_and_act():
+        from PySide6.QtCore import QTimer
+
+        application = start_qt()
+        QTimer.singleShot(0, act)
+        return application
+
+    app._start_qt = start_qt_and_act
+    app.run()
+
+
+if __name__ == "__main__":
+    main()
