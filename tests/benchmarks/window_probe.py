@@ -101,13 +101,9 @@ class Stage:
         self.until(lambda: self.settled() and self.rows.rows)
         library, reader = self.window.session.library, self.window.reader
         thread = max(library.threads(), key=lambda each: each.events)
-        middle = next(
-            (position, event.text[:12])
-            for position, event in enumerate(
-                library.events(thread, half := thread.events // 2, half + 999), half
-            )
-            if event.kind == "user"
-        )
+        half = thread.events // 2
+        nearby = enumerate(library.events(thread, half, half + 999), half)
+        middle = next((at, event.text[:12]) for at, event in nearby if event.kind == "user")
         report = {"events": thread.events}
         last = library.events(thread, thread.events - 1)[0].text[:12]
         for name, (position, text) in {"end_ms": (None, last), "hit_ms": middle}.items():
