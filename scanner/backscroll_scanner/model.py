@@ -208,6 +208,7 @@ class Thread(Struct, frozen=True, array_like=True, gc=False):
     skipped_lines: int = 0
     events: int = 0
     usage: tuple[Usage, ...] = ()
+    tools: tuple[str, ...] = ()  # declared to an unfinished turn, which has no error to carry them
     details: dict[str, str] = {}  # whatever its reader needs to resume it
 
     # Set by the index.

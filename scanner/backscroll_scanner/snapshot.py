@@ -13,7 +13,6 @@ from backscroll_scanner.outline import TOOLS, UNDONE, Mark, Outline
 Events = Callable[[int, int], list[Event]]
 
 TURN_EVENTS = 5000  # of a longer turn only the end is read
-_DIVIDERS_TRIED = 20
 _CLOSING_NOTES = 10
 _SPEECH = (Mark.USER, Mark.ASSISTANT, Mark.FAILURE, *TOOLS)
 _SWAP_UNDONE = bytes(mark ^ UNDONE for mark in range(256))
@@ -92,7 +91,7 @@ def _last_ending(thread: Thread, outline: Outline, events: Events) -> tuple[int,
         return position, failure
     return final, Failure(
         thread.cause or Cause.KILLED,
-        tools=_declared_tools(outline, events),
+        tools=thread.tools,
         branch=thread.current_branch,
         commit=thread.commit,
     )
@@ -100,14 +99,6 @@ def _last_ending(thread: Thread, outline: Outline, events: Events) -> tuple[int,
 
 def _failure_at(position: int, events: Events) -> Failure | None:
     return next((event.failure for event in events(position, position + 1)), None)
-
-
-def _declared_tools(outline: Outline, events: Events) -> tuple[str, ...]:
-    for position in list(outline.positions(Mark.DIVIDER))[: -_DIVIDERS_TRIED - 1 : -1]:
-        for event in events(position, position + 1):
-            if event.tools:
-                return event.tools
-    return ()
 
 
 def _good_turn_follows(outline: Outline, position: int) -> bool:

@@ -3,13 +3,22 @@
 import io
 import logging
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
-from backscroll.cli import browse, doctor, resume, show
+from backscroll.cli import (
+    browse,
+    doctor,
+    export,
+    keeping,
+    launcher,
+    organise,
+    resume,
+    serve,
+    show,
+    source,
+)
 from backscroll.cli.output import warn
 from backscroll.errors import UserError
 from backscroll_scanner.index.store import IndexDamaged, IndexTrouble
@@ -29,20 +38,19 @@ app.command(context_settings=_QUERIES)(browse.search)
 app.command()(show.show)
 app.command()(resume.resume)
 app.command()(doctor.doctor)
-for _module, _names in {
-    "organise": "star rename tag dismiss",
-    "keeping": "keep restore",
-    "export": "export",
-    "serve": "mcp",
-    "launcher": "install_launcher",
-    "source": "",
-}.items():
-    if find_spec(f"backscroll.cli.{_module}"):
-        _loaded = import_module(f"backscroll.cli.{_module}")
-        for _name in _names.split():
-            app.command()(getattr(_loaded, _name))
-        if _module == "source":
-            app.add_typer(_loaded.app, name="source")
+app.add_typer(source.app, name="source")
+for _command in (
+    organise.star,
+    organise.rename,
+    organise.tag,
+    organise.dismiss,
+    keeping.keep,
+    keeping.restore,
+    export.export,
+    serve.mcp,
+    launcher.install_launcher,
+):
+    app.command()(_command)
 
 
 def _print_version(wanted: bool) -> None:

@@ -7,6 +7,7 @@ import typer
 from backscroll.cli.common import AsJson, NoScan, ThreadName, opened
 from backscroll.cli.output import plain, print_json
 from backscroll.contract import iso_time, transcript_json
+from backscroll.report import NO_REPLY, failure_report
 from backscroll_scanner.model import Event, Kind, Thread
 
 _PAGE = 1000
@@ -26,11 +27,9 @@ def show(name: ThreadName, no_scan: NoScan = False, as_json: AsJson = False) -> 
             for event in library.events(thread, start, start + _PAGE):
                 _print_event(event)
     if snapshot:
-        from backscroll.report import failure_report
-
         print("\n" + plain(failure_report(thread, snapshot)))
     elif thread.silent:
-        print("\nThe last turn ended without a reply.")
+        print(f"\n{NO_REPLY}")
 
 
 def _print_heading(thread: Thread) -> None:

@@ -52,5 +52,6 @@ def summarise(root: Root, entry: Entry, cursor: Cursor) -> Thread | None:
         skipped_lines=cursor.skipped_lines,
         events=cursor.count,
         usage=tuple(Usage(*bucket, n) for bucket, n in cursor.usage.items() if n > 0),
+        tools=(cursor.tools or ()) if unfinished else (),
         details=dict(facts.details),
     )
