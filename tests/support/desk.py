@@ -1,5 +1,7 @@
 """Resumes threads through the real window, with clicks and keys."""
 
+import os
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -62,8 +64,8 @@ class Desk:
         self.session.library.nudge()
         thread = thread_with_id(self.qtbot, self.session, thread_id)
         self.session.thread_requested.emit(thread.key)
-        self.wait(lambda: self.shown and self.shown.key == thread.key)
-        return thread
+        self.wait(lambda: self.shown and self.shown.key == thread.key and not self.shown.unfinished)
+        return self.shown
 
     def click(self, button):
         self.wait(lambda: button.isVisible() and button.isEnabled())
@@ -139,6 +141,13 @@ def desk(qtbot, session, request):
     desk = Desk(qtbot, request.getfixturevalue("window"), session)
     yield desk
     assert session.complaints == []
+
+
+@pytest.fixture
+def stand_in(home, monkeypatch):
+    """Give a function that puts a script on PATH, in a program's place."""
+    monkeypatch.setenv("PATH", f"{home / 'bin'}{os.pathsep}{os.defpath}")
+    return partial(install, home / "bin")
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from backscroll.conversation import ApprovalAsked, Remedy, Trouble
@@ -13,7 +13,6 @@ from backscroll.ui.conversation.text_box import TextBox
 from backscroll.ui.transcript.diff import DiffHighlighter
 from backscroll.ui.widgets import label
 
-_DETAIL_LINES = 12
 _MESSAGE_CHARACTERS = 2000
 _REMEDIES: dict[Remedy, str] = {
     "retry": "Retry",
@@ -37,19 +36,21 @@ class ApprovalCard(QFrame):
         self.setProperty("role", "card")
         self.setAccessibleName("Approval")
         self._asked: ApprovalAsked | None = None
+        self._others = 0
         self.question = TextBox("Question", self, most_lines=4, bare=True)
         self.question.setFont(theme.font(theme.CONTROL, bold=True))
-        self.detail = TextBox("What is to be approved", self, most_lines=_DETAIL_LINES)
+        self.detail = TextBox("What is to be approved", self, most_lines=12)
         self.detail.setFont(theme.font(theme.DETAIL, mono=True))
         self._highlighter = DiffHighlighter(self)
-        self._extent = label(role="muted")
+        self.unseen = label(role="muted")
+        self.detail.verticalScrollBar().rangeChanged.connect(self._say_what_is_unseen)
         self.decline = QPushButton("&Decline")
         self.approve = QPushButton("&Approve")
         self.approve.setProperty("role", "primary")
         self._guard = QTimer(self, singleShot=True, interval=QApplication.doubleClickInterval())
         self._guard.timeout.connect(lambda: self.approve.setEnabled(True))
         buttons = QHBoxLayout()
-        buttons.addWidget(self._extent, 1)
+        buttons.addWidget(self.unseen, 1)
         for button in (self.decline, self.approve):
             button.clicked.connect(partial(self._answer, button is self.approve))
             buttons.addWidget(button)
@@ -63,12 +64,8 @@ class ApprovalCard(QFrame):
         asked = approvals[0] if approvals else None
         if asked is not self._asked:
             self._replace(asked)
-        notes = []
-        if asked and (lines := asked.detail.rstrip("\n").count("\n") + 1) > _DETAIL_LINES:
-            notes.append(f"{lines:,} lines: scroll to see them all.")
-        if len(approvals) > 1:
-            notes.append(f"{len(approvals) - 1} more waiting.")
-        self._extent.setText(" ".join(notes))
+        self._others = max(0, len(approvals) - 1)
+        self._say_what_is_unseen()
         self.setVisible(asked is not None)
 
     def _replace(self, asked: ApprovalAsked | None) -> None:
@@ -82,6 +79,10 @@ class ApprovalCard(QFrame):
         self._highlighter.setDocument(self.detail.document() if asked and asked.is_diff else None)
         self.detail.show_text(spelled_out(asked.detail.removesuffix("\n")) if asked else "")
         self.detail.setVisible(bool(asked and asked.detail))
+
+    def _say_what_is_unseen(self) -> None:
+        scroll = "Scroll to see all of it. " if self.detail.verticalScrollBar().maximum() else ""
+        self.unseen.setText(scroll + (f"{self._others} more waiting." if self._others else ""))
 
     def _answer(self, approved: bool) -> None:
         self.answered.emit(self._asked, approved)
@@ -103,7 +104,7 @@ class TroubleCard(QFrame):
             row.addWidget(button)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(12, 8, 12, 12)
-        layout.addWidget(self.message, alignment=Qt.AlignmentFlag.AlignTop)
+        layout.addWidget(self.message)
         layout.addLayout(row)
 
     def show_trouble(self, trouble: Trouble | None) -> None:

@@ -56,6 +56,7 @@ class Conversations(QObject):
         """Close the thread's conversation, if it has one. `then` runs once nothing holds it."""
         if live := self.of(key):
             self.all.remove(live)
+            live.stop()
             self._drafts[key] = live.draft
             self._closing[live] = []
             background.run(self, live.conversation.close, lambda _: self._forget(live))
@@ -72,7 +73,7 @@ class Conversations(QObject):
         for waiting in self._closing.values():
             waiting.clear()
         for live in lives:
-            live.conversation.stop()
+            live.stop()
         for live in lives:
             live.conversation.close()
 

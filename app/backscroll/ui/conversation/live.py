@@ -44,6 +44,7 @@ class Live(QObject):
         self.last_message = ""
         self.busy = False
         self.sending = False  # the draft is on its way, and not yet safe in the history
+        self.queued = False  # the draft goes once this turn has completed
         self.stopping = False
         self.text = ""
         self.steps: dict[str, ToolStarted] = {}  # those that still run
@@ -56,8 +57,24 @@ class Live(QObject):
         self._arrived.connect(self._apply, Qt.ConnectionType.QueuedConnection)
         self.conversation = open_conversation(way, thread, options, self._arrived.emit)
 
+    @property
+    def account(self) -> str:
+        """The reply that Backscroll made from the records, and which is in no history."""
+        ending = self.ending
+        return (
+            (ending.reply or "") if isinstance(ending, TurnEnded) and ending.reply_is_ours else ""
+        )
+
+    def edit(self, draft: str) -> None:
+        if draft != self.draft:
+            self.draft, self.queued = draft, False
+
     def send(self) -> None:
-        self._start(self.draft.strip())
+        if not self.busy:
+            self._start(self.draft.strip())
+        elif not (self.sending or self.stopping):
+            self.queued = True
+            self.changed.emit()
 
     def ask_where_it_stands(self) -> None:
         self._start("")
@@ -70,7 +87,7 @@ class Live(QObject):
 
     def stop(self) -> None:
         if self.busy:
-            self.stopping = True
+            self.stopping, self.queued = True, False
             self.approvals.clear()
             self.conversation.stop()
             self.changed.emit()
@@ -87,8 +104,6 @@ class Live(QObject):
         self.changed.emit()
 
     def _start(self, message: str) -> None:
-        if self.busy:
-            return
         self.busy, self.sending = True, bool(message)
         self.text, self.notices, self.ending = "", [], None
         self._events_before = self.subject.events
@@ -127,10 +142,12 @@ class Live(QObject):
         self.changed.emit()
 
     def _end(self, ending: TurnEnded | Trouble) -> None:
-        self.ending = ending
-        self.busy = self.sending = self.stopping = self._streaming = False
+        self.ending, queued = ending, self.queued
+        self.busy = self.sending = self.queued = self.stopping = self._streaming = False
         self.steps.clear()
         self.approvals.clear()
         completed = isinstance(ending, TurnEnded) and ending.state is State.COMPLETED
         if not completed or self._turn_is_indexed():
             self.text = ""
+        if queued and completed and not self.account:  # an account is read here or nowhere
+            self.send()

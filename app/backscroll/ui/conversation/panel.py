@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QMessageBox, QPushButton, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QMessageBox, QPushButton, QSizePolicy, QVBoxLayout, QWidget
 
 from backscroll.conversation import Remedy
 from backscroll.resume.options import ResumeOptions
@@ -16,10 +16,11 @@ from backscroll_scanner.model import Thread
 if TYPE_CHECKING:
     from backscroll.ui.conversation.view import ConversationView
 
-_FRAME_MS = 30  # a burst of streamed words is drawn once
+_FRAME_MS = 50  # a burst of streamed words is drawn once
 
 
-class ConversationPanel(QWidget):
+class ConversationPanel(QFrame):
+    sent = Signal()  # the user now wants to see the end of the transcript
     terminal_requested = Signal(object, object)  # Thread, ResumeOptions
 
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
@@ -35,10 +36,11 @@ class ConversationPanel(QWidget):
         self.conversations.streamed.connect(self._draw_soon)
         self.conversations.changed.connect(self._draw)
         self._layout = QVBoxLayout(self)
-        self._layout.setContentsMargins(20, 8, 20, 12)
+        self._layout.setContentsMargins(24, 12, 20, 12)
         self._layout.addWidget(self.waiting)
         self.setAccessibleName("Conversation")
-        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        self.setStyleSheet("ConversationPanel { border-top: 1px solid palette(mid); }")
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self.hide()
 
     def set_thread(self, thread: Thread | None) -> None:
@@ -46,8 +48,13 @@ class ConversationPanel(QWidget):
         self._draw()
 
     def open(self, thread: Thread, way: WayHere, options: ResumeOptions) -> None:
-        if self.conversations.open(thread, way, options) is self._shown():
-            self.focus_composer()
+        """Any conversation that the thread has gives way to the new one."""
+
+        def begin() -> None:
+            if self.conversations.open(thread, way, options) is self._shown():
+                self.focus_composer()
+
+        self.conversations.release(thread.key, begin)
 
     def focus_composer(self) -> None:
         if self.view:
@@ -68,10 +75,10 @@ class ConversationPanel(QWidget):
         self.conversations.shut_down()
 
     def _confirm(self, text: str, answer: str) -> bool:
-        cancel = QMessageBox.StandardButton.Cancel
-        box = QMessageBox(QMessageBox.Icon.NoIcon, "Quit Backscroll?", text, cancel, self.window())
+        box = QMessageBox(self.window(), text=text)
+        box.setWindowTitle("Quit Backscroll?")
         go_ahead = box.addButton(answer, QMessageBox.ButtonRole.DestructiveRole)
-        box.setDefaultButton(cancel)
+        box.setDefaultButton(box.addButton("Cancel", QMessageBox.ButtonRole.RejectRole))
         box.exec()
         box.deleteLater()
         return box.clickedButton() is go_ahead
@@ -103,6 +110,7 @@ class ConversationPanel(QWidget):
         from backscroll.ui.conversation.view import ConversationView
 
         view = ConversationView(self)
+        view.sent.connect(self.sent)
         view.close_requested.connect(self._close_shown)
         view.trouble.remedy_chosen.connect(self._mend)
         self._layout.addWidget(view)

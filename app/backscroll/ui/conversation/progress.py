@@ -3,6 +3,7 @@
 from backscroll.conversation import TurnEnded
 from backscroll.engine.text import start_of
 from backscroll.ui.conversation.live import Live
+from backscroll.ui.transcript.excerpt import one_line
 from backscroll_scanner.model import State
 
 _SHOWN_STEPS = 4
@@ -16,7 +17,9 @@ def status_of(live: Live) -> str:
         return "Waiting for your approval"
     if retrying := live.retrying:
         pause = f" in {retrying.seconds:.0f} s" if retrying.seconds >= 1 else ""
-        return f"Trying again{pause} (attempt {retrying.attempt}): {_one_line(retrying.reason)}"
+        return f"Trying again{pause} (attempt {retrying.attempt}): {_brief(retrying.reason)}"
+    if live.queued:
+        return "Working… Your message goes when this turn is finished."
     if live.busy:
         return "Sending…" if live.sending else "Working…"
     match live.ending:
@@ -30,17 +33,11 @@ def status_of(live: Live) -> str:
 def steps_of(live: Live) -> str:
     """Give a line for each tool that runs. While an approval waits, that says more."""
     steps = [] if live.approvals else list(live.steps.values())
-    lines = [f"{step.name}  {_one_line(step.input)}" for step in steps[:_SHOWN_STEPS]]
+    lines = [f"{step.name}  {_brief(step.input)}" for step in steps[:_SHOWN_STEPS]]
     if more := steps[_SHOWN_STEPS:]:
         lines.append(f"and {len(more)} more")
     return "\n".join(lines)
 
 
-def account_of(live: Live) -> str:
-    """Give the reply that Backscroll made from the records, and which is in no history."""
-    ending = live.ending
-    return ending.reply or "" if isinstance(ending, TurnEnded) and ending.reply_is_ours else ""
-
-
-def _one_line(text: str) -> str:
-    return start_of(" ".join(text[: 4 * _SHOWN_CHARACTERS].split()), _SHOWN_CHARACTERS)
+def _brief(text: str) -> str:
+    return start_of(one_line(text), _SHOWN_CHARACTERS)

@@ -1,9 +1,11 @@
 """Plain text in a box that is as tall as the text, up to a limit."""
 
+import math
 import re
 
-from PySide6.QtGui import QTextCursor, QTextOption
-from PySide6.QtWidgets import QPlainTextEdit, QWidget
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QTextOption
+from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy, QWidget
 
 _LONG_RUN = re.compile(r"(?<!\S)\S{2000}")
 _BARE = "QPlainTextEdit { background: transparent; border: 0; }"
@@ -30,36 +32,45 @@ class TextBox(QPlainTextEdit):
             self.document().setDocumentMargin(0)
         self._least_lines, self._most_lines = least_lines, most_lines
         self._shown = ""
+        self._text_height = 0.0
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Maximum)
         self.document().documentLayout().documentSizeChanged.connect(self._fit)
-        self._fit()
+
+    def sizeHint(self) -> QSize:
+        least, most = self._lines(self._least_lines), self._lines(self._most_lines)
+        return self._size_around(max(least, min(self._text_height, most)))
+
+    def minimumSizeHint(self) -> QSize:
+        return self._size_around(self._lines(self._least_lines))
 
     def show_text(self, text: str) -> None:
-        """Text that only grew is appended, which keeps the selection and follows the end."""
         if text == self._shown:
             return
         # Looking for a word's end takes Qt half a minute in a megabyte that has none.
         modes = QTextOption.WrapMode
         unbroken = _LONG_RUN.search(text)
         self.setWordWrapMode(modes.WrapAnywhere if unbroken else modes.WrapAtWordBoundaryOrAnywhere)
-        if self._shown and text.startswith(self._shown):
-            self._append(text[len(self._shown) :])
-        else:
-            self.setPlainText(text)
+        self.setPlainText(text)
         self._shown = text
-
-    def _append(self, text: str) -> None:
-        bar = self.verticalScrollBar()
-        following = bar.value() == bar.maximum()
-        cursor = QTextCursor(self.document())
-        cursor.movePosition(QTextCursor.MoveOperation.End)
-        cursor.insertText(text)
-        if following:
-            bar.setValue(bar.maximum())
+        self._fit()
 
     def _fit(self) -> None:
-        # A plain text layout measures its height in lines.
-        lines = round(self.document().size().height())
-        lines = max(self._least_lines, min(lines, self._most_lines))
-        margins = self.contentsMargins()
-        around = 2 * round(self.document().documentMargin()) + margins.top() + margins.bottom()
-        self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + around + 2)
+        if (height := self._height_of_text()) != self._text_height:
+            self._text_height = height
+            self.updateGeometry()
+
+    def _height_of_text(self) -> float:
+        height, block = 0.0, self.document().begin()
+        while block.isValid() and height < self._lines(self._most_lines):
+            self.blockBoundingRect(block)  # lays it out, even if it is not visible yet
+            height += block.layout().boundingRect().height()
+            block = block.next()
+        return height
+
+    def _lines(self, count: int) -> int:
+        return count * (self.fontMetrics().lineSpacing() + 1)
+
+    def _size_around(self, height: float) -> QSize:
+        margins = 2 * (self.document().documentMargin() + self.frameWidth())
+        return QSize(0, math.ceil(height + margins) + 2)

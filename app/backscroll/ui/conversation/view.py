@@ -9,19 +9,20 @@ from backscroll.ui.conversation import progress
 from backscroll.ui.conversation.cards import ApprovalCard, TroubleCard
 from backscroll.ui.conversation.composer import Composer
 from backscroll.ui.conversation.live import Live
+from backscroll.ui.conversation.reply import Reply
 from backscroll.ui.conversation.text_box import TextBox
 from backscroll.ui.widgets import label
 
 
 class ConversationView(QWidget):
+    sent = Signal()
     close_requested = Signal()
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.live: Live | None = None
         self.byline = label("Backscroll's account, from the records", "muted")
-        self.reply = TextBox("Reply", self, most_lines=10, bare=True)
-        self.reply.setFont(theme.font())
+        self.reply = Reply(self)
         self.steps = TextBox("Running steps", self, most_lines=5, bare=True)
         self.steps.setFont(theme.font(theme.DETAIL, mono=True))
         self.notices = TextBox("Notices", self, most_lines=4, bare=True)
@@ -67,10 +68,10 @@ class ConversationView(QWidget):
         self.setVisible(live is not None)
         if live is None:
             return
-        account = progress.account_of(live)
-        self.byline.setVisible(bool(account))
+        self.byline.setVisible(bool(live.account))
+        self.reply.show_text(live.account or live.text, streaming=not live.account)
+        self.reply.setVisible(bool(live.account or live.text))
         for box, text in (
-            (self.reply, account or live.text),
             (self.steps, progress.steps_of(live)),
             (self.notices, "\n".join(live.notices)),
         ):
@@ -80,18 +81,18 @@ class ConversationView(QWidget):
         self.trouble.show_trouble(live.ending if isinstance(live.ending, Trouble) else None)
         self.composer.show_draft(live.draft)
         self.composer.setReadOnly(live.sending)
-        self.status.setText(progress.status_of(live))
-        self._show_buttons(live)
+        self._show_footer(live)
 
-    def _show_buttons(self, live: Live) -> None:
+    def _show_footer(self, live: Live) -> None:
+        self.status.setText(progress.status_of(live))
         self.stop.setVisible(live.busy)
         self.leave.setVisible(not live.busy)
-        self.send.setEnabled(not live.busy and bool(live.draft.strip()))
+        self.send.setEnabled(bool(live.draft.strip()) and not (live.sending or live.queued))
 
     def _keep_draft(self) -> None:
         if self.live:
-            self.live.draft = self.composer.toPlainText()
-            self._show_buttons(self.live)
+            self.live.edit(self.composer.toPlainText())
+            self._show_footer(self.live)
 
     def _recall(self) -> None:
         if self.live:
@@ -101,6 +102,7 @@ class ConversationView(QWidget):
         if self.live and self.live.draft.strip():
             self.composer.setFocus()
             self.live.send()
+            self.sent.emit()
 
     def _stop(self) -> None:
         if self.live:

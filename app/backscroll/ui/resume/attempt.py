@@ -96,12 +96,14 @@ class Attempt(QObject):
         live = conversations.of(key)
         release = partial(conversations.release, key, self._check)
         if self._options.fork and self._way == "terminal":
-            self._check()
+            self._check()  # a copy takes nothing from us
         elif live and live.busy:
             question = Question("A turn is still running here", self._window)
             question.add_text("It has to stop first. Its finished steps are kept.")
             question.add_answer("Stop it and go on", release)
             self._ask(question)
+        elif self._way == "engine":
+            self._check()  # it only reads the thread, so ours stays until the checks are passed
         else:
             release()
 

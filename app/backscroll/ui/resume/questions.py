@@ -24,7 +24,7 @@ from backscroll.resume.ways import Offer
 from backscroll.settings import Way
 from backscroll.ui.widgets import label, tooltip
 
-_WIDTH = 500
+_WIDTH = 580
 _TEXT_CHARACTERS = 600
 _BUTTON_WIDTH = 300
 _RADIO_INDENT = 22

@@ -19,6 +19,7 @@ class ResumePage(QWidget):
         self.terminal = QComboBox(self, editable=True)
         self.terminal.setAccessibleName("Terminal")
         self._typed = QLineEdit(placeholderText="The first that is installed")
+        self._typed.setStyleSheet("padding: 0; border: 0")  # the box around it has both
         self.terminal.setLineEdit(self._typed)
         self.terminal.setCompleter(None)  # type: ignore[arg-type]
         self.terminal.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)

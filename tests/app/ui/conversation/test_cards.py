@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from backscroll.conversation import ApprovalAsked
 from backscroll.ui.conversation.cards import ApprovalCard
 from backscroll.ui.conversation.composer import Composer
+from backscroll.ui.conversation.reply import Reply
 
 
 @pytest.fixture
@@ -29,6 +30,24 @@ def test_nothing_is_approved_unseen(card, command, shown):
     assert card.detail.toPlainText() == shown
 
 
+def test_a_command_that_does_not_fit_says_so(card, qtbot):
+    card.show_first([ApprovalAsked("1", "Run?", "ls" + " x" * 2000 + "; rm x")])
+    qtbot.waitUntil(lambda: "Scroll" in card.unseen.text())
+    card.show_first([ApprovalAsked("2", "Run?", "ls")])
+    qtbot.waitUntil(lambda: card.unseen.text() == "")
+
+
+def test_a_long_stream_shows_its_end_and_code_stays_code(qtbot):
+    reply = Reply(None)
+    qtbot.addWidget(reply)
+    reply.show()
+    reply.show_text("```\n" + "# a *comment*\n" * 5000 + "```\n**Done** <img>", streaming=True)
+    assert reply.toPlainText().startswith("# a *comment*")
+    assert reply.toPlainText().endswith("Done <img>")
+    bar = reply.verticalScrollBar()
+    qtbot.waitUntil(lambda: 0 < bar.value() == bar.maximum())
+
+
 def test_a_double_click_approves_only_the_first_of_two(card, qtbot):
     waiting = [ApprovalAsked("1", "Run?", "ls"), ApprovalAsked("2", "Run?", "rm x")]
     card.answered.connect(lambda asked, _: (waiting.remove(asked), card.show_first(waiting)))
@@ -47,6 +66,6 @@ def test_shift_enter_starts_a_line_and_the_composer_grows_to_a_limit(qtbot):
     with qtbot.assertNotEmitted(composer.submitted):
         for _ in range(20):
             qtbot.keyClick(composer, Qt.Key.Key_Return, Qt.KeyboardModifier.ShiftModifier)
-            heights.append(composer.height())
+            heights.append(composer.sizeHint().height())
     assert composer.toPlainText() == "\n" * 20
     assert heights[0] < heights[10] == heights[-1]

@@ -1,11 +1,8 @@
-import os
-
 import psutil
 import pytest
 
 from backscroll_scanner.readers.codex import READER
 from backscroll_scanner.sources.source import Access, Source
-from tests.support.programs import install
 from tests.support.real_codex import RealCodex, escalated
 from tests.support.resuming import is_gone
 from tests.support.scripted_model import ScriptedModel
@@ -100,9 +97,8 @@ def test_the_user_is_told_of_a_paused_goal(real_codex, desk):
 
 
 @pytest.fixture
-def broken_codex(home, monkeypatch):
-    monkeypatch.setenv("PATH", f"{home / 'bin'}{os.pathsep}{os.defpath}")
-    return install(home / "bin", "codex", 'touch "$HOME/started"; echo out of memory >&2; exit 3')
+def broken_codex(stand_in):
+    return stand_in("codex", 'touch "$HOME/started"; echo out of memory >&2; exit 3')
 
 
 def test_an_interrupted_thread_opens_on_our_account_without_codex(broken_codex, desk, bench, home):

@@ -1,12 +1,9 @@
-import os
-
 import pytest
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from backscroll import settings
 from tests.support.engine import PROVIDERS, SLEEPER, call, say, sh, sleeper, text_of
-from tests.support.programs import install
 from tests.support.resuming import is_gone
 
 
@@ -65,6 +62,17 @@ def test_a_running_step_is_shown_and_escape_stops_it(desk, bench, qtbot):
     assert desk.view.status.text().startswith("Stopped by you")
     assert desk.view.composer.toPlainText() == "Typed meanwhile"
     desk.wait(lambda: is_gone(command))
+
+
+def test_a_message_sent_mid_turn_waits_for_the_turn_to_finish(desk, bench):
+    bench.script(sh("true"), say("First."), say("Second.", when="And then?"))
+    resumed(desk, bench)
+    desk.say("Begin.")
+    desk.approval()
+    desk.say("And then?")
+    desk.approve()
+    desk.wait_for_reply("Second.")
+    assert ["And then?" in text_of(request) for request in bench.requests] == [False, False, True]
 
 
 def test_a_retry_is_shown_and_can_be_stopped(desk, bench):
@@ -160,9 +168,8 @@ def test_with_no_model_a_dialog_sets_one_up_and_the_resume_goes_on(desk, bench, 
     assert settings.load().engine.model == "scripted"
 
 
-def test_only_a_window_in_the_background_notifies(desk, bench, home, monkeypatch):
-    install(home / "bin", "notify-send", 'echo "$3|$4" >>"$HOME/notified"')
-    monkeypatch.setenv("PATH", f"{home / 'bin'}{os.pathsep}{os.environ['PATH']}")
+def test_only_a_window_in_the_background_notifies(stand_in, desk, bench, home, monkeypatch):
+    stand_in("notify-send", 'echo "$3|$4" >>"$HOME/notified"')
     notified = home / "notified"
     bench.script(say("Seen."), sh("true"), say("Unseen."))
     resumed(desk, bench, bench.rollout().turn("Fix <b>it</b>"))

@@ -16,9 +16,8 @@ from tests.support.resuming import Terminal
 
 
 @pytest.fixture
-def programs(home, monkeypatch):
-    monkeypatch.setenv("PATH", f"{home / 'bin'}{os.pathsep}{os.defpath}")
-    return install(home / "bin", "codex", 'echo "$PWD|$CODEX_HOME|$*"').parent
+def programs(stand_in):
+    return stand_in("codex", 'echo "$PWD|$CODEX_HOME|$*"').parent
 
 
 @pytest.fixture
@@ -170,3 +169,14 @@ def test_a_terminal_that_fails_is_reported_and_frees_the_button(ran, programs, d
 def test_without_a_thread_there_is_nothing_to_click(desk):
     assert not desk.button.main.isEnabled()
     assert not any(desk.entry(text).isEnabled() for text in ("Resume", "Fork", "Copy command"))
+
+
+def test_a_kept_copy_is_restored_on_request_and_then_resumed(ran, desk, home, shop):
+    thread = select(desk, home, cwd=shop)
+    desk.session.library.keeper.keep(thread)
+    os.unlink(thread.file)
+    desk.wait(lambda: desk.shown and desk.shown.kept)
+    desk.resume()
+    desk.answer("Restore")
+    assert ran()[2] == f"resume {thread.id}"
+    assert os.path.exists(thread.file)
