@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from backscroll_scanner.model import Cause, Divider, Event, Failure, Kind, State, Status
+from backscroll_scanner.model import Cause, Event, Failure, Kind, State, Status
 from backscroll_scanner.outline import Mark, Outline, marks_of
 from backscroll_scanner.readers.registry import READERS
 from backscroll_scanner.snapshot import TURN_EVENTS, build
@@ -145,9 +145,8 @@ def test_an_edit_that_failed_changed_no_file():
 
 
 def test_an_open_turn_names_the_latest_tools_and_its_last_error():
-    tools = Event(Kind.DIVIDER, divider=Divider.TOOLS, tools=("shell",))
-    events = [tools, Event(Kind.USER, "Go"), Event(Kind.ERROR, "Reconnecting 1/5")]
-    snapshot = snapshot_of(a_thread(Cause.KILLED, unfinished=True), events)
+    events = [Event(Kind.USER, "Go"), Event(Kind.ERROR, "Reconnecting 1/5")]
+    snapshot = snapshot_of(a_thread(Cause.KILLED, unfinished=True, tools=("shell",)), events)
     assert (snapshot.tools, snapshot.last_error) == (("shell",), "Reconnecting 1/5")
 
 
