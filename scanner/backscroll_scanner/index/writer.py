@@ -115,7 +115,8 @@ class Writer:
         """Store a batch with its cursor. Return False if another scan got there first."""
         self._check_space()
         with self._store.writing() as db:
-            thread = _thread_row(db, ticket)
+            if (thread := _thread_row(db, ticket)) is None:
+                return True
             row = db.execute("SELECT revision FROM cursors WHERE thread = ?", (thread,)).fetchone()
             if (row[0] if row else 0) != ticket.revision:
                 return False
@@ -130,7 +131,8 @@ class Writer:
                 failed_tool_calls=shape.count(Mark.TOOL_FAILED),
             )
             db.execute(
-                "UPDATE threads SET revision = ?, stamp = ?, summary = ?, problems = ? WHERE id = ?",
+                "UPDATE threads SET (revision, stamp, summary, problems) = (?, ?, ?, ?) "
+                "WHERE id = ?",
                 (
                     revision,
                     ticket.stamp if batch.final else None,
@@ -205,11 +207,14 @@ def root_identities(state: SourceState) -> set[bytes]:
     return {root_identity(location.origin, state.source.access) for location in state.locations}
 
 
-def _thread_row(db: sqlite3.Connection, ticket: Ticket) -> int:
+def _thread_row(db: sqlite3.Connection, ticket: Ticket) -> int | None:
+    """None if its root was dropped while it was read: nothing would ever drop the row."""
     where = (ticket.root, ticket.entry.name)
     row = db.execute("SELECT id FROM threads WHERE root = ? AND name = ?", where).fetchone()
-    query = "INSERT INTO threads (root, name, revision) VALUES (?, ?, 0) RETURNING id"
-    return int((row or db.execute(query, where).fetchone())[0])
+    query = """INSERT INTO threads (root, name, revision)
+        SELECT id, :name, 0 FROM roots WHERE id = :root RETURNING id"""
+    row = row or db.execute(query, {"root": ticket.root, "name": ticket.entry.name}).fetchone()
+    return int(row[0]) if row else None
 
 
 def _file_of(db: sqlite3.Connection, root: int, name: str) -> str:
