@@ -257,7 +257,7 @@ class Library:
         return markings
 
     def _start_scanner(self, listener: ScanListener, *, watch: bool) -> Scanner:
-        tool_output = self.settings.index.tool_output
+        tool_output = None if self.settings_trouble else self.settings.index.tool_output
         kept = self._kept_sources()
         sources = self._sources() + kept
         scanner = Scanner(self._store, sources, listener, tool_output=tool_output, watch=watch)

@@ -118,9 +118,9 @@ class Jobs:
 
     def _placed(self, thread: Thread, cursor: Cursor) -> Thread:
         """What was found stays in the cursor, since a worktree may be removed later."""
-        if thread.cwd and thread.host is None:
-            if checkout := self._repositories.checkout_of(thread.cwd):
-                cursor.checkout = (checkout.repository, checkout.worktree, checkout.remote_url)
+        folder = thread.cwd if thread.host is None else None
+        if folder and (checkout := self._repositories.checkout_of(folder)):
+            cursor.checkout = (checkout.repository, checkout.worktree, checkout.remote_url)
         repository, worktree, remote_url = cursor.checkout or (None, None, None)
         return replace(
             thread,

@@ -10,6 +10,8 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import IO
 
+import msgspec
+
 from backscroll_scanner.children import end_with_children, python_command
 from backscroll_scanner.scan import messages
 from backscroll_scanner.scan.messages import Offline, Open, Reply, Request
@@ -65,12 +67,16 @@ class WorkerProcess:
                 messages.send(pipe, request)
 
     def _read(self, pipe: IO[bytes]) -> None:
-        with pipe:
-            for reply in messages.receive(pipe, Reply):
-                self._room.acquire()
-                if self._ended:
-                    break
-                self._receive(self, reply)
+        try:
+            with pipe:
+                for reply in messages.receive(pipe, Reply):
+                    self._room.acquire()
+                    if self._ended:
+                        break
+                    self._receive(self, reply)
+        except msgspec.DecodeError:  # the scan would wait for that reply for ever
+            log.exception("A worker's reply could not be read")
+            end_with_children(self._process)
         status = self._process.wait()
         if not self._ended:
             self._receive(self, Offline(f"its scanning process ended with status {status}"))

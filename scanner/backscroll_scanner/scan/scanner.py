@@ -1,5 +1,6 @@
 """Scans all sources, each on a thread of its own, so that one cannot hold up another."""
 
+import logging
 import threading
 from collections.abc import Callable, Sequence
 
@@ -13,6 +14,8 @@ from backscroll_scanner.scan.status import ScanStatus
 from backscroll_scanner.sources.files import Unreachable
 from backscroll_scanner.sources.source import Source, SourceState
 
+log = logging.getLogger(__name__)
+
 _FIRST_PAUSE_SECONDS = 1.0
 _LONGEST_PAUSE_SECONDS = 15.0
 _STUCK_WORKERS_TOLERATED = 2
@@ -25,7 +28,7 @@ class Scanner:
         sources: Sequence[Source],
         listener: Callable[[ScanStatus], None],
         *,
-        tool_output: bool = True,
+        tool_output: bool | None = True,  # None: as last time
         watch: bool = False,
     ) -> None:
         self._writer, self._view = Writer(store), View(store)
@@ -100,6 +103,9 @@ class Scanner:
                     rebuilt = True
                     continue
                 self._troubles[source] = str(error)
+            except Exception as error:  # or the scan would look busy for ever
+                log.exception("Scanning %s failed", source.name)
+                self._troubles[source] = f"Scanning {source.name} failed: {error!r}"
             if ended and ended[-1].surveyed and source not in self._troubles:
                 pause = _FIRST_PAUSE_SECONDS
             self._resting.add(source)
@@ -118,8 +124,9 @@ class Scanner:
 
         saved = (state for state in self._view.sources() if state.source.name == source.name)
         state = replace(next(saved, SourceState(source)), source=source)
+        tool_output = state.tool_output if self._tool_output is None else self._tool_output
         session = self._sessions[source] = Session(
-            self._writer, state, tool_output=self._tool_output, watch=self._watch, changed=changed
+            self._writer, state, tool_output=tool_output, watch=self._watch, changed=changed
         )
         ended.append(session)
         try:

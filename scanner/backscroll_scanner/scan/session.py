@@ -17,7 +17,7 @@ from backscroll_scanner.sources.files import Unreachable
 from backscroll_scanner.sources.source import Access, Location, SourceState
 
 _JOBS_PER_LOCAL_WORKER = 2  # one to work on, while the other's batch is on its way
-_JOBS_PER_REMOTE_WORKER = 8  # hides round trips
+_JOBS_PER_REMOTE_WORKER = 16  # hides round trips
 _BYTES_PER_EXTRA_WORKER = 24 * limits.MIB
 _MOST_WORKERS = min(os.cpu_count() or 1, 4)
 _LAST_SEEN_SECONDS = 60
@@ -117,7 +117,7 @@ class Session:
     def _save_state(self, survey: messages.Surveyed) -> bool:
         """Return whether anything but the time changed."""
         before, now = self.state, time.time()
-        fields = (survey.locations, survey.tried, survey.notice)
+        fields = (survey.locations, survey.tried, survey.notice, self._opening.tool_output)
         news = SourceState(before.source, None, before.last_seen, *fields) != before
         if news or now - (before.last_seen or 0) > _LAST_SEEN_SECONDS:
             self.state = SourceState(before.source, None, now, *fields)

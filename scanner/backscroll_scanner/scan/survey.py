@@ -97,9 +97,9 @@ class Surveyor:
         self._tried = dict.fromkeys(path for _, path in usual)
         for agent, path in dict.fromkeys(earlier + usual):
             info = self.tree.stat(path)
-            if agent in READERS and (info.is_folder if info else path in self.tree.unlistable):
-                if info or (agent, path) in earlier:
-                    yield self._location(agent, path)
+            is_blind = path in self.tree.unlistable and (agent, path) in earlier
+            if agent in READERS and (info.is_folder if info else is_blind):
+                yield self._location(agent, path)
         if not source.own:
             for agent, reader in READERS.items():
                 if reader.recognises(self._roots[location := self._location(agent, top)]):

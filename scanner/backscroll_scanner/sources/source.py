@@ -41,3 +41,4 @@ class SourceState(Struct, frozen=True):
     locations: tuple[Location, ...] = ()
     tried: tuple[str, ...] = ()  # where agents' folders were looked for
     notice: str | None = None  # such as having fallen back to polling
+    tool_output: bool = True  # whether it was indexed with all of it
