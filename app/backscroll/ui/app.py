@@ -1,5 +1,6 @@
 """Starts the window."""
 
+import gc
 import os
 import signal
 import sys
@@ -8,18 +9,20 @@ from typing import TYPE_CHECKING
 from backscroll.errors import UserError
 
 if TYPE_CHECKING:
-    from PySide6.QtWidgets import QApplication
+    from PySide6.QtWidgets import QApplication, QWidget
+
+    from backscroll.ui.session import Session
 
 _LAST_SAVES_SECONDS = 2
 
 
 def run() -> int:
+    gc.disable()  # starting makes many objects that last, and hardly any garbage
     application = _start_qt()
 
     from backscroll.library import Library
     from backscroll.ui import background, icons, theme
     from backscroll.ui.session import Session
-    from backscroll.ui.window import MainWindow
 
     # Qt's loop never lets Python handle Ctrl+C, and nothing here minds being killed.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -27,14 +30,22 @@ def run() -> int:
         theme.install(library.settings.window.theme)
         application.setWindowIcon(icons.application_icon())
         session = Session(library)
-        window = MainWindow(session)
+        session.start()  # the index is read while the window is put together
+        window = _build_window(session)
         sys.excepthook = lambda _kind, error, _traceback: session.complain(error)
-        session.start()
         window.show()
+        gc.freeze()
+        gc.enable()
         status = application.exec()
         sys.excepthook = sys.__excepthook__
         background.finish(_LAST_SAVES_SECONDS)
     return status
+
+
+def _build_window(session: "Session") -> "QWidget":
+    from backscroll.ui.window import MainWindow
+
+    return MainWindow(session)
 
 
 def _start_qt() -> "QApplication":

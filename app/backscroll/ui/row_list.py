@@ -15,11 +15,9 @@ from PySide6.QtCore import (
     QTimer,
     Signal,
 )
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QHeaderView,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
     QTableView,
     QWidget,
 )
@@ -102,7 +100,6 @@ class RowList(QTableView, Generic[R]):
         self._hold.timeout.connect(self._release)
         self._model = RowModel(self)
         self.setModel(self._model)
-        self.setItemDelegate(_Delegate(self))
         self.horizontalHeader().hide()
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.verticalHeader().hide()
@@ -219,8 +216,21 @@ class RowList(QTableView, Generic[R]):
         self._hold.stop()
         self._release()
 
-    def paint_background(self, painter: QPainter, box: QRect, number: int) -> None:
-        current = number == self.currentIndex().row()
+    def paintEvent(self, event: QPaintEvent) -> None:
+        # Not through a delegate: each call from Qt into Python waits its turn for the interpreter,
+        # which a search may be using, so one call a frame is many times quicker than one a row.
+        height, scrolled = self.verticalHeader().defaultSectionSize(), self.verticalOffset()
+        first, last = (
+            (scrolled + y) // height for y in (event.rect().top(), event.rect().bottom())
+        )
+        width, current = self.viewport().width(), self.currentIndex().row()
+        with QPainter(self.viewport()) as painter:
+            for number, row in enumerate(self.rows[first : last + 1], first):
+                box = QRect(0, number * height - scrolled, width, height)
+                self._paint_background(painter, box, number, number == current)
+                self.paint_row(painter, box, row)
+
+    def _paint_background(self, painter: QPainter, box: QRect, number: int, current: bool) -> None:
         if current or number == self._hovered:
             colours = theme.colours()
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -243,11 +253,3 @@ class RowList(QTableView, Generic[R]):
     def _release(self) -> None:
         if self._waiting is not None:
             self.update_rows(self._waiting)
-
-
-class _Delegate(QStyledItemDelegate):
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        view, number = self.parent(), index.row()
-        assert isinstance(view, RowList)
-        view.paint_background(painter, option.rect, number)
-        view.paint_row(painter, option.rect, view.rows[number])

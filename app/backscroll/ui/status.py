@@ -3,10 +3,9 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QPushButton, QStatusBar, QWidget
 
-from backscroll.report import counted
+from backscroll.report import counted, moment
 from backscroll.ui import widgets
 from backscroll.ui.session import Session
-from backscroll.ui.threads.rows import moment
 from backscroll_scanner.scan.status import ScanStatus
 from backscroll_scanner.sources.source import SourceState
 

@@ -121,9 +121,7 @@ class MainWindow(QMainWindow):
         if not self.panes.restoreState(remembered.panes):
             self.panes.setSizes(_PANE_WIDTHS)
         self.scopes.toggled = set(remembered.toggled_scopes)
-        self.threads.open_key = remembered.thread
-        self.threads.box.setText(remembered.filters)
-        self.threads.sort_by(remembered.order)
+        self.threads.restore(remembered.filters, remembered.order, remembered.thread)
 
     def _layout(self) -> Layout:
         return Layout(

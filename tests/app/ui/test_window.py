@@ -4,6 +4,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QDialog, QLineEdit
 
 from backscroll import folders, settings
+from backscroll.report import moment
 from backscroll.ui import background, layout, theme
 from backscroll.ui.help import KeysDialog
 from backscroll.ui.settings.dialog import PAGES, SettingsDialog
@@ -122,7 +123,7 @@ def test_the_status_bar_shows_progress_and_offline_hosts(window):
 
     session.sources = [SourceState(Source("/srv", Access.SFTP, "gpu"), "timed out", 1e9)]
     session.sources_changed.emit()
-    assert status.offline.text().startswith("gpu is offline, last seen 2001-09-0")
+    assert status.offline.text() == f"gpu is offline, last seen {moment(1e9)}"
 
 
 def test_every_page_of_the_settings_opens(window):

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from functools import lru_cache
 
 from msgspec import Struct, structs
 
@@ -87,6 +88,7 @@ def scope_of(query: str) -> str:
     return "".join(f"{token} " for token in tokenize(query) if token.name in _SCOPE_FILTERS)
 
 
+@lru_cache(maxsize=16_384)
 def key_of(query: str) -> str:
     """The key of the scope that a query keeps to, in whatever order its filters were typed."""
     tokens = (fold(str(token)) for token in tokenize(query) if token.name in _SCOPE_FILTERS)

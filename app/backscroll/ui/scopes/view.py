@@ -1,6 +1,6 @@
 """Shows the scopes. Choosing one only writes its filter into the search box."""
 
-from PySide6.QtCore import QRect, Qt, Signal
+from PySide6.QtCore import QRect, Qt, QTimer, Signal
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QWidget
 
@@ -13,6 +13,7 @@ from backscroll.ui.session import Session
 
 _HEIGHT = 28
 _INDENT = 14
+_THREADS_PER_MS_OF_DELAY = 40
 
 
 class ScopeList(RowList[Scope]):
@@ -32,8 +33,10 @@ class ScopeList(RowList[Scope]):
         self.activated.connect(self._activate)
         self.clicked.connect(self._click)
         self.fold_toggled.connect(self._toggle)
-        session.threads_changed.connect(self._rebuild)
-        self._rebuild()
+        self._soon = QTimer(self, singleShot=True)
+        self._soon.timeout.connect(self._rebuild)
+        session.threads_changed.connect(self._rebuild_soon)
+        self._rebuild_soon()
 
     def follow(self, query: str) -> None:
         """Mark the scope that a query keeps to, if there is one."""
@@ -63,6 +66,11 @@ class ScopeList(RowList[Scope]):
             line = Line(painter, box.adjusted(21 - _INDENT, 0, 0, 0), theme.CONTROL)
         line.last_text(f"{row.count:,}", colours.muted)
         line.text(row.label, colours.text, elide=Qt.TextElideMode.ElideMiddle)
+
+    def _rebuild_soon(self) -> None:
+        """Counting a large history takes a while, so the list of threads goes first."""
+        if not self._soon.isActive():
+            self._soon.start(len(self._session.threads) // _THREADS_PER_MS_OF_DELAY)
 
     def _rebuild(self) -> None:
         threads = self._session.threads

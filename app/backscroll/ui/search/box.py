@@ -89,7 +89,7 @@ class SearchBox(QLineEdit):
             head = self.text()[: token.start] + suggestion + " " * (not suggestion.endswith(":"))
             self.selectAll()
             self.insert(head + self.text()[token.stop :].lstrip())  # so that it can be undone
-            self.setCursorPosition(len(head.encode("utf-16-le")) // 2)
+            self.setCursorPosition(len(_as_qt_counts(head)) // 2)
             self._offer_values()
 
     def _suggestions(self) -> list[str]:
@@ -97,8 +97,7 @@ class SearchBox(QLineEdit):
         return completion.suggestions(token, self._values_of) if token else []
 
     def _token(self) -> Token | None:
-        # Qt counts in UTF-16 units.
-        before = self.text().encode("utf-16-le")[: 2 * self.cursorPosition()]
+        before = _as_qt_counts(self.text())[: 2 * self.cursorPosition()]
         return completion.token_at(self.text(), len(before.decode("utf-16-le", "ignore")))
 
     def _values_of(self, name: str) -> list[str]:
@@ -111,3 +110,8 @@ class SearchBox(QLineEdit):
 
     def _show_clear(self, text: str) -> None:
         self._clear.setVisible(bool(text))
+
+
+def _as_qt_counts(text: str) -> bytes:
+    """Give two bytes for each step of the cursor."""
+    return text.encode("utf-16-le", "surrogatepass")

@@ -1,15 +1,17 @@
 """Answers the search box in the background, and again whenever the threads change."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from importlib import import_module
 from itertools import takewhile
 from typing import Literal
 
 from msgspec import Struct
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from backscroll.library import Library
+from backscroll.selection import select
 from backscroll.ui import background
 from backscroll.ui.background import Cancelled
 from backscroll.ui.session import Session
@@ -20,6 +22,7 @@ from backscroll_scanner.model import State, Thread
 
 Order = Literal["activity", "start", "title"]
 
+_WARM_UP_AFTER_MS = 800
 _SCREENFUL = 12
 _FIRST_BATCH_SECONDS = 0.03
 _BATCH_SECONDS = 0.15
@@ -46,6 +49,7 @@ class Finder(QObject):
         self._latest = background.Latest(self)
         self._answered = self._busy = self._stale = False
         session.threads_changed.connect(self._refresh)
+        QTimer.singleShot(_WARM_UP_AFTER_MS, self, self._warm_up)
 
     def find(self, text: str) -> None:
         self._search = _Search(self._session.library, parse(text), self.order)
@@ -56,6 +60,10 @@ class Finder(QObject):
     def stop(self) -> None:
         self._latest.cancel()
 
+    def _warm_up(self) -> None:
+        """Load what searching needs before the first keystroke, but after the first rows."""
+        background.run(self, partial(import_module, "backscroll_scanner.index.bitmaps"))
+
     def _refresh(self) -> None:
         # A search is left to end, or a busy thread could keep it from ever doing so.
         self._stale = True
@@ -64,7 +72,7 @@ class Finder(QObject):
 
     def _run(self) -> None:
         self._busy, self._stale = True, False
-        search = partial(self._search.run, in_batches=not self._answered)
+        search = partial(self._search.run, self._session.threads.values(), not self._answered)
         self._latest.stream(search, self._take, self._fail)
 
     def _take(self, results: Results) -> None:
@@ -88,9 +96,15 @@ class _Search:
         self._order = order
         self._answers: dict[str, tuple[Thread, Hit | None]] = {}
 
-    def run(self, cancelled: Cancelled, send: Callable[[Results], None], in_batches: bool) -> None:
+    def run(
+        self,
+        all_threads: Iterable[Thread],
+        in_batches: bool,
+        cancelled: Cancelled,
+        send: Callable[[Results], None],
+    ) -> None:
         query = self._query
-        selection = self._library.select(query, spawned=True)
+        selection = select(all_threads, query, everything=False, spawned=True)
         threads = _ranked(_ordered(selection.threads, self._order), query.sought)
         if not query.words:
             hits = [Hit(thread) for thread in threads]

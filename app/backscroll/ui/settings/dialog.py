@@ -43,6 +43,7 @@ class SettingsDialog(QDialog):
         self.titles.setObjectName("pages")
         self.titles.setAccessibleName("Pages")
         self.titles.setFixedWidth(168)
+        self.titles.ensurePolished()  # or its rows are measured before the theme pads them
         self.titles.addItems(list(PAGES))
         self.titles.currentTextChanged.connect(self._turn_to)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)

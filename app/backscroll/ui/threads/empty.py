@@ -5,8 +5,9 @@ from PySide6.QtWidgets import QPushButton, QSizePolicy, QVBoxLayout, QWidget
 
 from backscroll.ui import widgets
 from backscroll.ui.session import Session
+from backscroll_scanner.sources.source import SourceState
 
-_MOST_FOLDERS = 14
+_MOST_SOURCES = 2
 _LONGEST_QUERY = 120
 
 
@@ -58,11 +59,16 @@ class EmptyList(QWidget):
         self.add_source.setVisible(not session.threads and not indexing)
 
     def _folders_tried(self) -> str:
-        folders = [folder for state in self._session.sources for folder in state.tried]
-        if len(folders) > _MOST_FOLDERS:
-            folders[_MOST_FOLDERS:] = [f"and {len(folders) - _MOST_FOLDERS} more"]
         advice = "Start a conversation with a coding agent, and it appears here."
-        return "\n".join([advice, "", "Backscroll looked in:", *folders]) if folders else advice
+        places = [_looked_in(state) for state in self._session.sources[:_MOST_SOURCES]]
+        return "\n\n".join([advice, *filter(None, places)])
 
     def _ask_for_source(self) -> None:
         self._session.settings_requested.emit("Sources")
+
+
+def _looked_in(state: SourceState) -> str:
+    if state.offline:
+        return f"{state.source.name} is offline."
+    tried = ", ".join(folder.removeprefix(f"{state.source.path}/") for folder in state.tried)
+    return tried and f"In {state.source.name}, Backscroll looked for {tried}."

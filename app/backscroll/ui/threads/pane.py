@@ -35,6 +35,7 @@ class ThreadsPane(QWidget):
         self.results = Results(Query(), ())
         self.open_key: str | None = None
         self._session = session
+        self._chosen_key: str | None = None  # unlike one that was opened for being first
         self._wanted: str | None = None
         self._first_scan = False
         self._unfolded: set[str] = set()
@@ -79,6 +80,11 @@ class ThreadsPane(QWidget):
         self.box.setFocus(Qt.FocusReason.ShortcutFocusReason)
         self.box.selectAll()
 
+    def restore(self, query: str, order: Order, key: str | None) -> None:
+        self.open_key = self._chosen_key = key
+        self.box.setText(query)
+        self.sort_by(order)
+
     def sort_by(self, order: Order) -> None:
         self.finder.order = order
         self.finder.find(self.box.text())
@@ -92,7 +98,7 @@ class ThreadsPane(QWidget):
         if thread.spawned and thread.parent_key and not self.list.row_with(key):
             self._unfolded.add(thread.parent_key)
             self.list.set_rows(self._arrange())
-        row = self.list.row_with(key)
+        row, self._chosen_key = self.list.row_with(key), key
         self._open(row.hit if row else Hit(thread))
         self.list.scrollTo(self.list.currentIndex())
 
@@ -111,8 +117,9 @@ class ThreadsPane(QWidget):
         self.list.highlight(results.query.sought)
         self.list.set_rows(rows := self._arrange())
         self.list.scrollToTop()
-        # A search opens its best result; a mere filter keeps the open thread if it can.
-        row = None if results.query.sought else self.list.row_with(self.open_key)
+        # A search opens its best result, but a mere filter keeps to what the user was reading.
+        keep = self.open_key == self._chosen_key or not self.box.text()
+        row = self.list.row_with(self.open_key) if keep and not results.query.sought else None
         row = row or next(iter(rows), None)
         self._open(row.hit if row else None)
         self.list.scrollTo(self.list.currentIndex())
@@ -153,6 +160,7 @@ class ThreadsPane(QWidget):
         self._pages.setCurrentWidget(self.empty if empty else self.list)
 
     def _open_row(self, row: ThreadRow) -> None:
+        self._chosen_key = row.key
         self._open(row.hit)
 
     def _open(self, hit: Hit | None, *, by_itself: bool = False) -> None:

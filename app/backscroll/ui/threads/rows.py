@@ -2,12 +2,11 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Sequence, Set
-from datetime import datetime
+from collections.abc import Iterator, Set
 
 from msgspec import Struct
 
-from backscroll.report import counted
+from backscroll.report import counted, moment
 from backscroll.ui.search.finder import Results
 from backscroll_scanner.index.search import Hit
 from backscroll_scanner.model import State, Thread
@@ -72,21 +71,32 @@ def arrange(results: Results, unfolded: Set[str]) -> tuple[list[ThreadRow], int]
     if results.query.words or results.query.asks_for("spawned"):
         return [ThreadRow(hit.thread.key, hit) for hit in results.hits], 0
     children: defaultdict[str | None, list[Hit]] = defaultdict(list)
-    tops: list[Hit] = []
     for hit in results.hits:
-        (children[hit.thread.parent_key] if hit.thread.spawned else tops).append(hit)
-    rows = []
-    pending = [(hit, 0, True) for hit in reversed(tops)]
+        if hit.thread.spawned:
+            children[hit.thread.parent_key].append(hit)
+    rows: list[ThreadRow] = []
+    for hit in results.hits:
+        if hit.thread.spawned:
+            continue
+        if (key := hit.thread.key) in children:
+            rows += _family(hit, children, unfolded)
+        else:
+            rows.append(ThreadRow(key, hit))
+    return rows, sum(map(len, children.values()))
+
+
+def _family(
+    head: Hit, children: dict[str | None, list[Hit]], unfolded: Set[str]
+) -> Iterator[ThreadRow]:
+    """Yield the visible rows of a thread and its sub-agents, which all leave `children`."""
+    pending = [(head, 0, True)]
     while pending:
         hit, depth, visible = pending.pop()
         key = hit.thread.key
-        below: Sequence[Hit] = children.pop(key, ())
+        below = children.pop(key, [])
         if visible:
-            is_open = key in unfolded if below else None
-            rows.append(ThreadRow(key, hit, depth, len(below), is_open))
-        if below:
-            pending += [(each, depth + 1, visible and key in unfolded) for each in reversed(below)]
-    return rows, sum(map(len, children.values()))
+            yield ThreadRow(key, hit, depth, len(below), key in unfolded if below else None)
+        pending += [(each, depth + 1, visible and key in unfolded) for each in reversed(below)]
 
 
 def state_in_words(thread: Thread) -> str:
@@ -103,10 +113,3 @@ def age(then: float) -> str:
     return next(
         (f"{int(seconds // size)}{unit}" for unit, size in _UNITS if seconds >= size), "now"
     )
-
-
-def moment(then: float) -> str:
-    try:
-        return f"{datetime.fromtimestamp(then):%Y-%m-%d %H:%M}"
-    except (ValueError, OverflowError, OSError):
-        return ""

@@ -36,6 +36,15 @@ def test_matches_of_title_or_branch_come_first(qtbot, window, rollouts):
     assert window.status.count.text() == "3 threads"
 
 
+def test_a_filter_keeps_the_thread_open_only_if_the_user_chose_it(qtbot, window, rollouts):
+    search(qtbot, window, "round")
+    search(qtbot, window, "branch:fix")
+    assert window.open_thread.title == "Tidy the docs"
+    window.threads.list.step(1)
+    search(qtbot, window, "project:shop")
+    assert window.open_thread.title == "Round the total"
+
+
 def test_choosing_a_result_opens_it_at_its_hit(qtbot, window, rollouts):
     search(qtbot, window, "cart")
     view = window.threads.list

@@ -1,10 +1,13 @@
 import time
 
 import pytest
+from msgspec.structs import replace
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QApplication
 
-from backscroll.ui.threads.rows import age
+from backscroll.ui.threads.rows import ThreadRow, age
+from backscroll.ui.threads.view import ThreadList
+from backscroll_scanner.index.search import Hit
 from tests.support import screen
 from tests.support.screen import titles, wait, wait_for_titles, wait_until_open
 
@@ -36,6 +39,19 @@ def test_a_row_marks_an_inferred_branch_and_names_the_cause_of_a_failure(qtbot, 
     write("Fix the total").prompt("Go on").command("git checkout -b fix/cart").fail()
     wait(qtbot, lambda: "Usage limit" in spoken(window))
     assert "Codex, shop, fix/cart (inferred)" in spoken(window)
+
+
+def test_an_offline_row_is_dimmed_and_says_so(qtbot, session, write):
+    thread = screen.thread_with_id(qtbot, session, write("Fix the total").id)
+    qtbot.addWidget(view := ThreadList())
+
+    def darkest(thread):
+        view.set_rows([ThreadRow(thread.key, Hit(thread))])
+        image = view.grab().toImage()
+        return min(image.pixelColor(x, y).lightness() for x in range(120) for y in range(30))
+
+    assert darkest(thread) + 50 < darkest(replace(thread, offline=True))
+    assert "offline" in view.rows[0].text
 
 
 def test_a_title_stays_text_in_the_tooltip(qtbot, window, write):
