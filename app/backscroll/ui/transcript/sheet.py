@@ -15,11 +15,10 @@ from PySide6.QtGui import (
     QImage,
     QPainter,
     QPalette,
-    QTextCharFormat,
 )
 
 from backscroll.ui import icons
-from backscroll.ui.transcript.documents import Document, units
+from backscroll.ui.transcript.documents import Document, inked, units
 from backscroll.ui.transcript.look import Look
 from backscroll.ui.transcript.markdown import Markdown
 from backscroll_scanner.index.search import spans
@@ -215,7 +214,7 @@ class Sheet:
         context.clip = QRectF(clip.translated(-part.origin))
         context.palette.setColor(QPalette.ColorRole.Text, self._look.colours.text)
         if selected:
-            style = QTextCharFormat()
+            style = inked(self._look.colours.text)
             style.setBackground(self._look.colours.selection)
             selection = QAbstractTextDocumentLayout.Selection()
             selection.cursor, selection.format = part.document.cursor(*selected), style

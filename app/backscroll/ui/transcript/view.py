@@ -25,6 +25,7 @@ LINE = 32  # pixels of one step of scrolling
 
 _BAR_STEPS = 1 << 29
 _EDGE = 40  # what is revealed keeps this far from the top and the bottom
+_MATCH_Y = 96  # near the top, since a failure card may yet take half of the room
 _Slide = QAbstractSlider.SliderAction
 
 
@@ -74,7 +75,6 @@ class TranscriptView(QAbstractScrollArea):
         self._thumbnails.forget_unreadable()
         self.feed.open(thread, position)
         self.bar.set_hits(())
-        self.outline_changed.emit(self.plan.outline)
         self.refresh()
 
     def highlight(self, words: Sequence[str]) -> None:
@@ -145,7 +145,7 @@ class TranscriptView(QAbstractScrollArea):
         below = [y for y in heights if top + y > self.scroller.height - _EDGE // 2]
         beyond = below[:1] if forward else [y for y in heights if top + y < 0][-1:]
         if beyond:
-            self.scroller.place(self.current, self.scroller.height // 3 - beyond[0])
+            self.scroller.place(self.current, _MATCH_Y - beyond[0])
             self.refresh()
         return bool(beyond) and self.top_of(self.current) != top
 
@@ -280,7 +280,7 @@ class TranscriptView(QAbstractScrollArea):
 
     def _approach(self, block: Block) -> None:
         """Place what is sought. Until its event arrives its height is a guess, so this recurs."""
-        top = self.top_of(block)
+        top = self.top_of(block) if self.current else None  # only stepping leaves the view still
         self.plan.unfold(block.position)
         self.sheets.recheck()
         sheet, room = self.sheets[block], self.scroller.height
@@ -288,7 +288,7 @@ class TranscriptView(QAbstractScrollArea):
         if match is None:
             top = _EDGE
         elif top is None or not 0 <= top + match < room - _EDGE:
-            top = min(_EDGE, room // 2 - match)
+            top = min(_EDGE, _MATCH_Y - match)
         self.scroller.place(block, top)
         if self.sheets.is_ready(block):
             self._sought, self.current = None, block

@@ -88,3 +88,13 @@ def test_chips_count_and_step(reader, long_rollout):
     assert reader.has_in_view("second output 50.")
     reader.press("Shift+K", "Shift+K")
     assert reader.view.accessibleDescription().startswith("You\nQuestion 49.")
+
+
+def test_a_hit_stays_in_view_when_the_failure_card_takes_room(reader, rollout):
+    reply = "filler\n\n" * 15 + "needle" + "\n\nfiller" * 30
+    rollout.turn("Go", reply).prompt("Push").command("git push", "denied", 1).fail()
+    reader.open(rollout, parse("needle").words, 1)
+    reader.wait(reader.pane.failure.isVisible)
+    reader.pane.resize(700, 560)
+    reader.wait(lambda: reader.view.height() < 300)
+    assert reader.has_in_view("needle")
