@@ -10,17 +10,10 @@ import tempfile
 
 from backscroll.errors import UserError
 from backscroll_scanner.model import Command
+from backscroll_scanner.sources.ssh import UNATTENDED
 
 NO_CONSOLE: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)  # for a child on Windows
 
-# Without a terminal nobody can answer, so ssh refuses an unknown host key or a password prompt.
-_UNATTENDED = (
-    "BatchMode=yes",
-    "ConnectTimeout=8",
-    "ServerAliveInterval=15",
-    "ClearAllForwardings=yes",
-    "RemoteCommand=none",
-)
 _LOGIN_SECONDS = 5
 
 # The next three pass through the remote user's shell, which may be fish or csh. So they hold
@@ -83,7 +76,7 @@ def over_ssh(host: str, command: Command, tty: bool = False, tmux: str | None = 
     if tty:
         options, remote = ["-t"], _in_login_shell(_script(command))
     else:
-        options = ["-T", *(f"-o{option}" for option in _UNATTENDED)]
+        options = ["-T", *UNATTENDED]
         remote = _in_login_shell(_RESTORE_STREAMS + _script(command), _HIDE_STREAMS)
     return ["ssh", *options, *(["--"] if host.startswith("-") else []), host, shlex.join(remote)]
 

@@ -9,20 +9,21 @@ from pathlib import Path
 
 _DEEPEST_INCLUDE = 8
 
-# With nobody to answer, ssh refuses an unknown host key or a password prompt.
-_SFTP_OPTIONS = (
-    "BatchMode=yes",
-    "ConnectTimeout=10",
-    "ServerAliveInterval=15",
-    "ClearAllForwardings=yes",
-    "RemoteCommand=none",
-    "PermitLocalCommand=no",
-    "ControlMaster=no",  # or the user's own sessions could come to depend on this one
+# With nobody to answer, ssh must refuse a password prompt and an unknown host key.
+UNATTENDED = (
+    "-oBatchMode=yes",
+    "-oStrictHostKeyChecking=yes",  # batch mode alone still heeds the user's accept-new
+    "-oConnectTimeout=8",
+    "-oServerAliveInterval=15",
+    "-oClearAllForwardings=yes",
+    "-oRemoteCommand=none",
+    "-oPermitLocalCommand=no",
 )
 
 
 def sftp_command(host: str) -> list[str]:
-    return ["ssh", "-aTx", *(f"-o{option}" for option in _SFTP_OPTIONS), "-s", "--", host, "sftp"]
+    # As a master, it could come to carry the user's own sessions.
+    return ["ssh", "-aTx", *UNATTENDED, "-oControlMaster=no", "-s", "--", host, "sftp"]
 
 
 def split_address(text: str) -> tuple[str, str] | None:

@@ -6,14 +6,17 @@ import psutil
 import pytest
 from msgspec.structs import replace
 
+from backscroll import shell
 from backscroll.conversation import ApprovalAsked, Notice
 from backscroll.resume import handoff
 from backscroll.resume.checks import check
 from backscroll.resume.findings import Snag
+from backscroll.resume.machine import SSH_FAILED
 from backscroll.resume.options import ResumeOptions
 from backscroll.settings import Settings
-from backscroll_scanner.model import Cause
+from backscroll_scanner.model import Cause, Command
 from backscroll_scanner.readers.codex import READER
+from backscroll_scanner.sources.ssh import sftp_command
 from tests.support.real_codex import escalated, git, real_codex  # noqa: F401
 from tests.support.resuming import Talk, Terminal, read_thread, wait_until
 from tests.support.sshd import HOST, sshd  # noqa: F401
@@ -85,6 +88,8 @@ def test_the_checks_look_on_the_host(codex, thread, host):
     git(codex.folder, "checkout", "--detach")
     (finding,) = check(thread, "agent", ResumeOptions())
     assert (finding.then, finding.now) == ("fix/cart", "a detached HEAD")
+    (codex.root / "config.toml").unlink()
+    assert check(thread, "agent", ResumeOptions())[0].snag is Snag.PROVIDER_MISSING
     (host.home / ".profile").unlink()
     findings = check(thread, "agent", ResumeOptions(folder="/no/such '$(place)'"))
     assert [finding.snag for finding in findings] == [Snag.PROGRAM_MISSING, Snag.FOLDER_GONE]
@@ -94,8 +99,12 @@ def test_the_checks_look_on_the_host(codex, thread, host):
     ]
 
 
-def test_an_unknown_host_key_is_not_accepted(codex, thread, host):
+@pytest.mark.parametrize("setting", ["ask", "accept-new", "no"])
+def test_an_unknown_host_key_is_not_accepted(codex, thread, host, setting):
     host.known_hosts.write_text("")
+    with open(host.folder / "client", "a") as config:
+        config.write(f"StrictHostKeyChecking {setting}\n")
+    assert shell.capture(Command(tuple(sftp_command(HOST))), 60).returncode == SSH_FAILED
     with Talk(thread) as talk:
         assert "host key of box" in talk.say("Hello?").message
     assert host.known_hosts.read_text() == ""
