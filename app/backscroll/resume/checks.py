@@ -4,7 +4,8 @@ import posixpath
 from collections.abc import Iterator
 
 from backscroll.errors import UserError
-from backscroll.resume import git
+from backscroll.resume import codex, git
+from backscroll.resume.codex import config
 from backscroll.resume.findings import Finding, Fix, Remedy, Snag
 from backscroll.resume.handoff import agent_command
 from backscroll.resume.machine import LoginRefused, Machine, NoAnswer, workplace
@@ -94,6 +95,12 @@ def _check_means(thread: Thread, way: Way, options: ResumeOptions) -> Iterator[F
         message = f"The program {program} was not found on {machine.name}."
         remedies = (_RETRY, _USE_ENGINE)
         yield Finding(Snag.PROGRAM_MISSING, message, remedies, then=program, now="Not found")
+    elif thread.agent == codex.AGENT and (provider := config.missing_provider(thread)):
+        # It is only a warning, since the system's or a profile's settings may define it.
+        file = config.file_of(thread)
+        message = f"This thread used the model provider {provider}, which {file} does not define."
+        remedies = (_RETRY, _USE_ENGINE)
+        yield Finding(Snag.PROVIDER_MISSING, message, remedies, provider, "Missing", blocking=False)
 
 
 def _check_model(options: ResumeOptions) -> Iterator[Finding]:
@@ -112,7 +119,10 @@ def _check_folder(thread: Thread, way: Way, options: ResumeOptions) -> Iterator[
     else:
         folder, needed = options.folder or thread.latest_cwd or thread.cwd, True
     if not folder:
-        if needed:
+        if way == "engine" and not workplace(thread).host:
+            message = "This thread records no folder, so its tools will act in an empty one."
+            yield Finding(Snag.FOLDER_GONE, message, (_CHOOSE_FOLDER,), blocking=False)
+        elif needed:
             yield Finding(Snag.FOLDER_GONE, "This thread records no folder.", (_CHOOSE_FOLDER,))
     elif (machine := workplace(thread)).lacks_folder(folder):
         where = f" on {machine.host}" if machine.host else ""

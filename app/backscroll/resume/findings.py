@@ -11,6 +11,7 @@ class Snag(StrEnum):
     NOT_RESUMABLE = auto()
     PROGRAM_MISSING = auto()
     NO_MODEL = auto()
+    PROVIDER_MISSING = auto()
     FOLDER_GONE = auto()
     OTHER_BRANCH = auto()
     OPEN_ELSEWHERE = auto()

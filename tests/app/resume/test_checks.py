@@ -132,6 +132,33 @@ def test_the_engine_needs_a_model(home, shop):
     assert fixes(finding) == [Fix.SET_UP_MODEL]
 
 
+def test_a_thread_without_a_folder_blocks_all_but_the_engine(home):
+    thread = replace(written_thread(home), cwd=None, latest_cwd=None)
+    assert [finding.blocking for finding in check(thread, "agent", PLAIN)] == [True]
+    (finding,) = check(thread, "engine", PLAIN)
+    assert (fixes(finding), finding.blocking) == ([Fix.CHOOSE_FOLDER], False)
+
+
+@pytest.mark.parametrize(
+    ("config", "warns"),
+    [
+        (None, True),
+        ("[model_providers.other]", True),
+        ("model_providers = 3", True),
+        ("[model_providers.lab]", False),
+        ("not toml", False),
+    ],
+)
+def test_a_provider_that_codex_no_longer_has_is_a_warning(home, shop, config, warns):
+    thread = replace(written_thread(home, cwd=shop), details={"model_provider": "lab"})
+    if config:
+        (home / ".codex/config.toml").write_text(config)
+    for way in ("terminal", "agent"):
+        found = [(f.snag, f.then, f.blocking) for f in check(thread, way, PLAIN)]
+        assert found == [(Snag.PROVIDER_MISSING, "lab", False)] * warns
+    assert check(thread, "engine", PLAIN) == []
+
+
 def test_a_kept_thread_must_be_restored_for_its_own_agent(home, shop):
     thread = replace(written_thread(home, cwd=shop), kept=True)
     for findings in (check(thread, "agent", PLAIN), check_command(thread, PLAIN)):
