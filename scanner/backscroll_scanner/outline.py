@@ -28,7 +28,7 @@ _BY_STATUS = {Status.OK: Mark.TOOL_OK, Status.FAILED: Mark.TOOL_FAILED}
 
 
 def marks_of(events: Iterable[Event]) -> bytes:
-    return bytes(_mark_of(event) | (UNDONE if event.undone else 0) for event in events)
+    return bytes([_mark_of(each) | UNDONE if each.undone else _mark_of(each) for each in events])
 
 
 def _mark_of(event: Event) -> Mark:

@@ -51,7 +51,8 @@ def _groups(events: Sequence[Event]) -> Iterator[tuple[list[Event], int]]:
     total = 0
     for event in events:
         weight = _EVENT_OVERHEAD + len(event.text) + len(event.input) + len(event.output)
-        weight += sum(len(change.diff) for change in event.changes)
+        for change in event.changes:
+            weight += len(change.diff)
         if event.failure:
             weight += len(event.failure.memory)
         if group and total + weight > 1.5 * CHUNK_CHARACTERS:

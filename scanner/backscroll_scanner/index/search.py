@@ -58,10 +58,15 @@ def positions(
         return sorted({position for each in finders for position, _ in each.matches(thread)})
 
 
-def is_named_by(thread: Thread, words: Sequence[Word]) -> bool:
-    """Say whether the title and branch alone hold all the words."""
-    heading = fold(f"{thread.title}\0{thread.current_branch or ''}")
-    return all(word.text in heading for word in words)
+def named_first(threads: Sequence[Thread], words: Sequence[Word]) -> Sequence[Thread]:
+    """Move to the front the threads whose title and branch alone hold all the words."""
+    named = threads
+    for text in (word.text for word in words):
+        named = [t for t in named if text in f"{t.title}\0{t.current_branch or ''}".casefold()]
+    if len(named) in (0, len(threads)):
+        return threads
+    moved = set(map(id, named))
+    return [*named, *(thread for thread in threads if id(thread) not in moved)]
 
 
 def spans(text: str, words: Iterable[str]) -> list[tuple[int, int]]:

@@ -1,11 +1,9 @@
 """One batch of changes to a thread's events."""
 
-from typing import Any, Self
-
 from msgspec import Struct
 from msgspec.structs import replace
 
-from backscroll_scanner.model import Event, Kind
+from backscroll_scanner.model import Event
 
 
 class Amendment(Struct, frozen=True, tag=True):
@@ -14,10 +12,6 @@ class Amendment(Struct, frozen=True, tag=True):
     position: int
     names: tuple[str, ...]
     values: Event  # only a typed carrier
-
-    @classmethod
-    def of(cls, position: int, fields: dict[str, Any]) -> Self:
-        return cls(position, tuple(fields), replace(Event(Kind.TOOL), **fields))
 
     def applied_to(self, event: Event) -> Event:
         return replace(event, **{name: getattr(self.values, name) for name in self.names})

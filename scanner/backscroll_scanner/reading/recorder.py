@@ -3,6 +3,7 @@
 import posixpath
 import time as clock
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import msgspec
@@ -23,6 +24,7 @@ from backscroll_scanner.model import (
 )
 from backscroll_scanner.reading.branches import Move
 from backscroll_scanner.reading.checkout import branch_after, is_within
+from backscroll_scanner.reading.clipping import clip, clipped
 from backscroll_scanner.reading.cursor import Cursor, Facts, OpenCall, Turn
 from backscroll_scanner.reading.delta import Amendment, Delta, Undo
 from backscroll_scanner.reading.errors import Rewritten
@@ -32,7 +34,7 @@ StateT = TypeVar("StateT", bound=Struct)
 _REMEMBERED_TURNS = 200
 _REMEMBERED_CALLS = 256
 _BATCH_BYTES = 4 * limits.MIB
-_TEXT_FIELDS = ("text", "input", "output")
+_QUARTER_HOUR = 900  # every time zone is a whole number of them from UTC
 
 
 class Recorder:
@@ -93,13 +95,11 @@ class Recorder:
     def add(self, kind: Kind, text: str = "", **fields: Any) -> int:
         """Append an event, given as the fields of `Event`, and return its position."""
         cursor = self._cursor
-        if self.time is not None and not cursor.inheriting and kind is not Kind.DIVIDER:
-            cursor.first_time = cursor.first_time or self.time
-            cursor.last_time = max(cursor.last_time or 0, self.time)
-        fields["text"] = text
-        fields.setdefault("place", self.place)
-        event = Event(kind, time=self.time, inherited=cursor.inheriting, **_clipped(fields))
-        self._delta.events.append(event)
+        if kind is not Kind.DIVIDER:
+            self._note_time()
+        place = fields.pop("place", self.place)
+        event = Event(kind, text, self.time, place, inherited=cursor.inheriting, **fields)
+        self._delta.events.append(clipped(event))
         cursor.count += 1
         return cursor.count - 1
 
@@ -157,10 +157,14 @@ class Recorder:
         call = self._take_call(call_id, name)
         if call is None:
             return self.add(Kind.TOOL, name=name or "tool", output=output, status=status, **fields)
-        if self.time is not None and not self._cursor.inheriting:
-            self._cursor.last_time = max(self._cursor.last_time or 0, self.time)
-            if call.time is not None and fields.get("duration") is None:
-                fields["duration"] = round(max(0.0, self.time - call.time), 3)
+        self._note_time()
+        if (
+            fields.get("duration") is None
+            and self.time
+            and call.time
+            and not self._cursor.inheriting
+        ):
+            fields["duration"] = round(max(0.0, self.time - call.time), 3)
         self.amend(call.position, output=output, status=status, result_place=self.place, **fields)
         return call.position
 
@@ -169,13 +173,14 @@ class Recorder:
         if self._cursor.branches.moves:
             succeeded = fields["status"] is Status.OK if "status" in fields else None
             self._cursor.branches.settle(position, succeeded, fields.get("output", "")[:10_000])
-        fields = _clipped(fields)
         delta = self._delta
         if position >= delta.first:
             at = position - delta.first
-            delta.events[at] = replace(delta.events[at], **fields)
+            delta.events[at] = clipped(replace(delta.events[at], **fields))
         else:
-            delta.edits.append(Amendment.of(position, fields))
+            values = clipped(replace(Event(Kind.TOOL), **fields))
+            names = (*fields, "omitted") if values.omitted else tuple(fields)
+            delta.edits.append(Amendment(position, names, values))
 
     def undo(self, start: int, stop: int | None = None, *, undone: bool = True) -> None:
         """Mark a range of events, by default up to the latest, as undone (or as live again)."""
@@ -220,7 +225,7 @@ class Recorder:
         trail = self._cursor.branches
         failure = replace(
             failure,
-            message=_clip(failure.message),
+            message=clip(failure.message),
             tools=failure.tools or self._cursor.tools or (),
             branch=failure.branch or trail.reached,
             commit=failure.commit or self.facts.commit,
@@ -269,7 +274,7 @@ class Recorder:
         cursor = self._cursor
         if tokens and not cursor.inheriting:
             when = self.time or cursor.last_time or self.facts.started_at
-            day = clock.strftime("%Y-%m-%d", clock.localtime(when)) if when else ""
+            day = _local_day(when // _QUARTER_HOUR) if when else ""
             bucket = (day, cursor.models[-1] if cursor.models else "")
             cursor.usage[bucket] = min(cursor.usage.get(bucket, 0) + tokens, 1 << 53)
 
@@ -308,6 +313,11 @@ class Recorder:
         delta.final = final
         self._deliver(delta, self._cursor)
 
+    def _note_time(self) -> None:
+        cursor, time = self._cursor, self.time
+        if time is not None and not cursor.inheriting and time > (cursor.last_time or 0):
+            cursor.first_time, cursor.last_time = cursor.first_time or time, time
+
     def _latest_turn(self) -> Turn:
         if not self._cursor.turns:
             self._cursor.turns.append(Turn(0))
@@ -316,6 +326,8 @@ class Recorder:
     def _take_call(self, call_id: str, name: str) -> OpenCall | None:
         """Ids recur, so a call of this turn is preferred to one that an earlier turn left open."""
         calls, turns = self._cursor.open_calls, self._cursor.turns
+        if len(calls) == 1 and calls[0].id == call_id and not name:
+            return calls.pop()
         fitting = [call for call in calls if call.id == call_id and name in ("", call.name)]
         if not fitting:
             return None
@@ -332,17 +344,6 @@ def title_from(text: str) -> str:
     return title
 
 
-def _clipped(fields: dict[str, Any]) -> dict[str, Any]:
-    for name in _TEXT_FIELDS:
-        if len(text := fields.get(name, "")) > limits.TEXT_CHARACTERS:
-            fields[name], fields["omitted"] = _clip(text), len(text) - limits.TEXT_CHARACTERS
-    if changes := fields.get("changes"):
-        fields["changes"] = tuple(replace(change, diff=_clip(change.diff)) for change in changes)
-    return fields
-
-
-def _clip(text: str) -> str:
-    half, omitted = limits.TEXT_CHARACTERS // 2, len(text) - limits.TEXT_CHARACTERS
-    if omitted <= 0:
-        return text
-    return f"{text[:half]}\n[… {omitted:,} characters left out …]\n{text[-half:]}"
+@lru_cache(maxsize=64)
+def _local_day(quarter_hour: float) -> str:
+    return clock.strftime("%Y-%m-%d", clock.localtime(quarter_hour * _QUARTER_HOUR))

@@ -15,8 +15,8 @@ from backscroll.selection import select
 from backscroll.ui import background
 from backscroll.ui.background import Cancelled
 from backscroll.ui.session import Session
-from backscroll_scanner.index.query import Query, Word, parse
-from backscroll_scanner.index.search import Hit, is_named_by
+from backscroll_scanner.index.query import Query, parse
+from backscroll_scanner.index.search import Hit, named_first
 from backscroll_scanner.index.text import fold
 from backscroll_scanner.model import State, Thread
 
@@ -105,7 +105,7 @@ class _Search:
     ) -> None:
         query = self._query
         selection = select(all_threads, query, everything=False, spawned=True)
-        threads = _ranked(_ordered(selection.threads, self._order), query.sought)
+        threads = named_first(_ordered(selection.threads, self._order), query.sought)
         if not query.words:
             hits = [Hit(thread) for thread in threads]
         elif in_batches:
@@ -160,7 +160,3 @@ def _ordered(newest_first: Sequence[Thread], order: Order) -> Sequence[Thread]:
     # Threads that run side by side would otherwise swap places with every message.
     running = list(takewhile(lambda thread: thread.state is State.RUNNING, newest_first))
     return [*_ordered(running, "start"), *newest_first[len(running) :]]
-
-
-def _ranked(threads: Sequence[Thread], words: Sequence[Word]) -> Sequence[Thread]:
-    return sorted(threads, key=lambda each: not is_named_by(each, words)) if words else threads
