@@ -4,6 +4,7 @@ import os
 import sys
 
 from backscroll import logs
+from backscroll.errors import UserError
 from backscroll_scanner.children import run_if_child
 
 
@@ -14,7 +15,10 @@ def main() -> None:
     if len(sys.argv) == 1 and "_BACKSCROLL_COMPLETE" not in os.environ:
         from backscroll.ui.app import run
 
-        sys.exit(run())
+        try:
+            sys.exit(run())
+        except UserError as error:
+            sys.exit(str(error))
 
     from backscroll.cli.app import run_command
 

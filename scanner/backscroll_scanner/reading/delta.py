@@ -1,9 +1,12 @@
 """One batch of changes to a thread's events."""
 
+from typing import Any, Self
+
 from msgspec import Struct
 from msgspec.structs import replace
 
-from backscroll_scanner.model import Event
+from backscroll_scanner.model import Event, Kind
+from backscroll_scanner.reading.clipping import clipped
 
 
 class Amendment(Struct, frozen=True, tag=True):
@@ -12,6 +15,11 @@ class Amendment(Struct, frozen=True, tag=True):
     position: int
     names: tuple[str, ...]
     values: Event  # only a typed carrier
+
+    @classmethod
+    def of(cls, position: int, fields: dict[str, Any]) -> Self:
+        values = clipped(replace(Event(Kind.TOOL), **fields))
+        return cls(position, (*fields, "omitted") if values.omitted else tuple(fields), values)
 
     def applied_to(self, event: Event) -> Event:
         return replace(event, **{name: getattr(self.values, name) for name in self.names})

@@ -176,11 +176,9 @@ class Recorder:
         delta = self._delta
         if position >= delta.first:
             at = position - delta.first
-            delta.events[at] = clipped(replace(delta.events[at], **fields))
+            delta.events[at] = clipped(replace(delta.events[at], **fields), fields)
         else:
-            values = clipped(replace(Event(Kind.TOOL), **fields))
-            names = (*fields, "omitted") if values.omitted else tuple(fields)
-            delta.edits.append(Amendment(position, names, values))
+            delta.edits.append(Amendment.of(position, fields))
 
     def undo(self, start: int, stop: int | None = None, *, undone: bool = True) -> None:
         """Mark a range of events, by default up to the latest, as undone (or as live again)."""
