@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_THREADS = 12
+_THREADS = 20
 _SURVEY_REST = 3  # a busy agent costs at most a quarter of a core in surveys
 _NICENESS = 10
 

@@ -113,7 +113,8 @@ class AddFolderDialog(_AddDialog):
             "machine so that its threads resume there. An sshfs or NFS mount names it by itself."
         )
         super().__init__(session, parent, "Add a folder", explanation)
-        self.folder = QLineEdit(accessibleName="Folder")
+        self.folder = QLineEdit()
+        self.folder.setAccessibleName("Folder")
         self.remote_path = QLineEdit(placeholderText="From the mount, or the same as here")
         browse = QPushButton("&Browse…", autoDefault=False)
         browse.clicked.connect(self._browse)

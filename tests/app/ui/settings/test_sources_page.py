@@ -1,5 +1,6 @@
 """Remote sources in the real window."""
 
+import psutil
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog
@@ -8,6 +9,7 @@ from backscroll import settings, sources
 from backscroll.ui.settings.sources_page import SourcesPage
 from tests.support.histories.codex import Rollout
 from tests.support.remote import remote  # noqa: F401
+from tests.support.resuming import is_gone
 from tests.support.screen import thread_with_id, wait
 from tests.support.sshd import sshd  # noqa: F401
 
@@ -93,3 +95,18 @@ def test_the_window_goes_on_without_a_host_and_finds_it_again(
     wait(qtbot, lambda: session.threads[key].prompts == 2 and states(page)[1] == "Online")
     assert len(session.threads) == 2
     assert session.complaints == []
+
+
+def test_quitting_does_not_wait_for_a_hung_host(qtbot, remote, session, window):
+    rollout = remote.rollout()
+    sources.add(remote.address)
+    session.reload_settings()
+    thread_with_id(qtbot, session, rollout.id)
+    workers = [each for each in psutil.Process().children() if "scan.worker" in str(each.cmdline())]
+    family = [*workers, *(ssh for worker in workers for ssh in worker.children())]
+    remote.sshd.pause()
+    session.library.nudge()
+    assert window.close()
+    session.library.close()
+    assert workers
+    wait(qtbot, lambda: all(map(is_gone, family)))
