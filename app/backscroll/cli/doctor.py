@@ -6,6 +6,7 @@ from backscroll import folders, logs
 from backscroll.cli.common import AsJson, NoScan, opened
 from backscroll.cli.output import plain, print_json
 from backscroll.contract import Json, iso_time
+from backscroll.sources import state_of
 from backscroll_scanner.model import Origin
 from backscroll_scanner.sources.source import SourceState
 
@@ -39,7 +40,7 @@ def _source_json(state: SourceState, counts: Counter[Origin]) -> Json:
     return {
         "name": state.source.name,
         "host": state.source.host,
-        "state": "offline" if state.offline else "online" if state.last_seen else "not scanned",
+        "state": state_of(state),
         "reason": state.offline or state.notice,
         "last_seen": iso_time(state.last_seen),
         "found": [

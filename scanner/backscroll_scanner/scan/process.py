@@ -3,7 +3,6 @@
 import logging
 import os
 import subprocess
-import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -37,7 +36,7 @@ class WorkerProcess:
             # numpy would start a thread for each core, though no matrix is ever multiplied.
             env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
             start_new_session=True,
-            creationflags=subprocess.CREATE_NO_WINDOW if sys.platform == "win32" else 0,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         pipes = (self._process.stdin, self._process.stdout, self._process.stderr)
         for serve, pipe in zip((self._write, self._read, self._log), pipes, strict=True):

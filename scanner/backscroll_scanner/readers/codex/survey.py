@@ -3,9 +3,10 @@
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -18,10 +19,13 @@ from backscroll_scanner.reading.tail import records
 from backscroll_scanner.reading.values import Json, as_dict, as_int, as_text
 from backscroll_scanner.sources.files import FileInfo
 
+T = TypeVar("T")
+R = TypeVar("R")
+
 ARCHIVE = "archived_sessions"
 
 _DEPTH = 4  # YYYY/MM/DD/rollout
-_PARALLEL_HEADS = 16  # hides round trips
+_PARALLEL_HEADS = 8  # folders, and files in each; it hides round trips
 _UUID = r"[0-9a-fA-F]{8}-[0-9a-fA-F-]{27}"
 _USUAL_NAME = re.compile(rf"rollout-.{{19}}-({_UUID})(?:_({_UUID}))?\.jsonl(?:\.zst)?")
 _ANY_NAME = re.compile(
@@ -131,12 +135,14 @@ def _bases(root: Root, rollouts: dict[str, Rollout]) -> dict[str, Base]:
     folders: defaultdict[str, list[Rollout]] = defaultdict(list)
     for rollout in rollouts.values():
         folders[rollout.file.folder].append(rollout)
-    bases: dict[str, Base] = {}
-    for folder, within in folders.items():
+
+    def heads_in(folder: str) -> _Heads | None:
+        within = folders[folder]
         digest = zlib.crc32("".join(sorted(rollout.id for rollout in within)).encode())
-        heads = root.memo([folder], _Heads, partial(_heads, root, within), name=str(digest))
-        if heads is None:
-            continue
+        return root.memo([folder], _Heads, partial(_heads, root, within), name=str(digest))
+
+    bases: dict[str, Base] = {}
+    for heads in filter(None, _each(root, heads_in, list(folders))):
         bases |= heads.bases
         for late in filter(None, map(rollouts.get, heads.unfinished)):
             if head := root.memo([late.file.path], _Heads, partial(_heads, root, [late])):
@@ -146,16 +152,22 @@ def _bases(root: Root, rollouts: dict[str, Rollout]) -> dict[str, Base]:
 
 def _heads(root: Root, rollouts: list[Rollout]) -> _Heads:
     rollouts = [rollout for rollout in rollouts if not rollout.file.path.endswith(".json")]
-    files = [rollout.file for rollout in rollouts]
+    firsts = _each(root, partial(first_record, root), [rollout.file for rollout in rollouts])
     heads = _Heads()
-    with ThreadPoolExecutor(_PARALLEL_HEADS) as pool:
-        firsts = (pool.map if root.origin.host else map)(partial(first_record, root), files)
-        for rollout, record in zip(rollouts, firsts, strict=True):
-            if record is None:
-                heads.unfinished.append(rollout.id)
-            elif base := as_dict(as_dict(record.get("payload")).get("history_base")):
-                end = as_int(base.get("end_byte_offset"))
-                # Despite its name, this `thread_id` is a rollout's id.
-                base_id = as_text(base.get("thread_id"))
-                heads.bases[rollout.id] = Base(base_id, -1 if end is None else end)
+    for rollout, record in zip(rollouts, firsts, strict=True):
+        if record is None:
+            heads.unfinished.append(rollout.id)
+        elif base := as_dict(as_dict(record.get("payload")).get("history_base")):
+            end = as_int(base.get("end_byte_offset"))
+            # Despite its name, this `thread_id` is a rollout's id.
+            base_id = as_text(base.get("thread_id"))
+            heads.bases[rollout.id] = Base(base_id, -1 if end is None else end)
     return heads
+
+
+def _each(root: Root, function: Callable[[T], R], items: list[T]) -> Iterator[R]:
+    if root.origin.host is None:
+        yield from map(function, items)
+    else:
+        with ThreadPoolExecutor(_PARALLEL_HEADS) as pool:
+            yield from pool.map(function, items)
