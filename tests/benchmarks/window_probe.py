@@ -1,6 +1,7 @@
 """Starts the real window, acts out one scene in it, and prints its timings."""
 
 import json
+import logging
 import os
 import sys
 import time
@@ -26,10 +27,10 @@ class Stage:
         return 1000 * (time.perf_counter() - began)
 
     def pause(self, milliseconds):
-        from PySide6.QtCore import QEventLoop, Qt, QTimer
+        from PySide6.QtCore import QEventLoop, QTimer
 
         loop = QEventLoop()
-        QTimer.singleShot(milliseconds, Qt.TimerType.PreciseTimer, loop, loop.quit)
+        QTimer.singleShot(milliseconds, loop, loop.quit)
         loop.exec()
 
     def settled(self):
@@ -151,6 +152,7 @@ def main():
         return application
 
     app._start_qt = start_qt_and_act
+    logging.basicConfig()
     app.run()
 
 
