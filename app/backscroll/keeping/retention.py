@@ -1,7 +1,7 @@
 """Which threads their agents are about to delete."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -39,8 +39,16 @@ def risks(threads: Iterable[Thread], kept_keys: Container[str], now: float) -> l
     ]
 
 
-def warning(found: Iterable[Risk]) -> str:
-    return " ".join(map(_sentence, found))
+def warning(found: Sequence[Risk]) -> str:
+    """Say it in one sentence, however many agents there are."""
+    if not found:
+        return ""
+    *others, last = (READERS[risk.agent].label for risk in found)
+    who = f"{', '.join(others)} and {last}" if others else last
+    days = " or ".join(map(str, sorted({risk.days for risk in found})))
+    threads, soon = sum(risk.threads for risk in found), sum(risk.soon for risk in found)
+    urgency = f", {soon:,} within a week" if soon else ""
+    return f"{who} will delete {threads:,} of your threads after {days} days{urgency}."
 
 
 def already_told() -> set[str]:
@@ -55,11 +63,6 @@ def note_told(agents: Iterable[str]) -> None:
 
 def _told_file() -> Path:
     return folders.data_folder() / "retention.json"
-
-
-def _sentence(risk: Risk) -> str:
-    rule = f"{READERS[risk.agent].label} deletes threads after {risk.days} days"
-    return f"{rule}: {risk.threads:,} will go, {risk.soon or 'none'} of them within a week."
 
 
 def _retention_days(thread: Thread) -> int | None:

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 from backscroll.errors import UserError
 
 if TYPE_CHECKING:
-    from PySide6.QtWidgets import QApplication, QWidget
+    from PySide6.QtWidgets import QApplication
 
     from backscroll.ui.session import Session
+    from backscroll.ui.window import MainWindow
 
 _LAST_SAVES_SECONDS = 2
 
@@ -33,6 +34,7 @@ def run() -> int:
         session.start()  # the index is read while the window is put together
         window = _build_window(session)
         sys.excepthook = lambda _kind, error, _traceback: session.complain(error)
+        window.closed.connect(application.exit)
         window.show()
         gc.freeze()
         gc.enable()
@@ -42,7 +44,7 @@ def run() -> int:
     return status
 
 
-def _build_window(session: "Session") -> "QWidget":
+def _build_window(session: "Session") -> "MainWindow":
     from backscroll.ui.window import MainWindow
 
     return MainWindow(session)

@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QPoint, Qt
-from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QDialog, QMenu
 
 from backscroll.ui import widgets
@@ -41,11 +41,9 @@ class Menus(QObject):
         leave.setMenuRole(QAction.MenuRole.QuitRole)
 
     def _fill_thread(self, menu: QMenu) -> None:
-        organise = self._window.organise
-        organise.star.setShortcuts([*organise.star.shortcuts(), QKeySequence("S")])
         menu.addActions(self._window.reader.menu_actions())
         menu.addSeparator()
-        menu.addActions(organise.menu_actions())
+        menu.addActions(self._window.organise.menu_actions())
 
     def _fill_go(self, menu: QMenu) -> None:
         window, threads = self._window, self._window.threads

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QCloseEvent
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QCloseEvent, QGuiApplication
 from PySide6.QtWidgets import QMainWindow, QSplitter, QVBoxLayout, QWidget
 
 from backscroll.errors import UserError
@@ -28,6 +28,8 @@ _PANE_WIDTHS = (224, 356, 660)
 
 
 class MainWindow(QMainWindow):
+    closed = Signal()  # Qt does not quit by itself for a window that hid before it closed
+
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setWindowTitle("Backscroll")
@@ -83,12 +85,15 @@ class MainWindow(QMainWindow):
         if not self.reader.may_close():
             event.ignore()
             return
-        self.threads.stop()
-        self.reader.shut_down()
-        self.session.close()
         remembered = self._layout()
         background.run(self, lambda: _save(remembered))
+        self.threads.stop()
+        self.session.close()
+        self.hide()  # children may take a while to end
+        QGuiApplication.sync()
+        self.reader.shut_down()
         event.accept()
+        self.closed.emit()
 
     def _open(self, hit: Hit | None, words: Sequence[Word]) -> None:
         thread = self.session.threads.get(hit.thread.key, hit.thread) if hit else None

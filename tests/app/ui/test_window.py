@@ -64,6 +64,14 @@ def test_a_layout_that_cannot_be_read_is_named_and_left_alone(qtbot, session, co
     assert path.read_text() == content
 
 
+def test_the_window_is_gone_before_it_waits_for_children(qtbot, window, monkeypatch):
+    visible = []
+    monkeypatch.setattr(window.reader, "shut_down", lambda: visible.append(window.isVisible()))
+    with qtbot.waitSignal(window.closed):
+        window.close()
+    assert visible == [False]
+
+
 def test_a_mistake_in_the_settings_is_told_once(qtbot, window, write):
     folders.settings_file().parent.mkdir(parents=True, exist_ok=True)
     folders.settings_file().write_text("[window]\ntheme = 3\n")

@@ -21,6 +21,7 @@ _FRAME_MS = 50  # a burst of streamed words is drawn once
 
 class ConversationPanel(QFrame):
     sent = Signal()  # the user now wants to see the end of the transcript
+    conversing = Signal(bool)  # whether the shown thread has a conversation
     terminal_requested = Signal(object, object)  # Thread, ResumeOptions
 
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
@@ -105,6 +106,7 @@ class ConversationPanel(QFrame):
             self.waiting.setText(f"Waiting for your approval: {title}")
         self.waiting.setVisible(waiting is not None)
         self.setVisible(bool(live or waiting))
+        self.conversing.emit(live is not None)
 
     def _build_view(self) -> "ConversationView":
         from backscroll.ui.conversation.view import ConversationView

@@ -43,6 +43,7 @@ class FailureCard(QFrame):
         self._thread: Thread | None = None
         self._position: int | None = None  # of an earlier failure that the user asked for
         self._expanded = False
+        self._brief = False
         self.snapshot: Snapshot | None = None
         self.inspector: Inspector | None = None
 
@@ -68,6 +69,12 @@ class FailureCard(QFrame):
             self._present()
             return
         self._load()
+
+    def set_brief(self, brief: bool) -> None:
+        """Leave out the details, to make room for a conversation."""
+        if brief != self._brief:
+            self._brief, self._expanded = brief, False
+            self._present()
 
     def inspect(self, position: int | None = None) -> None:
         """Open the inspector on the turn that the error at `position` ended, or on the last."""
@@ -118,12 +125,12 @@ class FailureCard(QFrame):
         elif silent:
             self._dress("card", "info", "muted")
             self.explanation.show_text(report.NO_REPLY)
-        detailed = snapshot is not None and (self._expanded or not dismissed)
+        detailed = snapshot is not None and (self._expanded or not (dismissed or self._brief))
         self.heading.setVisible(snapshot is not None)
         self.error.setVisible(detailed and bool(snapshot and snapshot.message))
         self.evidence.setVisible(detailed and not self._expanded)
         self._buttons.setVisible(snapshot is not None)
-        self.resume_button.setVisible(not self._is_earlier)
+        self.resume_button.setVisible(not (self._is_earlier or self._brief))
         self._present_inspector()
         self.setVisible(snapshot is not None or silent)
 

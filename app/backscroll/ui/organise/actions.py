@@ -23,12 +23,12 @@ class OrganiseActions(QObject):
         self._thread: Thread | None = None
         self._trouble: str | None = None
         self._inquiry = background.Latest(self)
-        self.star = self._action("&Star", self._toggle_star, "Ctrl+D")
+        self.star = self._action("&Star", self._toggle_star, "Ctrl+D", "S")
         self.rename = self._action("Re&name…", self._rename, "F2")
         self.tag = self._action("&Tags…", self._edit_tags, "Ctrl+T")
-        self.keep = self._action("&Keep a Copy", self._keep)
-        self.restore = self._action("Rest&ore Its Files", self._restore)
-        self.forget = self._action("For&get the Copy…", self._forget)
+        self.keep = self._action("&Keep a copy", self._keep)
+        self.restore = self._action("Rest&ore its files", self._restore)
+        self.forget = self._action("For&get the copy…", self._forget)
         self.export = self._action("E&xport…", self._export, "Ctrl+E")
         self.rename.setIcon(icons.icon("edit"))
         self.tag.setIcon(icons.icon("tag"))

@@ -40,7 +40,7 @@ class LinePrompt(QDialog):
 
 def ask_name(parent: QWidget, thread: Thread, then: Callable[[str], object]) -> None:
     hint = "Only Backscroll shows this name. Leave it empty to go back to the agent's title."
-    prompt = LinePrompt(parent, "Rename Thread", thread.title, hint)
+    prompt = LinePrompt(parent, "Rename thread", thread.title, hint)
     prompt.field.selectAll()
     prompt.accepted.connect(
         lambda: prompt.field.text() == thread.title or then(prompt.field.text())
@@ -62,7 +62,7 @@ def confirm_forgetting(
     parent: QWidget, copies: int, last_ones: int, then: Callable[[], object]
 ) -> None:
     question = f"Forget the copy of {counted(copies, 'thread')} for good?"
-    box = QMessageBox(QMessageBox.Icon.Warning, "Forget Copy", question, parent=parent)
+    box = QMessageBox(QMessageBox.Icon.Warning, "Forget the copy", question, parent=parent)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     box.setInformativeText(forgetting_warning(copies, last_ones))
     box.addButton("Forget", QMessageBox.ButtonRole.DestructiveRole).clicked.connect(lambda: then())

@@ -21,11 +21,11 @@ class RetentionBanner(QFrame):
         self.setProperty("role", "notice")
         self.setAccessibleName("Threads that are about to be deleted")
         self.message = widgets.label(wrap=True)
-        self.keep_button = QPushButton("Keep Copies")
+        self.keep_button = QPushButton("Keep copies")
         self.keep_button.setToolTip("Keep a compressed copy of each of these threads, from now on")
         self.keep_button.clicked.connect(self._keep)
-        self.decline_button = QPushButton("No Thanks")
-        self.decline_button.setToolTip("The offer stays in Settings, under Kept Copies")
+        self.decline_button = QPushButton("No thanks")
+        self.decline_button.setToolTip("The offer stays in Settings, under Kept copies")
         self.decline_button.clicked.connect(self._answer)
         layout = QHBoxLayout(self)
         layout.setContentsMargins(12, 8, 12, 8)
@@ -65,7 +65,7 @@ class RetentionBanner(QFrame):
     def _keep(self) -> None:
         agents = sorted({*self._session.library.settings.keep.agents, *self._agents})
         self._session.change_setting(("keep", "agents"), agents)
-        self._session.tell("Copies are kept from now on. See Settings, under Kept Copies.")
+        self._session.tell("Copies are kept from now on. See Settings, under Kept copies.")
         self._answer()
 
     def _answer(self) -> None:

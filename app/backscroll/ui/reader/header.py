@@ -10,7 +10,7 @@ from backscroll.ui import theme, widgets
 from backscroll.ui.reader.facts import Caption, Fact
 from backscroll.ui.session import Session
 from backscroll.ui.transcript.excerpt import one_line
-from backscroll.ui.transcript.wording import moment
+from backscroll.ui.transcript.wording import short_time
 from backscroll_scanner.index.query import Token
 from backscroll_scanner.model import State, Thread
 from backscroll_scanner.places import place_of, project_of
@@ -111,7 +111,7 @@ class Header(QWidget):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         for thread in kin[:_KIN_IN_MENU]:
             title = one_line(thread.title)[:_TITLE_IN_MENU].replace("&", "&&")
-            text = f"{title}\t{moment(thread.updated_at)}"
+            text = f"{title}\t{short_time(thread.updated_at)}"
             menu.addAction(widgets.action(menu, text, partial(request, thread.key)))
         menu.popup(link.mapToGlobal(link.rect().bottomLeft()))
 
@@ -127,7 +127,7 @@ def _details(thread: Thread) -> str:
         "Running" if thread.state is State.RUNNING else "",
         READERS[thread.agent].label,
         *thread.models[-1:],
-        moment(thread.updated_at),
+        short_time(thread.updated_at),
         f"{usage.abbreviated(thread.tokens)} tokens" if thread.tokens else "",
         "archived" if thread.archived else "",
         *(f"#{tag}" for tag in thread.tags),
@@ -137,7 +137,7 @@ def _details(thread: Thread) -> str:
 
 def _small_print(thread: Thread) -> str:
     lines = {
-        "Started": moment(thread.started_at),
+        "Started": short_time(thread.started_at),
         "Models": ", ".join(thread.models[-10:]),
         "Tokens": f"{thread.tokens:,}",
         "Id": thread.id,

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QVBoxLayout
 from backscroll import report
 from backscroll.ui import background, theme, widgets
 from backscroll.ui.session import Session
-from backscroll.ui.transcript.wording import moment
+from backscroll.ui.transcript.wording import short_time
 from backscroll_scanner.model import Thread
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def _offline(library: "Library", thread: Thread) -> str:
         for state in library.sources()
         if state.last_seen and any(each.origin == thread.origin for each in state.locations)
     ]
-    when = f"on {moment(max(seen))}" if seen else "last"
+    when = f"on {short_time(max(seen))}" if seen else "last"
     return f"{thread.host or 'Its source'} is offline. This is the thread as it was seen {when}."
 
 

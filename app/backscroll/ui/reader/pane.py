@@ -54,6 +54,7 @@ class ReaderPane(QWidget):
         self.commands.inspect_requested.connect(self.failure.inspect)
         self.failure.jump_requested.connect(self.jump_to)
         self.failure.resume_requested.connect(self.resume.resume)
+        self.conversation.conversing.connect(self.failure.set_brief)
         self.conversation.sent.connect(self.transcript.go_to_end)
         self._present(None)
 

@@ -1,11 +1,12 @@
 """The search box. Values are offered as a filter is typed, and Tab completes any word."""
 
-from PySide6.QtCore import QEvent, QStringListModel, Qt, Signal
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QCompleter, QLineEdit, QListView, QStyledItemDelegate, QWidget
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QResizeEvent
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from backscroll.ui import icons
 from backscroll.ui.search import completion
+from backscroll.ui.search.suggestions import Suggestions
 from backscroll.ui.session import Session
 from backscroll_scanner.index.query import Token
 
@@ -25,18 +26,10 @@ class SearchBox(QLineEdit):
         self._clear.triggered.connect(self.clear)
         self._session = session
         self._values: dict[str, list[str]] = {}
-        self._offered = QStringListModel(self)
-        self.popup = QListView(uniformItemSizes=True)
-        self.popup.setObjectName("suggestions")
-        self.popup.setAccessibleName("Suggestions")
-        self._completer = QCompleter(self._offered, self)
-        self._completer.setCompletionMode(QCompleter.CompletionMode.UnfilteredPopupCompletion)
-        self._completer.setWidget(self)
-        self._completer.setPopup(self.popup)
-        self.popup.setItemDelegate(QStyledItemDelegate(self))  # the completer's ignores the theme
-        self._completer.activated.connect(self._accept)
+        self.popup = Suggestions(self)
+        self.popup.chosen.connect(self._accept)
         self.textEdited.connect(self._offer_values)
-        self.textChanged.connect(self._show_clear)
+        self.textChanged.connect(self._follow_text)
         session.threads_changed.connect(self._forget_values)
 
     def event(self, event: QEvent) -> bool:
@@ -47,16 +40,25 @@ class SearchBox(QLineEdit):
             return True
         return super().event(event)
 
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self.popup.hide()
+        super().focusOutEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.popup.hide()
+        super().resizeEvent(event)
+
     def _handle(self, key: int) -> bool:
-        offering = self.popup.isVisible()
-        picked: str | None = self.popup.currentIndex().data() if offering else None
+        offering, picked = self.popup.isVisible(), self.popup.picked
         if picked and key in (Qt.Key.Key_Tab, *_ENTER):
             self._accept(picked)
         elif key == Qt.Key.Key_Tab:
             return self._complete()
         elif key == Qt.Key.Key_Escape:
             (self.popup.hide if offering else self.clear)()
-        elif key in _ENTER or (key == Qt.Key.Key_Down and not offering):
+        elif offering and key in (Qt.Key.Key_Down, Qt.Key.Key_Up):
+            self.popup.step(1 if key == Qt.Key.Key_Down else -1)
+        elif key in (Qt.Key.Key_Down, *_ENTER):
             self.popup.hide()
             self.left.emit()
         else:
@@ -68,21 +70,13 @@ class SearchBox(QLineEdit):
         if len(suggestions) == 1 or (suggestions and self.popup.isVisible()):
             self._accept(suggestions[0])
         else:
-            self._offer(suggestions)
+            self.popup.offer(suggestions)
         return bool(suggestions)
 
     def _offer_values(self) -> None:
         token = self._token()
         suggestions = self._suggestions() if token and token.name else []
-        self._offer([] if suggestions == [str(token)] else suggestions)
-
-    def _offer(self, suggestions: list[str]) -> None:
-        self._offered.setStringList(suggestions)
-        if suggestions:
-            self._completer.complete()
-            self.popup.selectionModel().clear()
-        else:
-            self.popup.hide()
+        self.popup.offer([] if suggestions == [str(token)] else suggestions)
 
     def _accept(self, suggestion: str) -> None:
         if token := self._token():
@@ -108,8 +102,10 @@ class SearchBox(QLineEdit):
     def _forget_values(self) -> None:
         self._values.clear()
 
-    def _show_clear(self, text: str) -> None:
+    def _follow_text(self, text: str) -> None:
         self._clear.setVisible(bool(text))
+        if not self.isModified():  # it was set, not typed
+            self.popup.hide()
 
 
 def _as_qt_counts(text: str) -> bytes:

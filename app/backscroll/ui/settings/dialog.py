@@ -27,7 +27,7 @@ PAGES: dict[str, Callable[[Session, QWidget], QWidget]] = {
     "Resume": ResumePage,
     "Model": ModelPage,
     "Integrations": IntegrationsPage,
-    "Kept Copies": KeptPage,
+    "Kept copies": KeptPage,
 }
 
 

@@ -73,7 +73,7 @@ class Composer:
     def _body(self, event: Event) -> Iterator[Part]:
         match event.kind:
             case Kind.USER:
-                yield self._name("You", wording.moment(event.time), event.undone, above=24)
+                yield self._name("You", wording.short_time(event.time), event.undone, above=24)
                 if event.text.strip():
                     yield from self._pieces(event.text, _PROMPT, self._prompt)
             case Kind.ASSISTANT:

@@ -84,7 +84,7 @@ def short_path(path: str, folder: str | None) -> str:
     return path.removeprefix(f"{folder}/") if folder else path
 
 
-def moment(time: float | None) -> str:
+def short_time(time: float | None) -> str:
     if not time:
         return ""
     this_year = report.moment(time, "%Y") == str(date.today().year)

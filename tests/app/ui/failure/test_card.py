@@ -48,6 +48,14 @@ def test_jump_and_resume_are_passed_on(qtbot, session, rollout, card):
         card.resume_button.click()
 
 
+def test_a_brief_card_keeps_its_cause_and_can_still_be_inspected(card):
+    card.set_brief(True)
+    assert "Usage limit" in shown(card)
+    assert "pytest" not in shown(card)
+    card.inspect_button.click()
+    assert card.error.isVisible()
+
+
 def test_the_copied_report_is_masked(qtbot, card):
     clipboard = QGuiApplication.clipboard()
     clipboard.clear()

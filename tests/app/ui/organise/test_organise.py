@@ -93,7 +93,7 @@ def test_a_failure_report_is_copied(qtbot, window, shown):
 def test_deleting_agents_are_named_once(qtbot, home, window, session, accepted):
     claude.write(home)
     banner = window.findChild(RetentionBanner)
-    wait(qtbot, lambda: "after 30 days: 3 will go, none" in banner.message.text())
+    wait(qtbot, lambda: "delete 3 of your threads after 30 days." in banner.message.text())
     assert banner.isVisible()
     (banner.keep_button if accepted else banner.decline_button).click()
     assert not banner.isVisible()

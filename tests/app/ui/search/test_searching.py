@@ -2,6 +2,7 @@ import threading
 
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
 
 from tests.support import screen
 from tests.support.screen import search, titles, wait, wait_for_titles, wait_until_open
@@ -120,16 +121,32 @@ def test_a_filter_offers_real_values_and_tab_takes_the_first(qtbot, window, box)
     model = box.popup.model()
     offered = [model.index(row, 0).data() for row in range(model.rowCount())]
     assert offered == ["branch:=fix/cart-docs", "branch:=fix/cart"]
-    qtbot.keyClick(box.popup, Qt.Key.Key_Tab)
+    qtbot.keyClick(box, Qt.Key.Key_Tab)
     assert box.text() == "branch:=fix/cart-docs "
     assert not box.popup.isVisible()
     wait_for_titles(qtbot, window, ["Tidy the docs"])
 
 
+def test_a_click_takes_a_suggestion(qtbot, box):
+    qtbot.keyClicks(box, "branch:feat")
+    first = box.popup.visualRect(box.popup.model().index(0, 0)).center()
+    qtbot.mouseClick(box.popup.viewport(), Qt.MouseButton.LeftButton, pos=first)
+    assert box.text() == "branch:=feat/search "
+    assert box.hasFocus()
+
+
+def test_suggestions_leave_the_rest_of_the_window_within_reach(qtbot, window, box):
+    qtbot.keyClicks(box, "branch:fix")
+    assert box.popup.isVisible()
+    assert QApplication.activePopupWidget() is None
+    window.focus_reader()
+    assert not box.popup.isVisible()
+
+
 def test_arrows_and_enter_choose_a_suggestion(qtbot, box):
     qtbot.keyClicks(box, "-branch:fix")
     for key in (Qt.Key.Key_Down, Qt.Key.Key_Down, Qt.Key.Key_Return):
-        qtbot.keyClick(box.popup, key)
+        qtbot.keyClick(box, key)
     assert box.text() == "-branch:=fix/cart "
 
 
