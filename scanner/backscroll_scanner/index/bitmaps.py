@@ -65,9 +65,7 @@ class Candidates:
         spans = zip(starts.tolist(), (starts + counts).tolist(), strict=True)
         self._spans = dict(zip(threads.tolist(), spans, strict=True))
         self._chunks = owners[:, 1]
-
-    def __contains__(self, thread: int) -> bool:
-        return thread in self._spans
+        self.threads = self._spans.keys()
 
     def of(self, thread: int) -> list[int]:
         start, stop = self._spans.get(thread, (0, 0))

@@ -1,6 +1,6 @@
 """Gram signatures: which pieces of text can hold a substring.
 
-Every window of 2, 3 and 5 bytes of a piece's folded text is hashed to one of 32,768 bits. A piece
+Every window of 3 and of 5 bytes of a piece's folded text is hashed to one of 32,768 bits. A piece
 can hold a word only if it has all of the word's bits. Candidates are then checked, so results are
 exact. Turned on their side, 1,024 signatures give one 128-byte row for each bit.
 """
@@ -15,9 +15,11 @@ SIGNATURE_BYTES = BITS // 8
 
 _PIECE_BYTES = 28 * 1024  # more would fill a signature
 _OVERLAP_BYTES = 128  # a word is looked up by this many of its bytes at most
+_SHORTEST_BYTES = 3
 _MOST_PROBES = 24
 _SHIFT = np.uint32(32 - 15)
-_PAIR, _TRIPLE, _FOUR, _FIFTH = map(np.uint32, (0x9E3779B1, 0x85EBCA6B, 0xC2B2AE35, 0x27D4EB2F))
+_TRIPLE = np.uint32(0x9E3779 << 8)
+_FIVE = np.uint32(0x85EBCA6B)
 
 Bytes = NDArray[np.uint8]
 
@@ -27,12 +29,12 @@ def signatures(folded: bytes) -> bytes:
     spread = max(1, len(folded) - _OVERLAP_BYTES)
     step = -(-spread // -(-spread // _PIECE_BYTES))
     pieces = (folded[at : at + step + _OVERLAP_BYTES] for at in range(0, spread, step))
-    return b"".join(_signature(piece) for piece in pieces if len(piece) > 1)
+    return b"".join(_signature(piece) for piece in pieces if len(piece) >= _SHORTEST_BYTES)
 
 
 def probes(folded: bytes) -> list[int]:
-    """Give the bits that a word needs, the most telling first. One byte needs none."""
-    if len(folded) < 2:
+    """Give the bits that a word needs, the most telling first. A very short one needs none."""
+    if len(folded) < _SHORTEST_BYTES:
         return []
     windows = reversed(list(_hashes(folded[:_OVERLAP_BYTES])))
     bits = [bit for hashes in windows for bit in _thinned(hashes.tolist())]
@@ -58,14 +60,16 @@ def _signature(piece: bytes) -> bytes:
 
 
 def _hashes(text: bytes) -> Iterator[NDArray[np.uint32]]:
-    size = len(text)
-    # The four bytes from each position on, as one number.
-    fours = np.ndarray((size,), dtype="<u4", buffer=text + b"\0\0\0", strides=(1,)).copy()
-    yield ((fours[: size - 1] & np.uint32(0xFFFF)) * _PAIR) >> _SHIFT
-    if size >= 3:
-        yield ((fours[: size - 2] & np.uint32(0xFFFFFF)) * _TRIPLE) >> _SHIFT
-    if size >= 5:
-        yield (fours[: size - 4] * _FOUR + fours[1 : size - 3] * _FIFTH) >> _SHIFT
+    size = len(text) - 2
+    # The four bytes from each position on, as one number. Multiplying shifts the fourth out.
+    triples = np.ndarray((size,), dtype="<u4", buffer=text + b"\0", strides=(1,)).copy()
+    triples *= _TRIPLE
+    yield triples >> _SHIFT
+    if size > 2:
+        fives = triples[:-2] * _FIVE
+        fives += triples[2:]
+        fives >>= _SHIFT
+        yield fives
 
 
 def _thinned(bits: list[int]) -> list[int]:

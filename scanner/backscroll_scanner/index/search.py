@@ -41,6 +41,8 @@ def search(
         return
     with store.reading() as db:
         finders = [_Finder(db, word, cancelled) for word in words]
+        for finder in finders:
+            threads = threads if finder.word.negated else finder.narrow(threads)
         for thread in threads:
             hit = _match(thread, finders)
             if cancelled():
@@ -89,8 +91,12 @@ class _Finder:
         self._cancelled = cancelled
         self._candidates: Candidates | None = bitmaps.candidates(db, word.text)
 
-    def may_match(self, thread: Thread) -> bool:
-        return self._candidates is None or thread.row in self._candidates
+    def narrow(self, threads: Iterable[Thread]) -> Iterable[Thread]:
+        """Leave out the threads that cannot match, at the cost of no chunk."""
+        if self._candidates is None:
+            return threads
+        rows, text = self._candidates.threads, self.word.text
+        return (each for each in threads if each.row in rows or text in fold(_labels(each)))
 
     def matches(self, thread: Thread) -> Iterator[tuple[int, str]]:
         """Yield the position and the matching text of each event that holds the word."""
@@ -125,12 +131,9 @@ class _Finder:
 
 
 def _match(thread: Thread, finders: Sequence[_Finder]) -> Hit | None:
-    labels = "\0".join(filter(None, _labels(thread)))
+    labels = _labels(thread)
     folded = fold(labels)
     labelled = [not each.word.parts and each.word.text in folded for each in finders]
-    for finder, is_label in zip(finders, labelled, strict=True):
-        if is_label if finder.word.negated else not (is_label or finder.may_match(thread)):
-            return None
     hit = Hit(thread)
     for finder, is_label in zip(finders, labelled, strict=True):
         found = next(finder.matches(thread), None)
@@ -144,9 +147,9 @@ def _match(thread: Thread, finders: Sequence[_Finder]) -> Hit | None:
     return hit
 
 
-def _labels(thread: Thread) -> tuple[str | None, ...]:
-    folders = (thread.cwd, thread.latest_cwd)
-    return (thread.title, thread.current_branch, *thread.tags, *folders, thread.id)
+def _labels(thread: Thread) -> str:
+    named = (thread.title, thread.current_branch, thread.cwd, thread.latest_cwd, thread.id)
+    return "\0".join(filter(None, named + thread.tags))
 
 
 def _snippet(text: str, word: Word) -> str:
