@@ -1,6 +1,7 @@
 """The engine's process: requests come on standard input, and updates go to standard output."""
 
 import asyncio
+import gc
 import logging
 import os
 import sys
@@ -19,6 +20,7 @@ from backscroll_scanner.limits import MIB
 from backscroll_scanner.model import Cause, State
 
 _CLOSING_SECONDS = 6
+_OBJECTS_PER_COLLECTION = 100_000  # by default, a long history has the whole SDK swept every round
 _log = logging.getLogger(__name__)
 
 
@@ -81,6 +83,7 @@ class Engine:
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     _start_logging()
     # Whatever a library prints must not land among the updates.
     updates = os.fdopen(os.dup(sys.stdout.fileno()), "wb")

@@ -11,7 +11,7 @@ ROUNDS = 40
 
 
 @pytest.mark.usefixtures("each_api")
-@pytest.mark.parametrize("earlier_calls", [0, 400])
+@pytest.mark.parametrize("earlier_calls", [0, 400, 1400])
 def test_time_from_one_request_to_the_next(bench, earlier_calls):
     file = bench.own_thread().prompt("Read the logs.")
     for _ in range(earlier_calls):

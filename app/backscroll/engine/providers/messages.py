@@ -5,7 +5,7 @@ from itertools import groupby
 
 import anthropic
 import msgspec
-from anthropic.types import MessageDeltaUsage, Usage
+from anthropic.types import MessageDeltaUsage, RawMessageStreamEvent, Usage
 
 from backscroll.engine.endpoint import Endpoint
 from backscroll.engine.history import Message, sendable_arguments
@@ -21,21 +21,20 @@ _COUNTS = ("input", "output", "cache_read_input", "cache_creation_input")
 class MessagesApi(Api):
     def __init__(self, endpoint: Endpoint) -> None:
         super().__init__(endpoint)
-        self._messages = anthropic.AsyncAnthropic(
+        self._client = anthropic.AsyncAnthropic(
             api_key=endpoint.key or NO_KEY, base_url=endpoint.url, max_retries=0, timeout=TIMEOUT
-        ).messages
+        )
 
     async def _stream(self, request: Request, reply: Reply, add_text: OnText) -> None:
         blocks: dict[int, Json] = {}
         counts: dict[str, int] = {}
-        async with await self._messages.create(
-            model=self.endpoint.model,
-            max_tokens=_MAX_TOKENS,
-            system=request.system,
-            messages=[],
-            cache_control={"type": "ephemeral"},
+        # `messages.create` would walk every field of a long history, even as `extra_body`.
+        async with await self._client.post(
+            "/v1/messages",
+            content=msgspec.json.encode(self._body(request)),
+            cast_to=anthropic.types.Message,
             stream=True,
-            extra_body=self._body(request),
+            stream_cls=anthropic.AsyncStream[RawMessageStreamEvent],
         ) as stream:
             async for event in stream:
                 if event.type == "message_start":
@@ -58,10 +57,15 @@ class MessagesApi(Api):
     def _body(self, request: Request) -> Json:
         sides = groupby(request.messages, lambda message: isinstance(message, Assistant))
         body: Json = {
+            "model": self.endpoint.model,
+            "max_tokens": _MAX_TOKENS,
+            "stream": True,
+            "cache_control": {"type": "ephemeral"},
+            "system": request.system,
             "messages": [
                 {"role": "assistant" if is_reply else "user", "content": list(self._blocks(group))}
                 for is_reply, group in sides
-            ]
+            ],
         }
         if request.tools:
             body["tools"] = [
