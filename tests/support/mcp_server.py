@@ -5,6 +5,7 @@ mail.offer("send")                   # from its next start; also mail.set_mode("
 mail.calls, mail.starts              # what it has seen
 """
 
+import gc
 import json
 import os
 import socket
@@ -113,4 +114,7 @@ def serve(folder, descriptor=None):
 
 
 if __name__ == "__main__":
+    # Tests start it dozens of times, so it spends no time on sweeping or on tearing down.
+    gc.disable()
     serve(Path(sys.argv[1]), *sys.argv[2:])
+    os._exit(0)

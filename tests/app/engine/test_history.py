@@ -33,14 +33,20 @@ parts = st.lists(rounds() | messages.map(lambda message: [message]), max_size=10
 histories = parts.map(lambda parts: [item for part in parts for item in part])
 
 
-@pytest.mark.usefixtures("each_api")
+@pytest.fixture
+def ask(bench, each_api):
+    """One client serves every example, since each new one loads the system's certificates."""
+    api = providers.connect(Endpoint(bench.provider, "scripted", bench.options.base_url, ""))
+    with asyncio.Runner() as runner:
+        yield lambda request: runner.run(api.ask(request))
+
+
 @given(history=histories, lost=st.sets(st.integers(0, 20)))
-def test_a_history_that_has_lost_any_records_is_still_accepted(bench, history, lost):
+def test_a_history_that_has_lost_any_records_is_still_accepted(bench, ask, history, lost):
     left = [item for at, item in enumerate(history) if at not in lost]
     request = Request("Be brief.", valid_history([*left, User("Go on.")]))
     bench.script({"text": "Accepted."})
-    api = providers.connect(Endpoint(bench.provider, "scripted", bench.options.base_url, ""))
-    assert asyncio.run(api.ask(request)).text == "Accepted."
+    assert ask(request).text == "Accepted."
 
 
 @given(before=histories, since=st.lists(rounds(), max_size=8), target=st.integers(1000, 40_000))

@@ -79,6 +79,12 @@ def test_a_missing_folder_is_named_and_can_be_replaced(bench):
     assert bench.outputs() == [f"{bench.folder.resolve()}\n"] * 2
 
 
+def test_a_thread_that_records_no_folder_gets_an_empty_one(bench):
+    bench.script(sh("pwd; ls -A"), say("Nothing here."))
+    answer = bench.resume(bench.rollout(cwd="").turn("Hello").id, "Look around.")
+    assert bench.outputs(answer["id"]) == [f"{bench.threads.parent}/folders/{answer['id']}\n"]
+
+
 def test_a_turn_that_ends_on_another_branch_says_so(bench):
     bench.git("init", "-qb", "main")
     bench.git("commit", "-qm", "First", "--allow-empty")
