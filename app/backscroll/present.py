@@ -21,6 +21,10 @@ class Present:
 
     def __init__(self) -> None:
         self._adjusted: dict[str, Thread] = {}
+        self._rows: Sequence[Thread] = ()
+        self._unfinished: list[Thread] = []
+        self._circumstances: object = None
+        self._threads: list[Thread] = []
 
     def threads(
         self, rows: Sequence[Thread], sources: Sequence[SourceState], marks: Mapping[str, Marking]
@@ -28,6 +32,22 @@ class Present:
         originals = [state for state in sources if state.source.access is not Access.KEPT]
         offline = _origins(originals) - _origins(each for each in originals if not each.offline)
         local = _origins(each for each in originals if each.source.access is Access.LOCAL)
+        if rows is not self._rows:
+            self._rows, self._circumstances = rows, None
+            self._unfinished = [row for row in rows if row.unfinished and not row.kept]
+        running = {row.row for row in self._unfinished if _is_running(row, local)}
+        if (marks, offline, running) != self._circumstances:
+            self._circumstances = (marks, offline, running)
+            self._threads = self._adjust(rows, marks, offline, running)
+        return list(self._threads)
+
+    def _adjust(
+        self,
+        rows: Sequence[Thread],
+        marks: Mapping[str, Marking],
+        offline: set[Origin],
+        running: set[int],
+    ) -> list[Thread]:
         remotes = {_clone(row): row.remote_url for row in rows if row.remote_url and row.cwd}
         before, self._adjusted = self._adjusted, {}
         threads = []
@@ -37,7 +57,7 @@ class Present:
                 fields |= _marked(thread, marking)
             if offline and not thread.kept and thread.origin in offline:
                 fields["offline"] = True
-            if thread.unfinished and not thread.kept and _is_running(thread, local):
+            if thread.row in running:
                 fields |= {"state": State.RUNNING, "cause": None, "dismissed": False}
             # Few agents record the remote, but another thread in the same folder may have.
             if not thread.remote_url and (url := remotes.get(_clone(thread))):

@@ -1,6 +1,5 @@
 """A failure snapshot in words: the sentences of its card, and a report to share."""
 
-import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
@@ -8,6 +7,7 @@ from functools import partial
 
 import msgspec
 
+from backscroll.markup import fenced, inline_code
 from backscroll.masking import homes_of, mask
 from backscroll_scanner.model import Cause, Event, Status, Thread
 from backscroll_scanner.readers.registry import READERS
@@ -181,26 +181,15 @@ class _Report:
         if len(memory) <= _MEMORY_BYTES:
             memory = msgspec.json.format(memory)
         head = self._hide(memory[: _MEMORY_BYTES + _SECRET_BYTES].decode(errors="replace"))
-        yield _fenced(head[:_MEMORY_BYTES], "json")
+        yield fenced(head[:_MEMORY_BYTES], "json")
         if len(memory) > _MEMORY_BYTES:
             yield f"This is the start of {len(memory):,} bytes."
 
     def _code(self, text: str) -> str:
-        text = " ".join(self._hide(text).split())
-        ticks = _longer_ticks(text, 1)
-        return f"{ticks} {text} {ticks}" if "`" in text or not text else f"`{text}`"
+        return inline_code(self._hide(text))
 
     def _block(self, text: str, limit: int = _TEXT_CHARACTERS) -> str:
         text, half = self._hide(text).strip("\n"), limit // 2
         if len(text) > limit:
             text = f"{text[:half]}\n[… {len(text) - limit:,} characters left out …]\n{text[-half:]}"
-        return _fenced(text, "text")
-
-
-def _fenced(text: str, language: str) -> str:
-    fence = _longer_ticks(text, 3)
-    return f"{fence}{language}\n{text}\n{fence}"
-
-
-def _longer_ticks(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+        return fenced(text, "text")

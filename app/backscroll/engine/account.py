@@ -1,10 +1,10 @@
 """True accounts of a turn, written from its tool records with no model's help."""
 
-import re
 from collections.abc import Sequence
 
 from backscroll.engine.journal import Step
 from backscroll.engine.text import start_of
+from backscroll.markup import fenced, inline_code
 from backscroll_scanner.model import Status
 
 FOR_A_MODEL = 16_000
@@ -45,7 +45,7 @@ def fixed_checkpoint(steps: Sequence[Step]) -> str:
 
 
 def interruption_summary(request: str, steps: Sequence[Step], reason: str | None) -> str:
-    asked = f"You had asked:\n\n{_fenced(start_of(request, _OUTPUT_CHARACTERS))}"
+    asked = f"You had asked:\n\n{fenced(start_of(request, _OUTPUT_CHARACTERS))}"
     parts = (
         "The last turn was interrupted, and I have not gone on with it.",
         asked if request.strip() else "",
@@ -75,24 +75,9 @@ def _omission(count: int) -> str:
 
 
 def _record(step: Step) -> str:
-    name = _code(start_of(step.call.name, _NAME_CHARACTERS))
-    given = f" {_code(start_of(step.call.input, _INPUT_CHARACTERS))}" if step.call.input else ""
+    name = inline_code(start_of(step.call.name, _NAME_CHARACTERS))
+    given = (
+        f" {inline_code(start_of(step.call.input, _INPUT_CHARACTERS))}" if step.call.input else ""
+    )
     output = start_of(step.output, _OUTPUT_CHARACTERS).strip("\n")
-    return f"{name} ({step.status}){given}\n{_fenced(output)}"
-
-
-# Replies are Markdown, in which what a tool printed must stay text.
-
-
-def _code(text: str) -> str:
-    ticks, text = _longer_than_any_in(text), " ".join(text.split())
-    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
-
-
-def _fenced(text: str) -> str:
-    fence = _longer_than_any_in(text).ljust(3, "`")
-    return f"{fence}\n{text}\n{fence}"
-
-
-def _longer_than_any_in(text: str) -> str:
-    return "`" + max(re.findall("`+", text), key=len, default="")
+    return f"{name} ({step.status}){given}\n{fenced(output)}"

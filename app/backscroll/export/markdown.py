@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from backscroll.export.outline import Heading, Step
+from backscroll.markup import fenced
 from backscroll_scanner.model import Kind
 
 # Whole escape sequences, then any control character but tab and newline.
@@ -33,8 +34,7 @@ def transcript(heading: Heading, steps: Iterable[Step]) -> Iterator[str]:
         if step.prose.strip():
             yield "\n" + "".join(f"{line}\n" for line in _inert(step.prose))
         for block in step.blocks:
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("```+", block.text))])
-            yield f"\n{fence}{block.language}\n{block.text.rstrip()}\n{fence}\n"
+            yield f"\n{fenced(block.text.rstrip(), block.language)}\n"
 
 
 def _inert(prose: str) -> Iterator[str]:

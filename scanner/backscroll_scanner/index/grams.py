@@ -16,7 +16,7 @@ SIGNATURE_BYTES = BITS // 8
 _PIECE_BYTES = 28 * 1024  # more would fill a signature
 _OVERLAP_BYTES = 128  # a word is looked up by this many of its bytes at most
 _SHORTEST_BYTES = 3
-_MOST_PROBES = 24
+_MOST_PROBES = 64
 _SHIFT = np.uint32(32 - 15)
 _TRIPLE = np.uint32(0x9E3779 << 8)
 _FIVE = np.uint32(0x85EBCA6B)
@@ -37,8 +37,9 @@ def probes(folded: bytes) -> list[int]:
     if len(folded) < _SHORTEST_BYTES:
         return []
     windows = reversed(list(_hashes(folded[:_OVERLAP_BYTES])))
-    bits = [bit for hashes in windows for bit in _thinned(hashes.tolist())]
-    return list(dict.fromkeys(bits))[:_MOST_PROBES]
+    bits = [bit for hashes in windows for bit in hashes.tolist()]
+    bits = list(dict.fromkeys(bits))
+    return bits[:: -(-len(bits) // _MOST_PROBES)]
 
 
 def transposed(matrix: Bytes) -> Bytes:
@@ -70,7 +71,3 @@ def _hashes(text: bytes) -> Iterator[NDArray[np.uint32]]:
         fives += triples[2:]
         fives >>= _SHIFT
         yield fives
-
-
-def _thinned(bits: list[int]) -> list[int]:
-    return bits[:: -(-len(bits) // 16)]

@@ -22,14 +22,17 @@ class View:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._rows: dict[int, Thread] = {}
+        self._listed: list[Thread] = []
         self._seen = (0, 0, 0)  # generation, revision, dropped threads
         self._lock = threading.Lock()
 
     def threads(self) -> list[Thread]:
-        """Give every row. Only those that changed since the last call are loaded."""
+        """Give every row, as the same list while nothing changes. Only changed rows are loaded."""
         with self._lock, self._store.reading() as db:
             generation, revision, dropped = self._seen
             now = (self._store.generation, counter(db, "revision"), counter(db, "dropped threads"))
+            if now == self._seen:
+                return self._listed
             if now[0] != generation:
                 self._rows, revision = {}, 0
             if now[2] != dropped and self._rows:
@@ -41,8 +44,8 @@ class View:
                     self._rows[row] = _decode_thread(summary)
                 else:
                     self._rows.pop(row, None)
-            self._seen = now
-            return list(self._rows.values())
+            self._seen, self._listed = now, list(self._rows.values())
+            return self._listed
 
     def outline(self, thread: Thread) -> Outline:
         with self._store.reading() as db:

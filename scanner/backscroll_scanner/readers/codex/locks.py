@@ -16,7 +16,7 @@ _BSD_FLOCK = "qqihh"  # start, length, pid, type, whence
 def is_held(thread: Thread) -> bool | None:
     if thread.host is not None:
         return None
-    lock = Path(thread.origin.path, "thread-writer-locks", f"{thread.id}.lock")
+    lock = f"{thread.origin.path}/thread-writer-locks/{thread.id}.lock"
     try:
         return _is_locked(lock)
     except FileNotFoundError:
@@ -30,8 +30,8 @@ def _takes_locks(version: str) -> bool:
     return match is not None and (int(match[1]), int(match[2])) >= _FIRST_LOCKING_VERSION
 
 
-def _is_locked(lock: Path) -> bool | None:
-    inode = lock.stat().st_ino
+def _is_locked(lock: str) -> bool | None:
+    inode = os.stat(lock).st_ino
     if sys.platform == "linux":
         # The device is left out: btrfs and overlayfs give `stat` another than they list here.
         holder = rf"^\d+: FLOCK +\w+ +WRITE +\S+ +\w+:\w+:{inode} "
@@ -44,12 +44,12 @@ def _is_locked(lock: Path) -> bool | None:
 
         # Here `flock` and record locks share one table, so asking about one finds the other.
         question = struct.pack(_BSD_FLOCK, 0, 0, 0, fcntl.F_WRLCK, os.SEEK_SET)
-        with lock.open("rb") as stream:
+        with open(lock, "rb") as stream:
             answer = fcntl.fcntl(stream, fcntl.F_GETLK, question)
         return bool(struct.unpack(_BSD_FLOCK, answer)[3] != fcntl.F_UNLCK)
     else:
         # Windows refuses to read a locked file. A read that works is taken to prove nothing.
-        with lock.open("rb", buffering=0) as stream:
+        with open(lock, "rb", buffering=0) as stream:
             try:
                 stream.read(1)
             except PermissionError:
