@@ -3,11 +3,21 @@
 import html
 from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QLabel, QToolButton, QWidget
+from PySide6.QtWidgets import QDialog, QLabel, QToolButton, QWidget
 
 from backscroll.ui import icons
+
+
+class GrowingDialog(QDialog):
+    """Makes room for wrapped text that appears later. Qt would squash the fields instead."""
+
+    def event(self, event: QEvent) -> bool:
+        handled = super().event(event)
+        if event.type() is QEvent.Type.LayoutRequest and self.isVisible():
+            self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
+        return handled
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:

@@ -1,14 +1,14 @@
 """Asks for a model when a thread is to go on and there is none."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QPushButton, QVBoxLayout, QWidget
 
 from backscroll.ui.session import Session
 from backscroll.ui.settings.model_page import ModelPage
-from backscroll.ui.widgets import label
+from backscroll.ui.widgets import GrowingDialog, label
 
 
-class ModelDialog(QDialog):
+class ModelDialog(GrowingDialog):
     """It is accepted once the model has answered and is saved."""
 
     def __init__(self, session: Session, parent: QWidget) -> None:

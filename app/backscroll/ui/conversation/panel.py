@@ -29,6 +29,7 @@ class ConversationPanel(QFrame):
         self._session = session
         self.conversations = Conversations(session, self)
         self.view: ConversationView | None = None  # built on first use
+        self._left_typing: Live | None = None  # its composer had the focus when it was hidden
         self.waiting = QPushButton(self, flat=True)
         self.waiting.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.waiting.clicked.connect(self._show_waiting)
@@ -100,6 +101,8 @@ class ConversationPanel(QFrame):
         if live and not self.view:
             self.view = self._build_view()
         if self.view:
+            if live is None and self.window().focusWidget() is self.view.composer:
+                self._left_typing = self.view.live or self._left_typing
             self.view.show_live(live)
         if waiting:
             title = short_title(waiting).replace("&", "&&")
@@ -107,6 +110,9 @@ class ConversationPanel(QFrame):
         self.waiting.setVisible(waiting is not None)
         self.setVisible(bool(live or waiting))
         self.conversing.emit(live is not None)
+        if live and live is self._left_typing:  # as when the window moves on to a continuation
+            self._left_typing = None
+            self.focus_composer()
 
     def _build_view(self) -> "ConversationView":
         from backscroll.ui.conversation.view import ConversationView

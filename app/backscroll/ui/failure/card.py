@@ -138,7 +138,8 @@ class FailureCard(QFrame):
         failed = snapshot.cause.state is State.FAILED
         pressing = failed and not (dismissed or snapshot.recovered)
         icon = "failed" if failed else "interrupted"
-        self._dress("alert" if pressing else "card", icon, "failure" if pressing else "muted")
+        tinted = pressing and not self._expanded  # a whole pane of red is hard to read
+        self._dress("alert" if tinted else "card", icon, "failure" if pressing else "muted")
         self.heading.setText(report.headline(snapshot))
         self.explanation.show_text("Dismissed." if dismissed else report.explanation(snapshot))
         undo = "Undo dismissal" if dismissed else "Dismiss"

@@ -14,6 +14,7 @@ from backscroll.ui.failure.pages import Page
 from backscroll.ui.transcript.diff import DiffHighlighter, count_lines
 from backscroll.ui.transcript.excerpt import one_line
 from backscroll_scanner.model import Event, Status
+from backscroll_scanner.places import base_name
 from backscroll_scanner.snapshot import Edit, Snapshot
 
 _Index = QModelIndex | QPersistentModelIndex
@@ -200,7 +201,8 @@ def _call_row(call: Event, position: int | None, by_output: bool) -> Row:
     status = report.outcome_word(call.status).capitalize()
     time = report.moment(call.time, "%H:%M:%S") if call.time else ""
     took = report.span(call.duration) if call.duration else ""
-    gist = call.output if by_output else report.subject(call)
+    files = ", ".join(base_name(change.path) for change in call.changes)
+    gist = call.output if by_output else files or call.input
     heading = f"{call.name}: {report.outcome(call)}"
     parts = (f"{heading}\n{call.input}".rstrip(), call.output or report.no_output(call))
     return Row((status, call.name, gist, time, took), parts, position, call.status)

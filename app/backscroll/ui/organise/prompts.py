@@ -26,7 +26,7 @@ class LinePrompt(QDialog):
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumWidth(460)
-        self.field = QLineEdit(text, maxLength=LONGEST_NAME, clearButtonEnabled=True)
+        self.field = QLineEdit(text, maxLength=LONGEST_NAME)
         self.field.setAccessibleName(title)
         kinds = QDialogButtonBox.StandardButton
         buttons = QDialogButtonBox(kinds.Save | kinds.Cancel)

@@ -3,12 +3,15 @@
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QSizePolicy, QWidget
 
 from backscroll.ui import widgets
 from backscroll.ui.transcript.scrollbar import ERRORS
 from backscroll.ui.transcript.view import TranscriptView
 from backscroll_scanner.outline import TOOLS, Mark, Outline
+
+_ROOM_FOR_ARROWS = 470
 
 
 class Chip(QFrame):
@@ -65,3 +68,9 @@ class Chips(QWidget):
         layout.addWidget(self.find_button)
         # Large counts must not push the splitter.
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a narrow pane one arrow gives way to the counts. The other goes all the way round."""
+        super().resizeEvent(event)
+        for chip in (self.prompts, self.replies, self.tools, self.errors):
+            chip.previous.setVisible(self.width() >= _ROOM_FOR_ARROWS)

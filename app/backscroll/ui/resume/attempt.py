@@ -70,9 +70,10 @@ class Attempt(QObject):
                 self._session.change_setting(("resume", "ways", agent), way)
             self.resume(way)
 
-        # A way that only this thread cannot take stays the usual one.
-        remember = agent not in self._session.library.settings.resume.ways
+        # What one odd thread forces on the user must not become the usual way.
         offers = ways.ways_for(self._thread)
+        is_free = not any(offer.obstacle for offer in offers)
+        remember = is_free and agent not in self._session.library.settings.resume.ways
         self._ask(WayQuestion(READERS[agent].label, offers, take, self._window, remember=remember))
 
     def _continuation(self) -> Thread | None:

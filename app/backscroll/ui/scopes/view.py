@@ -65,7 +65,9 @@ class ScopeList(RowList[Scope]):
         else:
             line = Line(painter, box.adjusted(21 - _INDENT, 0, 0, 0), theme.CONTROL)
         line.last_text(f"{row.count:,}", colours.muted)
-        line.text(row.label, colours.text, elide=Qt.TextElideMode.ElideMiddle)
+        modes = Qt.TextElideMode
+        elide = modes.ElideMiddle if row.icon == "branch" else modes.ElideRight
+        line.text(row.label, colours.text, elide=elide)
 
     def _rebuild_soon(self) -> None:
         """Counting a large history takes a while, so the list of threads goes first."""

@@ -1,7 +1,7 @@
 """The search box. Values are offered as a filter is typed, and Tab completes any word."""
 
 from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QResizeEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from backscroll.ui import icons
@@ -11,6 +11,8 @@ from backscroll.ui.session import Session
 from backscroll_scanner.index.query import Token
 
 _ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+# On Linux a text field would take these from the menus, and the focus is here most of the time.
+_MENU_KEYS = ("Ctrl+D", "Ctrl+E", "Ctrl+K", "Ctrl+U")
 
 
 class SearchBox(QLineEdit):
@@ -33,11 +35,14 @@ class SearchBox(QLineEdit):
         session.threads_changed.connect(self._forget_values)
 
     def event(self, event: QEvent) -> bool:
-        # Tab never reaches `keyPressEvent`.
-        pressed = event.type() is QEvent.Type.KeyPress
-        if isinstance(event, QKeyEvent) and pressed and self._handle(event.key()):
-            event.accept()
-            return True
+        if isinstance(event, QKeyEvent):
+            keys = QKeySequence(event.keyCombination()).toString()
+            if event.type() is QEvent.Type.ShortcutOverride and keys in _MENU_KEYS:
+                return False
+            # Tab never reaches `keyPressEvent`.
+            if event.type() is QEvent.Type.KeyPress and self._handle(event.key()):
+                event.accept()
+                return True
         return super().event(event)
 
     def focusOutEvent(self, event: QFocusEvent) -> None:

@@ -50,7 +50,7 @@ class SettingsDialog(QDialog):
         buttons.button(QDialogButtonBox.StandardButton.Close).setAutoDefault(False)
         buttons.rejected.connect(self.reject)
         page = QVBoxLayout()
-        page.setContentsMargins(8, 8, 16, 12)
+        page.setContentsMargins(12, 16, 16, 12)
         page.addWidget(Complaint(session))
         page.addWidget(self.pages, 1)
         page.addWidget(buttons)

@@ -48,7 +48,7 @@ class IntegrationsPage(QWidget):
             "The engine can use the tools of MCP servers: those of the thread's own agent, and "
             f"each [mcp_servers.NAME] table in {folders.settings_file()}."
         )
-        layout.addWidget(label(introduction, wrap=True))
+        layout.addWidget(label(introduction, "muted", wrap=True))
         layout.addWidget(self.tree, 1)
         layout.addWidget(self.detail)
         layout.addLayout(footer)

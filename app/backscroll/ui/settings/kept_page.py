@@ -89,6 +89,7 @@ class KeptPage(QWidget):
         footer.addWidget(self.space, 1)
         footer.addWidget(self.forget_button)
         layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(widgets.label(_EXPLANATION, "muted", wrap=True))
         layout.addWidget(widgets.label("Also keep every thread of", "heading"))
         layout.addLayout(boxes)

@@ -6,7 +6,6 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QComboBox,
-    QDialog,
     QDialogButtonBox,
     QFileDialog,
     QFormLayout,
@@ -25,7 +24,7 @@ from backscroll_scanner.sources.ssh import configured_hosts, join_address
 _WIDTH = 480
 
 
-class _AddDialog(QDialog):
+class _AddDialog(widgets.GrowingDialog):
     def __init__(self, session: Session, parent: QWidget, title: str, explanation: str) -> None:
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QDateTime, QLocale, Qt, QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import (
     QHBoxLayout,
@@ -18,6 +18,7 @@ from backscroll import sources
 from backscroll.ui import background, icons, theme, widgets
 from backscroll.ui.session import Session
 from backscroll.ui.settings.source_dialogs import AddFolderDialog, AddHostDialog
+from backscroll.ui.transcript.wording import short_time
 from backscroll_scanner.readers.registry import READERS
 from backscroll_scanner.sources.source import Access, SourceState
 
@@ -125,10 +126,7 @@ class SourcesPage(QWidget):
 
 
 def _item(state: SourceState) -> QTreeWidgetItem:
-    seen = "Never"
-    if state.last_seen:
-        moment = QDateTime.fromSecsSinceEpoch(int(state.last_seen))
-        seen = QLocale().toString(moment, QLocale.FormatType.ShortFormat)
+    seen = short_time(state.last_seen) or "Never"
     item = QTreeWidgetItem([state.source.name, sources.state_of(state).capitalize(), seen])
     item.setIcon(0, icons.icon("host" if state.source.host else "folder"))
     item.setToolTip(0, widgets.tooltip(state.source.name))

@@ -3,11 +3,13 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QVBoxLayout, QWidget
 
+from backscroll.report import counted
 from backscroll.ui import widgets
 from backscroll.ui.session import Session
 from backscroll_scanner.sources.source import SourceState
 
 _MOST_SOURCES = 2
+_MOST_FOLDERS = 4
 _LONGEST_QUERY = 120
 
 
@@ -55,6 +57,8 @@ class EmptyList(QWidget):
             heading, detail = "No threads found", self._folders_tried()
         self.heading.setText(heading)
         self.detail.setText(detail)
+        tried = (folder for state in session.sources for folder in state.tried)
+        self.detail.setToolTip("" if session.threads else widgets.tooltip("\n".join(tried)))
         self.clear.setVisible(bool(session.threads and query.strip()))
         self.add_source.setVisible(not session.threads and not indexing)
 
@@ -70,5 +74,8 @@ class EmptyList(QWidget):
 def _looked_in(state: SourceState) -> str:
     if state.offline:
         return f"{state.source.name} is offline."
-    tried = ", ".join(folder.removeprefix(f"{state.source.path}/") for folder in state.tried)
+    names = [folder.removeprefix(f"{state.source.path}/") for folder in state.tried]
+    tried = ", ".join(names[:_MOST_FOLDERS])
+    if rest := names[_MOST_FOLDERS:]:
+        tried += f" and {counted(len(rest), 'other folder')}"
     return tried and f"In {state.source.name}, Backscroll looked for {tried}."

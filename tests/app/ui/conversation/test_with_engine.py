@@ -31,6 +31,8 @@ def test_resume_type_approve_and_see_the_reply(desk, bench, provider):
     assert desk.view.composer.hasFocus()
     desk.say("Make a file.")
     assert desk.approval() == "touch made"
+    desk.wait(lambda: desk.shown and desk.shown.parent_key == original.key)
+    assert desk.view.composer.hasFocus()
     assert not (bench.folder / "made").exists()
     desk.approve()
     desk.wait(lambda: desk.view.reply.toPlainText().startswith("Made"))

@@ -134,6 +134,7 @@ def test_an_empty_home_names_the_folders_tried(qtbot, window):
     empty = window.threads.empty
     wait(qtbot, lambda: ".codex" in empty.detail.text())
     assert empty.heading.text() == "No threads found"
+    assert ".openhuman" in empty.detail.toolTip()
     assert empty.add_source.isVisible()
 
 
