@@ -11,6 +11,7 @@ from pathlib import Path
 import msgspec
 import zstandard
 
+# Raise it with any change to the schema, to a stored struct or to the signatures.
 # It is in the file's name, so two releases never fight over one file.
 VERSION = 1
 

@@ -20,13 +20,13 @@ from backscroll.ui.session import Session
 from backscroll.ui.settings.source_dialogs import AddFolderDialog, AddHostDialog
 from backscroll.ui.transcript.wording import short_time
 from backscroll_scanner.readers.registry import READERS
-from backscroll_scanner.sources.source import Access, SourceState
+from backscroll_scanner.sources.source import SourceState
 
 _RELOAD_MS = 5000  # being seen again is no news to the rest of the window
 _STATE_COLUMN = 1
 _EXPLANATION = (
     "Threads are read from your home folder, and from the folders and hosts that you add. "
-    "Nothing in a source is changed, and its threads stay readable while it is offline."
+    "Scanning changes nothing in a source, and its threads stay readable while it is offline."
 )
 
 
@@ -97,7 +97,6 @@ class SourcesPage(QWidget):
             self._listing.run(self._session.library.sources, self._show, self._session.complain)
 
     def _show(self, states: list[SourceState]) -> None:
-        states = [state for state in states if state.source.access is not Access.KEPT]
         if states == self._states:
             return
         chosen = self._chosen()
