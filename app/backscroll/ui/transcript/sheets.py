@@ -57,7 +57,7 @@ class Sheets:
         plan, thread = self._plan, self._feed.thread_shown
         assert thread is not None
         run = plan.run_at(block.position)
-        speaker = READERS[thread.agent].label if plan.begins_answer(block) else ""
+        speaker = self._speaker(thread, block) if plan.begins_answer(block) else ""
         in_run = bool(run) and block.is_event
         setting = Setting(speaker, plan.is_open(block), block in self.expanded, in_run)
         composer = Composer(self.look, self.words, thread.cwd, setting)
@@ -75,6 +75,12 @@ class Sheets:
         self._checked.add(block)
         if len(self._made) > _KEPT:
             self._checked.discard(self._made.popitem(last=False)[0])
+
+    def _speaker(self, thread: Thread, block: Block) -> str:
+        """A continuation begins with what another agent said."""
+        parent = READERS.get(thread.details.get("parent_agent", ""))
+        event = self._feed.event_at(block.position) if parent else None
+        return (parent if parent and event and event.inherited else READERS[thread.agent]).label
 
     def _summary(self, run: range) -> tuple[str, bool, bool]:
         outline = self._plan.outline

@@ -108,6 +108,7 @@ def _identify(identity: records.Identity, out: Recorder) -> None:
         facts.title, facts.parent_id = identity.title, identity.parent_id
         if identity.parent_id and identity.parent_origin:
             facts.details["parent_key"] = identity.parent_origin.key_of(identity.parent_id)
+            facts.details["parent_agent"] = identity.parent_origin.agent
         if identity.host:
             facts.details["host"] = identity.host
     if identity.id == facts.id:
