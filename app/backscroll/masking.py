@@ -33,20 +33,32 @@ _TOKEN_SHAPES = (
     r"(?:sk[-_]|gh[pousr]_|github_pat_|glpat-|AKIA|AIza|xox.-|hf_|eyJ)[\w.-]{1,200}+(?=…)",
 )
 # A word starts here, also after an escape such as the \n of JSON or a terminal's colour.
-_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=[\[;]\dm)|(?<=[\[;]\d\dm)|(?<=\[m)|(?<=%3D|%20))"
+_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=[\[;]\dm)|(?<=[\[;]\d\dm)|(?<=\[[mK])|(?<=%3D|%20))"
 _FIRST_LETTER = r"(?=[sSrwgAyGxhndltpe\d])"  # only for speed
 _TOKEN = rf"{_FIRST_LETTER}{_START}(?:{'|'.join(_TOKEN_SHAPES)})"
+# A colour can part a secret from its name, or split it. One that marks where it starts is of use.
+_COLOUR = rf"\x1b\[[\d;]{{0,40}}[mK](?!{_TOKEN}|-----BEGIN)"
 
-# If its end was cut off, a key goes on for as long as there is Base64.
+# If its end was cut off, a key goes on for as long as there is Base64, on numbered lines too.
 _PRIVATE_KEY = (
     r"-----BEGIN[A-Z0-9 ]{0,30} PRIVATE KEY(?: BLOCK)?-----"
     r"(?:(?:[^-]++|-(?!----))*+-----END[A-Z0-9 ]{0,50}-----"
-    r"|(?:(?:\s|\\[nr])*+[+-]?[A-Za-z0-9+/=]{16,}+)*)"
+    r"|(?:(?:\s|\\[nr])*+(?:\d{1,6}[\t→:|] ?)?[+-]?[A-Za-z0-9+/=]{16,}+)*)"
 )
 
 # In each of these, the group is the secret, and what comes before it gives it away.
 _INTRODUCED = (
     r"://[^\s:/@\"']{0,200}:([^\s/\"']{1,500})@",
+    r"https?://([\w-]{32,500})@",
+    r"PASSW(?:OR)?D=(?![$<{%*=\[])([^\s\"'`\\]{4,500}+)(?<![(\[])",
+    r"PASSW(?:OR)?D='(?![<{%*]|\$\{|\$[A-Z_]+')([^\n']{4,500})'",
+    r"(?:PASSWORD|SECRET|TOKEN|_KEY)(?:_[A-Z0-9]{1,20}){1,2}=[\"']?"
+    r"(?=[A-Za-z]{0,40}\d)([A-Za-z0-9+/=-]{16,})",
+    r"(?i:secret_?access_?key)[ =:\"']{1,5}([A-Za-z0-9+/]{40,})",
+    r"(?:\"auth\": ?\"|client-key-data: )([A-Za-z0-9+/=]{16,})",
+    r"<[Pp]assword>(?![$<{])([^\s<]{4,500})</",
+    r"(?:sshpass -p ?|mysql(?:dump)? [^\n]{0,200}?(?<= )-p)[\"']?(?!\$)([^\s\"'\\]{4,})",
+    r"(?i:authorization): (?=[\w.~+/=-]{0,40}\d)([\w.~+/=-]{16,})",
     r"(?i:authorization)\\?[\"']?\s{0,3}[:=]\s{0,3}\\?[\"']?[A-Za-z]{3,12} "
     r"(?![$<{])([\w.~+/=-]{6,})",
     r"[Bb]earer (?=[\w.~+/=-]{0,40}\d|[\w.~+/=-]{24})([\w.~+/=-]{8,})",
@@ -65,9 +77,9 @@ _SECRET_NAME = (
 )
 _ASSIGNMENT = (
     rf"(?=[_PpSsTtCcAaEeLlMm])(?P<name>{_SECRET_NAME})"
-    r"(?:\\?[\"'])?(?P<sign>[ \t]{0,20}(?::=|=>|[:=])[ \t]{0,20})"
+    r"(?:\\?[\"']\]?|\*\*|: str(?= =))?(?P<sign>[ \t]{0,20}(?::=|=>|:\*\*|[:=])[ \t]{0,20})"
     r"(?:\\?(?P<quote>[\"'])(?P<quoted>(?:(?!\\?(?P=quote))[^\n]){4,500})(?=\\?(?P=quote))"
-    r"|\\?[\"']?(?P<bare>[^\s\"'`\\,;&<>(){}\[\]]{4,}+)(?![(\[{]))"
+    r"|\\?[\"'`]?(?P<bare>[^\s\"'`\\,;&<>(){}\[\]]{4,}+)(?P<bracket>[(\[{])?)"
 )
 _REFERENCE = r"[=$<{%~*]|\.{0,2}/\w+/|(?i:none|null|true|false|undefined|string)$"
 _IDENTIFIER = r"[A-Za-z_][A-Za-z_]*\d?(?:\.\w+)*[:.!?]?|[\d.]{1,7}"
@@ -78,10 +90,11 @@ _PATH_START = (
     r"(?:(?<![\w.~/)\]}-])|(?<=\\[nrt])|(?<=\dm)|(?<=file://)"
     r"|(?<= -[A-Za-z])|(?<=\b[ab])|(?<=\b[ab]/))"
 )
+_FOLDER_START = r"(?:(?<=/-)|(?<=/--))"  # of a folder that an agent has named after a path
 _ANY_HOME = (
     rf"(?=/){_PATH_START}(?:(?:/var|/mnt/[a-z]|/[a-z])?/(?:home|Users)/{_NAME}|/root(?![\w.-]))"
     rf"|\b[A-Za-z]:(?:\\{{1,4}}|/)Users(?:\\{{1,4}}|/){_NAME}"
-    r"|(?<=/-)(?:home|Users)-\w+"  # a folder that is named after a path
+    rf"|{_FOLDER_START}(?:home|Users)-\w+"
 )
 
 
@@ -93,15 +106,26 @@ def _compiled(pattern: str, flags: int = 0) -> re.Pattern[str]:
 
 def mask(text: str, homes: Sequence[str] = ()) -> str:
     """Secrets become `[masked]`. The user's home, `homes` and any usual home become `~`."""
+    plain = _compiled(_COLOUR, re.ASCII).sub("", text) if "\x1b" in text else text
+    masked = _without_homes(_without_secrets(plain), homes)
+    return text if masked == plain else masked
+
+
+def _without_secrets(text: str) -> str:
     text = _compiled(_PRIVATE_KEY).sub(MASK, text)
     text = _compiled(_TOKEN, re.ASCII).sub(MASK, text)
     for pattern in _INTRODUCED:
         text = _compiled(pattern).sub(_without_secret, text)
-    text = _compiled(_ASSIGNMENT).sub(_without_value, text)
+    return _compiled(_ASSIGNMENT).sub(_without_value, text)
+
+
+def _without_homes(text: str, homes: Sequence[str]) -> str:
     for home in sorted({str(Path.home()), *homes}, key=len, reverse=True):
         if len(home := home.rstrip("/\\")) > 2 and home in text:
             start = _PATH_START if home.count("/") == 1 else ""  # `/app` is also in `src/app`
             text = _compiled(rf"{start}{re.escape(home)}(?![\w-]|\.\w)").sub("~", text)
+        if "/-" in text and (dashed := re.sub(r"[^A-Za-z0-9]", "-", home).strip("-")):
+            text = _compiled(rf"{_FOLDER_START}{dashed}(?!\w)").sub("~", text)
     return _compiled(_ANY_HOME).sub("~", text)
 
 
@@ -149,7 +173,7 @@ def _without_value(match: re.Match[str]) -> str:
     """Code such as `token = next_token` holds no secret, and stays readable."""
     group = "quoted" if match["quoted"] else "bare"
     value, name = match[group], match["name"]
-    if _compiled(_REFERENCE).match(value):
+    if match["bracket"] or _compiled(_REFERENCE).match(value):
         return match[0]
     is_setting = match["sign"] == "=" and (name.isupper() or "pass" in name)
     is_password = "pass" in name.lower() and match["sign"] == ": " and value.lower() != "password"

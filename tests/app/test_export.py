@@ -89,6 +89,23 @@ def test_markdown_keeps_code_and_closes_what_a_reply_left_open(home, export):
     assert "```\nred\n</code>" in html
 
 
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "a\n\n    ```\n<img src=x>",
+        "- a\n  ```\n<img src=x>",
+        "```\n    ```\n```\nb",
+        "a `\nb ` <img src=x> `",
+    ],
+)
+def test_odd_fences_and_spans_let_no_tag_through(home, export, reply):
+    rollout = Rollout(home / ".codex").turn("Go", reply)
+    rollout.begin().prompt("Next").command("cat", "<img src=x>").complete()
+    html = MarkdownIt().render(export(rollout.id, "md"))
+    assert "img" not in Page(html).tags
+    assert "<p>Next</p>" in html
+
+
 def test_json_is_the_transcript_of_show(home, export):
     rollout = failed_thread(home, "Hello")
     document, library = json.loads(export(rollout.id, "json", masked=False)), export.library

@@ -19,6 +19,7 @@ KEY_START, KEY_END = (f"-----{word} RSA PRIVATE KEY-----" for word in ("BEGIN", 
         f"eyJ{TAIL}.eyJ{TAIL}.{TAIL}",
         f"{KEY_START}\nProc-Type: 4,ENCRYPTED\n\n{TAIL}\nab==\n{KEY_END}",
         f"{KEY_START}\n{TAIL}\n{TAIL}",
+        f"{KEY_START}\n  2\t{TAIL}\n  3\t{TAIL}",
     ],
 )
 def test_a_known_shape_is_masked_wherever_it_stands(secret):
@@ -42,6 +43,19 @@ def test_a_known_shape_is_masked_wherever_it_stands(secret):
         ("postgres://ann:{}@db/shop", "p@ss"),
         ("https://api.example.com/?access_token={}&page=2", TAIL),
         ("login --token {}", TAIL),
+        ("DB_PASSWORD={} psql", "a&b(c).d;e"),
+        ("DB_PASSWORD='{}'", "$ecr3t!"),
+        ("API_TOKEN_PROD={}", TAIL),
+        ("aws configure set aws_secret_access_key {}", f"/a/{TAIL}b"),
+        ("https://{}@example.com/shop.git", TAIL),
+        ('{{"auth": "{}"}}', TAIL),
+        ("<password>{}</password>", "hunter2"),
+        ("mysql -u root -p{} shop", "hunter2"),
+        ("sshpass -p {} ssh box", "hunter2"),
+        ("Authorization: {}", TAIL),
+        ('os.environ["API_KEY"] = "{}"', TAIL),
+        ('api_key: str = "{}"', TAIL),
+        ("**Password:** `{}`", "hunter22"),
         ("https://hooks.slack.com/services/{}", f"T0/B0/{TAIL}"),
     ],
 )
@@ -62,6 +76,10 @@ def test_what_is_introduced_as_a_secret_is_masked(form, secret):
         "password: str",
         "OPENAI_API_KEY=$KEY",
         "max_tokens: 100000",
+        "PASSWORD=os.getenv('PASSWORD')",
+        "TOKEN_URL=https://example.com/oauth2",
+        "mysql --port 3306 -p shop",
+        "\x1b[31mfailed\x1b[0m",
         "if token == other: pass",
         "Unexpected token: identifier",
         "the bearer authentication scheme",
@@ -83,10 +101,26 @@ def test_ordinary_text_stays(text):
         ("/root/shop /rooted", "~/shop /rooted"),
         ("/srv/ann/shop /srv/anna", "~/shop /srv/anna"),
         ("projects/-home-dev-shop", "projects/-~-shop"),
+        ("sessions/--home-dev-shop--", "sessions/--~-shop--"),
+        ("projects/-srv-ann-shop", "projects/-~-shop"),
     ],
 )
 def test_a_home_becomes_a_tilde(text, expected):
     assert mask(text, ["/srv/ann"]) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"\x1b[01;31m\x1b[KAPI_KEY\x1b[m\x1b[K={TAIL}",
+        f"\x1b[01;31m\x1b[Ksk-ant\x1b[m\x1b[K-api03-{TAIL}",
+        f"key\x1b[K{SECRET}",
+        f'\x1b[34;1m"password"\x1b[0m: \x1b[0;32m"{TAIL}"',
+        f"\x1b[35m\x1b[K/home/{TAIL}/shop",
+    ],
+)
+def test_the_colours_of_grep_and_jq_hide_nothing(text):
+    assert TAIL not in mask(text)
 
 
 def test_the_users_own_home_is_masked_wherever_it_is(home):
@@ -106,6 +140,10 @@ def test_json_is_masked_by_names_too_and_the_original_is_left():
 )
 def test_a_huge_repetitive_line_is_got_through(unit):
     assert mask(f"{unit * (400_000 // len(unit))}\n; {SECRET}").endswith(f"; {MASK}")
+
+
+def test_a_huge_chain_of_assignments_is_got_through():
+    assert mask(f"{'PASSWORD=' * 50_000}( {SECRET}").endswith(f" {MASK}")
 
 
 @given(st.text(), st.text())

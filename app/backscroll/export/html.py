@@ -7,13 +7,12 @@ from string import Template
 from typing import TYPE_CHECKING
 
 import backscroll_resources as resources
-from backscroll.export.outline import Block, Heading, Step
+from backscroll.export.outline import LONGEST_MARKDOWN, Block, Heading, Step
 from backscroll_scanner.model import Kind
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-_LONGEST_MARKDOWN = 100_000  # characters; longer prose is shown as it is
 _DIFF_CLASSES = {"+": "added", "-": "removed"}
 
 
@@ -50,7 +49,7 @@ def _step(step: Step) -> str:
 
 
 def _prose(text: str) -> str:
-    return _block(Block(text)) if len(text) > _LONGEST_MARKDOWN else str(_parser().render(text))
+    return _block(Block(text)) if len(text) > LONGEST_MARKDOWN else str(_parser().render(text))
 
 
 def _block(block: Block) -> str:

@@ -2,10 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import TYPE_CHECKING
 
-from backscroll.export.outline import Heading, Step
+from backscroll.export.outline import LONGEST_MARKDOWN, Heading, Step
 from backscroll.markup import fenced
 from backscroll_scanner.model import Kind
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
 
 # Whole escape sequences, then any control character but tab and newline.
 _UNPRINTABLE = re.compile(
@@ -32,9 +37,32 @@ def transcript(heading: Heading, steps: Iterable[Step]) -> Iterator[str]:
         notes = f" ({'; '.join(step.notes)})" if step.notes else ""
         yield f"\n{level} {label}{notes}\n"
         if step.prose.strip():
-            yield "\n" + "".join(f"{line}\n" for line in _inert(step.prose))
+            yield "\n" + _prose(step.prose)
         for block in step.blocks:
             yield f"\n{fenced(block.text.rstrip(), block.language)}\n"
+
+
+def _prose(prose: str) -> str:
+    """Going by lines misjudges some fences and code spans. Such prose is quoted whole."""
+    text = "".join(f"{line}\n" for line in _inert(prose))
+    return text if _is_harmless(text) else f"{fenced(prose.rstrip(), 'text')}\n"
+
+
+def _is_harmless(text: str) -> bool:
+    if not any(mark in text for mark in ("<", "![", "```", "~~~")):
+        return True
+    if len(text) > LONGEST_MARKDOWN:
+        return False
+    blocks = _parser().parse(f"{text}\n---")  # a fence that is left open swallows the rule
+    kinds = {token.type for block in blocks for token in (block, *(block.children or ()))}
+    return blocks[-1].type == "hr" and kinds.isdisjoint(("html_block", "html_inline", "image"))
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark").enable("table")
 
 
 def _inert(prose: str) -> Iterator[str]:

@@ -10,6 +10,8 @@ from backscroll_scanner.readers.registry import READERS
 
 Clean = Callable[[str], str]
 
+LONGEST_MARKDOWN = 100_000  # characters; longer prose is not parsed
+
 _LABELS = {
     Kind.USER: "You",
     Kind.ASSISTANT: "Agent",

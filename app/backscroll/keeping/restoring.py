@@ -16,6 +16,7 @@ from backscroll.resume.machine import SSH_FAILED, ssh_failure
 from backscroll_scanner.model import Command, Origin, Thread
 from backscroll_scanner.reading.root import file_tag
 from backscroll_scanner.sources.kept import KeptFile, read_piece
+from backscroll_scanner.sources.source import Access
 from backscroll_scanner.sources.tree import cause_of
 
 _EXISTS = 17
@@ -38,6 +39,8 @@ def restore(library: Library, thread: Thread) -> list[str]:
     with store.locked(thread.key):
         if (copy := store.copy(thread.key)) is None:
             raise UserError("No copy of this thread is kept, so there is nothing to restore.")
+        if thread.offline or _is_unmounted(library, copy.origin):
+            raise UserError("This thread's source is offline. Restore it when that is back.")
         main, *others = copy.files
         missing = _not_alive(library, copy.origin, others)
         lacks_only_others = missing and file_tag(thread.file) == file_tag(main.path)
@@ -55,6 +58,16 @@ def restore(library: Library, thread: Thread) -> list[str]:
     if not written:
         raise UserError(f"{thread.file} still exists, so there is nothing to restore.")
     return written
+
+
+def _is_unmounted(library: Library, origin: Origin) -> bool:
+    """An empty mount point would take the files, and then pass for the source."""
+    return not origin.host and any(
+        location.origin == origin
+        for state in library.sources()
+        if state.offline and state.source.access is Access.MOUNT
+        for location in state.locations
+    )
 
 
 def _not_alive(library: Library, origin: Origin, files: list[KeptFile]) -> list[KeptFile]:

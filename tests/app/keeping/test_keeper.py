@@ -272,6 +272,24 @@ def test_a_thread_on_a_host_is_kept_and_restored_there(library, sshd):  # noqa: 
     assert [path.read_bytes() for path in rollout.path.parent.iterdir()] == [whole]
 
 
+@pytest.mark.parametrize("deleted", [False, True])
+def test_nothing_is_restored_into_an_empty_mount_point(library, tmp_path_factory, deleted):
+    point = tmp_path_factory.mktemp("mount")
+    rollout = Rollout(point / ".codex").turn("Fix the cart")
+    Rollout(point / ".codex").turn("Another")
+    settings.change(("sources",), [Source(str(point), Access.MOUNT)])
+    library.reload_settings()
+    library.keeper.keep(scanned(library, rollout.id))
+    if deleted:
+        rollout.path.unlink()
+        assert scanned(library, rollout.id).kept
+    shutil.rmtree(point / ".codex")
+    assert "offline" in library.scan()[0]
+    with pytest.raises(UserError, match="offline"):
+        restore(library, library.thread(rollout.id))
+    assert not any(point.iterdir())
+
+
 def test_threads_at_risk_are_counted_by_their_agents_own_setting(home, library):
     now = 1_800_000_000
     for name, days in (("old", 9), ("kept", 9), ("new", 1)):
