@@ -38,7 +38,7 @@ _INSTRUCTIONS = (
 )
 
 ThreadName = Annotated[str, Field(description="A thread's key, its id, or the start of its id")]
-Offset = Annotated[int, Field(ge=0, description="The previous page's next_offset")]
+Offset = Annotated[int, Field(ge=0, lt=2**31, description="The previous page's next_offset")]
 
 
 class Tools:

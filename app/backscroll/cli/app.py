@@ -3,6 +3,7 @@
 import io
 import logging
 import sys
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -83,8 +84,13 @@ def run_command() -> None:
             warn(str(error))
             sys.argv = [argument for argument in sys.argv if argument != "--no-scan"]
             app(prog_name="backscroll")
+        finally:
+            sys.stdout.flush()
     except (UserError, IndexTrouble, OSError) as error:
-        warn(str(error))
+        if not isinstance(error, BrokenPipeError):
+            warn(str(error))
+        with suppress(OSError):  # or Python tries the same write at exit, and changes the status
+            sys.stdout.close()
         sys.exit(1)
     except Exception:
         logging.getLogger(__name__).exception("A command failed")

@@ -8,6 +8,7 @@ from msgspec import Struct
 from backscroll import shell
 from backscroll.errors import UserError
 from backscroll_scanner.model import Command, Thread
+from backscroll_scanner.sources import ssh
 
 _SECONDS = 8
 SSH_FAILED = 255
@@ -65,14 +66,5 @@ def workplace(thread: Thread) -> Machine:
 
 def ssh_failure(host: str, complaints: str) -> NoAnswer:
     """Explain what ssh printed before it gave up."""
-    reason = complaints.strip().rpartition("\n")[2] or "ssh gave no reason"
-    if "Host key verification failed" in complaints:
-        return LoginRefused(
-            f"The host key of {host} is unknown or has changed. "
-            "Connect to it once with ssh in a terminal, and check the key there."
-        )
-    if "Permission denied" in complaints:
-        return LoginRefused(
-            f"{host} refused the login ({reason}). Add your key with ssh-add, and try again."
-        )
-    return NoAnswer(f"{host} is offline: {reason}")
+    kind = LoginRefused if ssh.wants_a_person(complaints) else NoAnswer
+    return kind(f"{host} is offline: {ssh.explain(host, complaints)}")

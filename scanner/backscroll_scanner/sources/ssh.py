@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 _DEEPEST_INCLUDE = 8
+_BAD_HOST_KEY = re.compile("Host key verification failed")
+_REFUSED_LOGIN = re.compile(r"Permission denied \(|Too many authentication failures")
 
 # With nobody to answer, ssh must refuse a password prompt and an unknown host key.
 UNATTENDED = (
@@ -43,12 +45,12 @@ def explain(host: str, complaints: str) -> str:
     """Turn what ssh printed before it ended into a cause and a next step."""
     reason = complaints.strip().rpartition("\n")[2].strip().rstrip(".") or "the connection closed"
     login = f"`ssh {shlex.quote(host)}`"
-    if "Host key verification failed" in complaints:
+    if _BAD_HOST_KEY.search(complaints):
         return (
             f"the host key of {host} is unknown or has changed. "
             f"Run {login} once in a terminal, and check the key there."
         )
-    if "Permission denied (" in complaints or "Too many authentication failures" in complaints:
+    if _REFUSED_LOGIN.search(complaints):
         return (
             f"{host} refused the login (permission denied). Backscroll uses no passwords: "
             "load your key with ssh-add, or install it there with ssh-copy-id."
@@ -56,6 +58,11 @@ def explain(host: str, complaints: str) -> str:
     if "subsystem request failed" in complaints:
         return f"{host} offers no SFTP. Enable `Subsystem sftp` in its sshd_config."
     return f"{host} cannot be reached ({reason}). Check that {login} works."
+
+
+def wants_a_person(complaints: str) -> bool:
+    """Say whether the host is up, and someone at a terminal might get in."""
+    return bool(_BAD_HOST_KEY.search(complaints) or _REFUSED_LOGIN.search(complaints))
 
 
 def configured_hosts() -> list[str]:

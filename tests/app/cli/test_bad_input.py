@@ -180,3 +180,12 @@ def test_a_cache_folder_that_cannot_be_made_is_named(home):
     folders.cache_folder().parent.mkdir(parents=True, exist_ok=True)
     folders.cache_folder().touch()
     assert str(folders.cache_folder()) in backscroll("list", status=1).stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.parametrize("command", ["show", "export"])
+def test_output_to_a_full_disk_fails_plainly(root, command):
+    rollout = Rollout(root).turn("Fix it.")
+    redirected = ["sh", "-c", 'exec "$@" > /dev/full', "sh"]
+    result = backscroll(command, rollout.id, under=redirected, status=1)
+    assert result.stderr.strip().endswith("No space left on device")
