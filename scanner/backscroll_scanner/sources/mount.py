@@ -95,10 +95,9 @@ class MountFiles:
 
     def open(self, path: str) -> BinaryIO:
         with self.reaching():
-            file = io.FileIO(path)
-            stream = cast(BinaryIO, _MountedFile(file, self))
-            _fresh_status(file)  # or reading would end at the size in the cache
-        return stream
+            stream = _MountedFile(io.FileIO(path), self)
+            stream.renew_size()
+        return cast(BinaryIO, stream)
 
     @contextmanager
     def reaching(self) -> Iterator[None]:
@@ -180,6 +179,11 @@ class _MountedFile(io.RawIOBase):
     def __init__(self, file: io.FileIO, files: MountFiles) -> None:
         self._file = file
         self._files = files
+        self._size = 0
+
+    def renew_size(self) -> None:
+        """Or reading would end at the size in the cache."""
+        self._size = _fresh_status(self._file).st_size
 
     def readable(self) -> bool:
         return True
@@ -193,7 +197,12 @@ class _MountedFile(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         with self._files.reaching():
-            return self._file.readinto(memoryview(buffer)[:_LONGEST_READ])
+            size = self._file.readinto(memoryview(buffer)[:_LONGEST_READ])
+        # A dying sshfs answers the reads that were under way with the end of the file.
+        if not size and len(buffer) and self._file.tell() < self._size:
+            self._files.check()
+            raise OSError(errno.EAGAIN, "it ended early while it was read", self._file.name)
+        return size
 
     def close(self) -> None:
         super().close()

@@ -100,3 +100,12 @@ def test_a_connection_that_drops_during_a_read_is_unreachable(host, reached):
             stream.read()
     with pytest.raises(Unreachable):
         files.check()
+
+
+def test_a_mounted_file_that_ends_early_is_not_taken_as_whole(tmp_path):
+    (tmp_path / "log").write_bytes(bytes(100))
+    files = MountFiles(Source(str(tmp_path), Access.MOUNT), print)
+    with files.open(f"{tmp_path}/log") as stream:
+        os.truncate(tmp_path / "log", 40)
+        with pytest.raises(OSError, match="ended early"):
+            stream.read()
