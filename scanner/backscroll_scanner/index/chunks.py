@@ -12,6 +12,8 @@ from backscroll_scanner.model import Event
 CHUNK_CHARACTERS = 18 * 1024
 
 _EVENT_OVERHEAD = 60
+_LEVEL = -1  # a third larger than level 1, but search unpacks it over twice as fast
+_ASCII = bytes(range(128))
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(list[Event]).decode
 
@@ -20,6 +22,7 @@ class Chunk(Struct, frozen=True, array_like=True):
     first: int
     count: int
     weight: int
+    plain: bool  # see `_folded`
     data: bytes
     signatures: bytes
 
@@ -27,12 +30,12 @@ class Chunk(Struct, frozen=True, array_like=True):
 def pack(events: Sequence[Event], first: int) -> list[Chunk]:
     from backscroll_scanner.index import grams  # numpy is slow to import
 
-    packer = zstandard.ZstdCompressor(level=1, write_checksum=True)
+    packer = zstandard.ZstdCompressor(level=_LEVEL, write_checksum=True)
     chunks = []
     for group, weight in _groups(events):
-        folded = folded_text(group).encode()
+        folded, plain = _folded(group)
         data = packer.compress(_encode(group))
-        chunks.append(Chunk(first, len(group), weight, data, grams.signatures(folded)))
+        chunks.append(Chunk(first, len(group), weight, plain, data, grams.signatures(folded)))
         first += len(group)
     return chunks
 
@@ -41,9 +44,20 @@ def unpack(data: bytes) -> list[Event]:
     return _decode(zstandard.decompress(data))
 
 
-def folded_text(events: Iterable[Event]) -> str:
-    # Folding is many times faster on ASCII, so one wide character must not widen all the rest.
-    return "\0".join([fold(text) for event in events for text in texts_of(event) if text])
+def unpack_if_holding(data: bytes, word: bytes) -> list[Event]:
+    """Give a plain chunk's events, or none if its bytes already show that it lacks a word."""
+    packed = zstandard.decompress(data)
+    return _decode(packed) if word in packed.lower() else []
+
+
+def _folded(events: Iterable[Event]) -> tuple[bytes, bool]:
+    """Give the folded text, and whether it is plain: its stored bytes with A to Z lowered."""
+    texts = [text for event in events for text in texts_of(event) if text]
+    joined = b"\0".join(map(str.encode, texts))
+    wide = "" if joined.isascii() else joined.translate(None, _ASCII).decode()
+    if fold(wide) == wide and "\ufffd" not in wide:  # which may stand for other stored bytes
+        return joined.lower(), True
+    return "\0".join(map(fold, texts)).encode(), False
 
 
 def _groups(events: Sequence[Event]) -> Iterator[tuple[list[Event], int]]:

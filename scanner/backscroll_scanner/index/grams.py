@@ -20,6 +20,8 @@ _MOST_PROBES = 64
 _SHIFT = np.uint32(32 - 15)
 _TRIPLE = np.uint32(0x9E3779 << 8)
 _FIVE = np.uint32(0x85EBCA6B)
+_STRIP_BYTES = 128  # so that the work stays in the processor's cache
+_CORNERS = ((1, 0x55), (2, 0x33), (4, 0x0F))
 
 Bytes = NDArray[np.uint8]
 
@@ -43,14 +45,20 @@ def probes(folded: bytes) -> list[int]:
 
 
 def transposed(matrix: Bytes) -> Bytes:
-    """Transpose a matrix of bits whose sides are multiples of eight, in 8 by 8 blocks."""
+    """Transpose a matrix of bits, of a multiple of 8 rows and of 64 columns."""
     rows, width = matrix.shape
-    blocks = matrix.reshape(rows // 8, 8, width).transpose(2, 0, 1).copy().view("<u8")
-    for distance, mask in ((7, 0x00AA00AA00AA00AA), (14, 0x0000CCCC0000CCCC), (28, 0xF0F0F0F0)):
-        shift = np.uint64(distance)
-        swapped = (blocks ^ (blocks >> shift)) & np.uint64(mask)
-        blocks ^= swapped ^ (swapped << shift)
-    return blocks.view(np.uint8).transpose(0, 2, 1).reshape(width * 8, rows // 8)
+    turned = np.empty((width, 8, rows // 8), dtype=np.uint8)
+    for at in range(0, width, _STRIP_BYTES):
+        strip = matrix[:, at : at + _STRIP_BYTES].copy()
+        # Each block of 8 by 8 bits is turned in place, by swapping ever larger corners.
+        for distance, mask in _CORNERS:
+            pairs = strip.view("<u8").reshape(rows // 8, 4 // distance, 2, distance, -1)
+            upper, lower, shift = pairs[:, :, 0], pairs[:, :, 1], np.uint64(distance)
+            swapped = ((upper >> shift) ^ lower) & np.uint64(mask * 0x0101010101010101)
+            lower ^= swapped
+            upper ^= swapped << shift
+        turned[at : at + _STRIP_BYTES] = strip.reshape(rows // 8, 8, -1).transpose(2, 1, 0)
+    return turned.reshape(width * 8, rows // 8)
 
 
 def _signature(piece: bytes) -> bytes:

@@ -96,7 +96,7 @@ class _Finder:
         if self._candidates is None:
             return threads
         rows, text = self._candidates.threads, self.word.text
-        return (each for each in threads if each.row in rows or text in fold(_labels(each)))
+        return (each for each in threads if each.row in rows or text in _folded_labels(each))
 
     def matches(self, thread: Thread) -> Iterator[tuple[int, str]]:
         """Yield the position and the matching text of each event that holds the word."""
@@ -116,12 +116,13 @@ class _Finder:
             ids: Iterable[int] = (row[0] for row in self._db.execute(query, (thread.row,)))
         else:
             ids = self._candidates.of(thread.row)
+        word = self.word.text.encode(errors="replace")
         for chunk in ids:
             if self._cancelled():
                 return
-            query = "SELECT first, data FROM chunks WHERE id = ?"
-            if row := self._db.execute(query, (chunk,)).fetchone():
-                yield row[0], chunks.unpack(row[1])
+            query = "SELECT first, plain, data FROM chunks WHERE id = ?"
+            for first, plain, data in self._db.execute(query, (chunk,)).fetchall():
+                yield first, chunks.unpack_if_holding(data, word) if plain else chunks.unpack(data)
 
     def _as_it_stands(self, thread: Thread, position: int, event: Event) -> Event:
         query = "SELECT substr(marks, ?, 1) FROM outlines WHERE thread = ?"
@@ -131,8 +132,7 @@ class _Finder:
 
 
 def _match(thread: Thread, finders: Sequence[_Finder]) -> Hit | None:
-    labels = _labels(thread)
-    folded = fold(labels)
+    folded = _folded_labels(thread)
     labelled = [not each.word.parts and each.word.text in folded for each in finders]
     hit = Hit(thread)
     for finder, is_label in zip(finders, labelled, strict=True):
@@ -142,14 +142,18 @@ def _match(thread: Thread, finders: Sequence[_Finder]) -> Hit | None:
         if found and hit.position is None:
             hit = Hit(thread, found[0], _snippet(found[1], finder.word))
         elif is_label and not hit.snippet:
-            label = next(label for label in labels.split("\0") if finder.word.text in fold(label))
+            label = next(each for each in _labels(thread) if finder.word.text in fold(each))
             hit = Hit(thread, None, _snippet(label, finder.word))
     return hit
 
 
-def _labels(thread: Thread) -> str:
-    named = (thread.title, thread.current_branch, thread.cwd, thread.latest_cwd, thread.id)
-    return "\0".join(filter(None, named + thread.tags))
+def _labels(thread: Thread) -> tuple[str, ...]:
+    folders = (thread.cwd or "", thread.latest_cwd or "")
+    return (thread.title, thread.current_branch or "", *folders, thread.id, *thread.tags)
+
+
+def _folded_labels(thread: Thread) -> str:
+    return fold("\0".join(_labels(thread)))
 
 
 def _snippet(text: str, word: Word) -> str:

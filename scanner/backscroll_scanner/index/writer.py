@@ -272,10 +272,10 @@ def _insert_chunks(db: sqlite3.Connection, thread: int, new: list[Chunk]) -> Non
         return
     from backscroll_scanner.index import bitmaps  # numpy is slow to import
 
-    query = "INSERT INTO chunks (thread, first, count, weight, data) VALUES (?, ?, ?, ?, ?)"
+    query = "INSERT INTO chunks (thread, first, count, weight, plain, data) VALUES (?,?,?,?,?,?)"
     for chunk in new:
-        inserted = db.execute(query, (thread, chunk.first, chunk.count, chunk.weight, chunk.data))
-        bitmaps.add(db, thread, inserted.lastrowid or 0, chunk.signatures)
+        row = (thread, chunk.first, chunk.count, chunk.weight, chunk.plain, chunk.data)
+        bitmaps.add(db, thread, db.execute(query, row).lastrowid or 0, chunk.signatures)
     bitmaps.seal(db)
 
 
