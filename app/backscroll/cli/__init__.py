@@ -3,16 +3,25 @@
 import os
 import sys
 
-from backscroll import logs
 from backscroll.errors import UserError
 from backscroll_scanner.children import run_if_child
+from backscroll_scanner.scan import spawn
+
+_QUICK_READS = (["list"], ["search"], ["show"])
 
 
 def main() -> None:
     """Each face imports only its own libraries, since both are judged by how fast they start."""
     run_if_child()
+    arguments = sys.argv[1:]
+    opens_window = not arguments and "_BACKSCROLL_COMPLETE" not in os.environ
+    if opens_window or (arguments[:1] in _QUICK_READS and "--no-scan" not in arguments):
+        spawn.start_one_early()
+
+    from backscroll import logs
+
     logs.start()
-    if len(sys.argv) == 1 and "_BACKSCROLL_COMPLETE" not in os.environ:
+    if opens_window:
         from backscroll.ui.app import run
 
         try:

@@ -4,9 +4,9 @@ import io
 import logging
 import sys
 from contextlib import suppress
-from typing import Annotated
+from functools import partial
 
-import typer
+import click
 
 from backscroll.cli import (
     browse,
@@ -24,23 +24,14 @@ from backscroll.cli.output import warn
 from backscroll.errors import UserError
 from backscroll_scanner.index.store import IndexDamaged, IndexTrouble
 
-# A query may begin with `-word`.
-_QUERIES = {"ignore_unknown_options": True}
-
-app = typer.Typer(
-    help="Find, read and resume your conversations with coding agents. "
-    "Without a command, it opens the window.",
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-app.command()(browse.scan)
-app.command("list", context_settings=_QUERIES)(browse.list_threads)
-app.command(context_settings=_QUERIES)(browse.search)
-app.command()(show.show)
-app.command()(resume.resume)
-app.command()(doctor.doctor)
-app.add_typer(source.app, name="source")
-for _command in (
+_COMMANDS = (
+    browse.scan,
+    browse.list_threads,
+    browse.search,
+    show.show,
+    resume.resume,
+    doctor.doctor,
+    source.commands,
     organise.star,
     organise.rename,
     organise.tag,
@@ -50,40 +41,30 @@ for _command in (
     export.export,
     serve.mcp,
     launcher.install_launcher,
-):
-    app.command()(_command)
+    launcher.completion,
+)
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
+@click.group(commands=_COMMANDS)
+@click.version_option(package_name="backscroll", message="%(prog)s %(version)s")
+def backscroll() -> None:
+    """Find, read and resume your conversations with coding agents.
 
-        print(f"backscroll {version('backscroll')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool,
-        typer.Option(
-            "--version", callback=_print_version, is_eager=True, help="Print the version."
-        ),
-    ] = False,
-) -> None:
-    pass
+    Without a command, it opens the window. THREAD is a key, an id, or the start of an id.
+    """
 
 
 def run_command() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+    run = partial(backscroll.main, prog_name="backscroll", windows_expand_args=False)
     try:
         try:
-            app(prog_name="backscroll")
+            run()
         except IndexDamaged as error:
             warn(str(error))
             sys.argv = [argument for argument in sys.argv if argument != "--no-scan"]
-            app(prog_name="backscroll")
+            run()
         finally:
             sys.stdout.flush()
     except (UserError, IndexTrouble, OSError) as error:

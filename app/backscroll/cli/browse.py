@@ -5,12 +5,12 @@ import re
 import shutil
 import sys
 import time
+from collections.abc import Sequence
 from itertools import islice
-from typing import Annotated
 
-import typer
+import click
 
-from backscroll.cli.common import AsJson, NoScan, opened, scan_with_progress
+from backscroll.cli.common import flag, json_flag, no_scan_flag, opened, scan_with_progress
 from backscroll.cli.output import plain, print_json, warn
 from backscroll.contract import thread_json
 from backscroll.library import Library
@@ -20,16 +20,17 @@ from backscroll_scanner.model import State, Thread
 from backscroll_scanner.places import place_of, project_id
 from backscroll_scanner.scan.repositories import Repositories
 
-Words = Annotated[list[str] | None, typer.Argument(metavar="QUERY", help="Words and filters.")]
-NeededWords = Annotated[list[str], typer.Argument(metavar="QUERY", help="Words and filters.")]
-Everything = Annotated[bool, typer.Option("--all", help="Include spawned and archived threads.")]
-Limit = Annotated[int | None, typer.Option(min=0, help="Show this many at most.")]
-Here = Annotated[bool, typer.Option("--here", help="Keep to the working folder's repository.")]
-
 _SHOWN_BY_DEFAULT = 50
+_TAKES_A_QUERY = {"ignore_unknown_options": True}  # it may begin with `-word`
+
+_all_flag = flag("--all", "everything", help="Include spawned and archived threads.")
+_limit_option = click.option("--limit", type=click.IntRange(0), help="Show this many at most.")
+_here_flag = flag("--here", help="Keep to the working folder's repository.")
 
 
-def scan(as_json: AsJson = False) -> None:
+@click.command()
+@json_flag
+def scan(as_json: bool) -> None:
     """Bring the index up to date."""
     with opened(no_scan=True) as library:
         scan_with_progress(library)
@@ -42,17 +43,24 @@ def scan(as_json: AsJson = False) -> None:
         warn("Some input could not be read; `backscroll doctor` says which.")
 
 
+@click.command("list", context_settings=_TAKES_A_QUERY)
+@click.argument("query", nargs=-1)
+@_all_flag
+@_limit_option
+@_here_flag
+@json_flag
+@no_scan_flag
 def list_threads(
-    query: Words = None,
-    everything: Everything = False,
-    limit: Limit = None,
-    here: Here = False,
-    no_scan: NoScan = False,
-    as_json: AsJson = False,
+    query: Sequence[str],
+    everything: bool,
+    limit: int | None,
+    here: bool,
+    as_json: bool,
+    no_scan: bool,
 ) -> None:
     """List threads, newest first."""
     with opened(no_scan) as library:
-        parsed = _parsed(query or [])
+        parsed = _parsed(query)
         threads = library.select(parsed, everything=everything).threads
         hits = _first_hits(library, threads, parsed, limit, here, as_json)
     if as_json:
@@ -61,15 +69,22 @@ def list_threads(
         _print_rows(hits, snippets=False)
 
 
+@click.command(context_settings=_TAKES_A_QUERY)
+@click.argument("query", nargs=-1, required=True)
+@_all_flag
+@_limit_option
+@_here_flag
+@json_flag
+@no_scan_flag
 def search(
-    query: NeededWords,
-    everything: Everything = False,
-    limit: Limit = None,
-    here: Here = False,
-    no_scan: NoScan = False,
-    as_json: AsJson = False,
+    query: Sequence[str],
+    everything: bool,
+    limit: int | None,
+    here: bool,
+    as_json: bool,
+    no_scan: bool,
 ) -> None:
-    """Find threads by branch or by any word, with a snippet for each."""
+    """Find threads by branch or by any word, with snippets."""
     with opened(no_scan) as library:
         parsed = _parsed(query)
         threads = library.select(parsed, everything=everything, spawned=True).threads
@@ -80,12 +95,10 @@ def search(
         _print_rows(hits, snippets=True)
 
 
-def _parsed(words: list[str]) -> Query:
+def _parsed(words: Sequence[str]) -> Query:
     for word in words:
         if re.fullmatch(r"--[a-z][\w=-]*", word) and "--" not in sys.argv:
-            raise typer.BadParameter(
-                f"No such option: {word}. To search for it, write '\"{word}\"'."
-            )
+            raise click.UsageError(f"No such option: {word}. To search for it, write '\"{word}\"'.")
     return parse(" ".join(words))
 
 
@@ -135,8 +148,8 @@ def _print_rows(hits: list[Hit], *, snippets: bool) -> None:
         if snippets and hit.snippet:
             lines.append(f"    {hit.snippet}")
         first, second, *rest = (plain(" ".join(line.split("\n"))) for line in lines)
-        typer.secho(first[:width], bold=True)
-        typer.secho(second, dim=True)
+        click.secho(first[:width], bold=True)
+        click.secho(second, dim=True)
         for line in rest:
             print(line[:width])
 

@@ -3,9 +3,10 @@
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Annotated
+from functools import partial
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from backscroll.cli.output import warn
 from backscroll.library import Library
@@ -16,11 +17,10 @@ from backscroll_scanner.scan.status import ScanStatus
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
-NoScan = Annotated[bool, typer.Option("--no-scan", help="Answer from the index as it is.")]
-ThreadName = Annotated[
-    str, typer.Argument(metavar="THREAD", help="A key, an id, or the start of an id.")
-]
+flag = partial(click.option, is_flag=True)
+json_flag = flag("--json", "as_json", help="Print one JSON value.")
+no_scan_flag = flag("--no-scan", help="Answer from the index as it is.")
+thread_argument = click.argument("name", metavar="THREAD")
 
 _WORTH_A_BAR = 8 * limits.MIB
 

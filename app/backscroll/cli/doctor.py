@@ -2,8 +2,10 @@
 
 from collections import Counter
 
+import click
+
 from backscroll import folders, logs
-from backscroll.cli.common import AsJson, NoScan, opened
+from backscroll.cli.common import json_flag, no_scan_flag, opened
 from backscroll.cli.output import plain, print_json
 from backscroll.contract import Json, iso_time
 from backscroll.sources import state_of
@@ -11,7 +13,10 @@ from backscroll_scanner.model import Origin
 from backscroll_scanner.sources.source import SourceState
 
 
-def doctor(no_scan: NoScan = False, as_json: AsJson = False) -> None:
+@click.command()
+@json_flag
+@no_scan_flag
+def doctor(as_json: bool, no_scan: bool) -> None:
     """Say what was found where, and what was skipped and why."""
     with opened(no_scan) as library:
         threads = library.threads()

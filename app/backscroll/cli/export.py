@@ -2,28 +2,36 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import get_args
 
-import typer
+import click
 
-from backscroll.cli.common import NoScan, ThreadName, opened
+from backscroll.cli.common import flag, no_scan_flag, opened, thread_argument
 from backscroll.export import Format
 
 
+@click.command()
+@thread_argument
+@click.option(
+    "--format", "-f", type=click.Choice(get_args(Format)), default="md", show_default=True
+)
+@flag("--no-mask", help="Leave keys, tokens and the home path as they are.")
+@flag("--failure", help="Only the failure report.")
+@click.option(
+    "--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file."
+)
+@flag("--json", "as_json", help="The same as --format json.")
+@no_scan_flag
 def export(
-    name: ThreadName,
-    format: Annotated[Format, typer.Option("--format", "-f", help="The kind of document.")] = "md",
-    no_mask: Annotated[
-        bool, typer.Option("--no-mask", help="Leave keys, tokens and the home path as they are.")
-    ] = False,
-    failure: Annotated[bool, typer.Option("--failure", help="Only the failure report.")] = False,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", dir_okay=False, help="Write to this file.")
-    ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="The same as --format json.")] = False,
-    no_scan: NoScan = False,
+    name: str,
+    format: Format,
+    no_mask: bool,
+    failure: bool,
+    output: Path | None,
+    as_json: bool,
+    no_scan: bool,
 ) -> None:
-    """Write a thread, tool output included, to standard output, with its secrets masked."""
+    """Print a thread as a document. Tool output is included, and secrets are masked."""
     from backscroll.export.document import Export, save, write
 
     with opened(no_scan) as library:

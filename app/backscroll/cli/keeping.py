@@ -2,12 +2,11 @@
 
 import sys
 import time
-from typing import Annotated
 
-import typer
+import click
 
 from backscroll import settings
-from backscroll.cli.common import AsJson, NoScan, ThreadName, opened
+from backscroll.cli.common import flag, json_flag, no_scan_flag, opened, thread_argument
 from backscroll.cli.output import plain, print_json, warn
 from backscroll.contract import Json
 from backscroll.errors import UserError
@@ -17,28 +16,28 @@ from backscroll_scanner.readers.registry import READERS
 from backscroll_scanner.sources.kept import Copy
 
 
+@click.command()
+@click.argument("name", metavar="[THREAD]", required=False)
+@click.option(
+    "--agent",
+    type=click.Choice(list(READERS)),
+    metavar="AGENT",
+    help="Keep every thread of this agent, from now on.",
+)
+@flag("--stop", help="With --agent: copy no more of its threads.")
+@flag("--forget", help="Delete the copy for good.")
+@json_flag
+@no_scan_flag
 def keep(
-    name: Annotated[
-        str | None, typer.Argument(metavar="[THREAD]", help="Without one, list the copies.")
-    ] = None,
-    agent: Annotated[
-        str | None, typer.Option(help="Keep every thread of this agent, from now on.")
-    ] = None,
-    stop: Annotated[
-        bool, typer.Option("--stop", help="With --agent: copy no more of its threads.")
-    ] = False,
-    forget: Annotated[bool, typer.Option("--forget", help="Delete the copy for good.")] = False,
-    as_json: AsJson = False,
-    no_scan: NoScan = False,
+    name: str | None, agent: str | None, stop: bool, forget: bool, as_json: bool, no_scan: bool
 ) -> None:
-    """Keep a copy of a thread, which outlives the agent's own files."""
-    if agent is not None and (name is not None or agent not in READERS):
-        problem = f"give one of {', '.join(READERS)}, and no thread"
-        raise typer.BadParameter(problem, param_hint="--agent")
+    """Keep a copy that outlives the agent's files. Without a thread, list the copies."""
+    if agent is not None and name is not None:
+        raise click.BadParameter("it takes no thread", param_hint="--agent")
     if stop and agent is None:
-        raise typer.BadParameter("it needs --agent", param_hint="--stop")
+        raise click.BadParameter("it needs --agent", param_hint="--stop")
     if forget and name is None:
-        raise typer.BadParameter("it needs a thread", param_hint="--forget")
+        raise click.BadParameter("it needs a thread", param_hint="--forget")
     with opened(no_scan) as library:
         if agent:
             _choose_agent(library, agent, wanted=not stop)
@@ -51,8 +50,12 @@ def keep(
             _say(as_json, _copy_json(copy), wording.kept_message(copy))
 
 
-def restore(name: ThreadName, as_json: AsJson = False, no_scan: NoScan = False) -> None:
-    """Put a kept thread's files back, so that its agent can resume it. Nothing is written over."""
+@click.command()
+@thread_argument
+@json_flag
+@no_scan_flag
+def restore(name: str, as_json: bool, no_scan: bool) -> None:
+    """Put a kept thread's files back. Nothing is written over, and its agent can resume it."""
     from backscroll.keeping import restoring
 
     with opened(no_scan) as library:

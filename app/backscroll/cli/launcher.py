@@ -1,15 +1,14 @@
-"""`install-launcher`."""
+"""`install-launcher` and `completion`."""
 
-from typing import Annotated
+import click
 
-import typer
-
+from backscroll.cli.common import flag
 from backscroll.cli.output import plain
 
 
-def install_launcher(
-    remove: Annotated[bool, typer.Option("--remove", help="Take the launcher away again.")] = False,
-) -> None:
+@click.command()
+@flag("--remove", help="Take the launcher away again.")
+def install_launcher(remove: bool) -> None:
     """Add Backscroll to your applications, with its icon."""
     from backscroll import launcher
 
@@ -19,3 +18,14 @@ def install_launcher(
         print(plain(f"Removed {removed}"))
     else:
         print("No launcher is installed.")
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish", "powershell"]))
+@click.pass_context
+def completion(context: click.Context, shell: str) -> None:
+    """Print a shell's completion script."""
+    from click.shell_completion import shell_complete
+
+    commands = context.find_root().command
+    shell_complete(commands, {}, "backscroll", "_BACKSCROLL_COMPLETE", f"{shell}_source")

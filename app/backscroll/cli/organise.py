@@ -1,10 +1,10 @@
 """`star`, `rename`, `tag` and `dismiss`."""
 
-from typing import Annotated
+from collections.abc import Sequence
 
-import typer
+import click
 
-from backscroll.cli.common import AsJson, NoScan, ThreadName, opened
+from backscroll.cli.common import flag, json_flag, no_scan_flag, opened, thread_argument
 from backscroll.cli.output import plain, print_json, warn
 from backscroll.contract import thread_json
 from backscroll.errors import UserError
@@ -14,14 +14,12 @@ _OFFLINE = "It is copied when its host is back."
 _NO_FILES = "No copy of it is kept, since it is empty or lies in its agent's shared database."
 
 
-def star(
-    name: ThreadName,
-    remove: Annotated[
-        bool, typer.Option("--remove", "--off", help="Take the star away. Its copy stays.")
-    ] = False,
-    as_json: AsJson = False,
-    no_scan: NoScan = False,
-) -> None:
+@click.command()
+@thread_argument
+@flag("--remove", "--off", "remove", help="Take the star away. Its copy stays.")
+@json_flag
+@no_scan_flag
+def star(name: str, remove: bool, as_json: bool, no_scan: bool) -> None:
     """Star a thread, which also keeps a copy of it."""
     with opened(no_scan) as library:
         thread = library.thread(name)
@@ -34,28 +32,26 @@ def star(
         _report("Unstarred" if remove else "Starred", library.thread(thread.key), as_json)
 
 
-def rename(
-    name: ThreadName,
-    title: Annotated[
-        str, typer.Argument(metavar="NAME", help="An empty one brings back the agent's title.")
-    ],
-    as_json: AsJson = False,
-    no_scan: NoScan = False,
-) -> None:
-    """Give a thread a name. The agent's own files are not changed."""
+@click.command()
+@thread_argument
+@click.argument("title", metavar="NAME")
+@json_flag
+@no_scan_flag
+def rename(name: str, title: str, as_json: bool, no_scan: bool) -> None:
+    """Name a thread. An empty name brings the agent's title back."""
     with opened(no_scan) as library:
         key = library.thread(name).key
         library.marks.change(key, name=title)
         _report("Renamed", library.thread(key), as_json)
 
 
-def tag(
-    name: ThreadName,
-    tags: Annotated[list[str] | None, typer.Argument(metavar="[TAG]...")] = None,
-    remove: Annotated[bool, typer.Option("--remove", help="Take these tags away.")] = False,
-    as_json: AsJson = False,
-    no_scan: NoScan = False,
-) -> None:
+@click.command()
+@thread_argument
+@click.argument("tags", metavar="[TAG]...", nargs=-1)
+@flag("--remove", help="Take these tags away.")
+@json_flag
+@no_scan_flag
+def tag(name: str, tags: Sequence[str], remove: bool, as_json: bool, no_scan: bool) -> None:
     """Add tags to a thread, and print all that it has."""
     with opened(no_scan) as library:
         key = library.thread(name).key
@@ -70,13 +66,13 @@ def tag(
         print(plain(" ".join(thread.tags)))
 
 
-def dismiss(
-    name: ThreadName,
-    undo: Annotated[bool, typer.Option("--undo", help="Have it ask for attention again.")] = False,
-    as_json: AsJson = False,
-    no_scan: NoScan = False,
-) -> None:
-    """Mark a thread's failure as dealt with, until the thread goes on."""
+@click.command()
+@thread_argument
+@flag("--undo", help="Have it ask for attention again.")
+@json_flag
+@no_scan_flag
+def dismiss(name: str, undo: bool, as_json: bool, no_scan: bool) -> None:
+    """Mark a failure as dealt with. That holds until its thread goes on."""
     with opened(no_scan) as library:
         thread = library.thread(name)
         if thread.cause is None and not undo:

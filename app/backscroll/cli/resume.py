@@ -1,69 +1,71 @@
 """`backscroll resume`. The resume layer loads only when the command runs."""
 
-from typing import Annotated, Literal
+from typing import Literal, get_args
 
-import typer
+import click
 
-from backscroll.cli.common import AsJson, NoScan, ThreadName, opened
+from backscroll.cli.common import flag, json_flag, no_scan_flag, opened, thread_argument
 from backscroll.settings import Provider, Way
 
-_ENGINE = "With the engine"
-_CHAT = "With the engine or the agent"
+Approve = Literal["ask", "all", "none"]
 
 
+@click.command()
+@thread_argument
+@click.option(
+    "--with",
+    "way",
+    type=click.Choice(get_args(Way)),
+    default="terminal",
+    help="terminal (the default): become the agent's own program. engine: go on in Backscroll's "
+    "engine. agent: drive your installed agent, with its login.",
+)
+@flag("--print", "only_print", help="Print the terminal's command, and run nothing.")
+@flag("--fork", help="Go on in a copy of the thread.")
+@click.option("--cwd", metavar="FOLDER", help="Work in this folder instead.")
+@flag("--recreate-worktree", help="Check its lost worktree out again.")
+@click.option("--message", "-m", help="With the engine or the agent: run one turn.")
+@click.option(
+    "--approve",
+    type=click.Choice(get_args(Approve)),
+    default="ask",
+    help="Which of their requests to approve. With no terminal, ask (the default) is none.",
+)
+@flag("--unarchive", help="With the agent: unarchive it first.")
+@click.option("--provider", type=click.Choice(get_args(Provider)), help="The engine's API.")
+@click.option("--model", help="The engine's model.")
+@click.option("--base-url", metavar="URL", help="The address of the engine's API.")
+@json_flag
+@no_scan_flag
 def resume(
-    name: ThreadName,
-    way: Annotated[
-        Way,
-        typer.Option(
-            "--with",
-            help="terminal: become the agent's own program. engine: go on in Backscroll's "
-            "engine. agent: drive your installed agent, with its login.",
-        ),
-    ] = "terminal",
-    only_print: Annotated[
-        bool, typer.Option("--print", help="Print the terminal's command, and run nothing.")
-    ] = False,
-    fork: Annotated[bool, typer.Option("--fork", help="Go on in a copy of the thread.")] = False,
-    cwd: Annotated[str | None, typer.Option(help="Work in this folder instead.")] = None,
-    recreate_worktree: Annotated[
-        bool, typer.Option("--recreate-worktree", help="Check its lost worktree out again.")
-    ] = False,
-    message: Annotated[
-        str | None, typer.Option("--message", "-m", help="Run one turn.", rich_help_panel=_CHAT)
-    ] = None,
-    approve: Annotated[
-        Literal["ask", "all", "none"],
-        typer.Option(help="With no terminal, ask is none.", rich_help_panel=_CHAT),
-    ] = "ask",
-    unarchive: Annotated[
-        bool, typer.Option("--unarchive", help="Unarchive it first.", rich_help_panel=_CHAT)
-    ] = False,
-    provider: Annotated[
-        Provider | None, typer.Option(help="The API to speak.", rich_help_panel=_ENGINE)
-    ] = None,
-    model: Annotated[
-        str | None, typer.Option(help="The model's name.", rich_help_panel=_ENGINE)
-    ] = None,
-    base_url: Annotated[
-        str | None, typer.Option(help="The API's address.", rich_help_panel=_ENGINE)
-    ] = None,
-    as_json: AsJson = False,
-    no_scan: NoScan = False,
+    name: str,
+    way: Way,
+    only_print: bool,
+    fork: bool,
+    cwd: str | None,
+    recreate_worktree: bool,
+    message: str | None,
+    approve: Approve,
+    unarchive: bool,
+    provider: Provider | None,
+    model: str | None,
+    base_url: str | None,
+    as_json: bool,
+    no_scan: bool,
 ) -> None:
-    """Go on with a thread: in its agent's terminal program, or here."""
+    """Go on with a thread, in its own agent or in the engine."""
     from backscroll.cli import resuming
     from backscroll.resume import git, ways
     from backscroll.resume.options import ResumeOptions
 
     if way == "terminal" and message is not None:
-        raise typer.BadParameter("it needs --with engine or --with agent", param_hint="--message")
+        raise click.BadParameter("it needs --with engine or --with agent", param_hint="--message")
     if message is not None and not message.strip():
-        raise typer.BadParameter("it is empty", param_hint="--message")
+        raise click.BadParameter("it is empty", param_hint="--message")
     if only_print and (way != "terminal" or recreate_worktree):
-        raise typer.BadParameter("it only prints the terminal's command", param_hint="--print")
+        raise click.BadParameter("it only prints the terminal's command", param_hint="--print")
     if fork and way == "engine":
-        raise typer.BadParameter("it needs --with terminal or --with agent", param_hint="--fork")
+        raise click.BadParameter("it needs --with terminal or --with agent", param_hint="--fork")
 
     with opened(no_scan) as library:
         thread, settings = library.thread(name), library.settings

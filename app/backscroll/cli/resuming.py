@@ -8,8 +8,6 @@ from contextlib import closing
 from queue import SimpleQueue
 from typing import Literal
 
-import typer
-
 from backscroll import shell
 from backscroll.cli.chat import Approvals, Chat
 from backscroll.cli.output import print_json, warn
@@ -91,7 +89,7 @@ def converse(
             {"key": written.key, "id": written.id, "state": ended.state, "reply": ended.reply}
         )
     if failed:
-        raise typer.Exit(1)
+        sys.exit(1)
 
 
 def _take_turns(chat: Chat) -> TurnEnded | None:
@@ -114,7 +112,7 @@ def _become(command: Command) -> None:
     if sys.platform == "win32":
         # Windows has no exec. Ctrl+C reaches the agent too, and is its business.
         signal.signal(signal.SIGINT, lambda *_: None)
-        raise typer.Exit(subprocess.call(command.argv, env=environment))
+        sys.exit(subprocess.call(command.argv, env=environment))
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and that is inherited
     os.execve(command.argv[0], command.argv, environment)
 

@@ -1,10 +1,14 @@
 """`mcp`."""
 
-from backscroll.cli.common import NoScan, opened
+import click
+
+from backscroll.cli.common import no_scan_flag, opened
 
 
-def mcp(no_scan: NoScan = False) -> None:
-    """Serve search and reading to agents, over stdio: read-only, paged and masked."""
+@click.command()
+@no_scan_flag
+def mcp(no_scan: bool) -> None:
+    """Serve search and reading to agents. It is over stdio, read-only, paged and masked."""
     from backscroll.mcp_server import build
 
     # The client's greeting must not wait for a scan, so the tools scan when they are called.

@@ -2,9 +2,9 @@
 
 import textwrap
 
-import typer
+import click
 
-from backscroll.cli.common import AsJson, NoScan, ThreadName, opened
+from backscroll.cli.common import json_flag, no_scan_flag, opened, thread_argument
 from backscroll.cli.output import plain, print_json
 from backscroll.contract import iso_time, transcript_json
 from backscroll.report import NO_REPLY, failure_report
@@ -14,8 +14,12 @@ _PAGE = 1000
 _SPEAKERS = {Kind.USER: "You", Kind.ASSISTANT: "Agent", Kind.REASONING: "Thinking"}
 
 
-def show(name: ThreadName, no_scan: NoScan = False, as_json: AsJson = False) -> None:
-    """Print a thread's transcript, and its failure snapshot if it has one."""
+@click.command()
+@thread_argument
+@json_flag
+@no_scan_flag
+def show(name: str, as_json: bool, no_scan: bool) -> None:
+    """Print a transcript, and its failure snapshot."""
     with opened(no_scan) as library:
         thread = library.thread(name)
         snapshot = library.snapshot(thread)
@@ -33,7 +37,7 @@ def show(name: ThreadName, no_scan: NoScan = False, as_json: AsJson = False) -> 
 
 
 def _print_heading(thread: Thread) -> None:
-    typer.secho(plain(thread.title), bold=True)
+    click.secho(plain(thread.title), bold=True)
     facts = {
         "id": thread.id,
         "agent": thread.agent,
@@ -53,7 +57,7 @@ def _print_heading(thread: Thread) -> None:
 def _print_event(event: Event) -> None:
     heading, body = _described(event)
     print()
-    typer.secho(plain(heading + " (undone)" * event.undone), bold=True)
+    click.secho(plain(heading + " (undone)" * event.undone), bold=True)
     if body.strip():
         print(textwrap.indent(plain(body.rstrip()), "  "))
 

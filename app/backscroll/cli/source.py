@@ -1,37 +1,27 @@
 """`source`: add, list and remove folders of histories, here and on other machines."""
 
-from typing import Annotated
+import click
 
-import typer
-
-from backscroll.cli.common import AsJson, NoScan, opened
+from backscroll.cli.common import json_flag, no_scan_flag, opened
 from backscroll.cli.output import plain, print_json
 from backscroll.contract import Json, iso_time
 from backscroll_scanner.sources.source import Source
 
-app = typer.Typer(help="Add, list and remove sources of threads.", rich_markup_mode=None)
-
-Address = Annotated[
-    str,
-    typer.Argument(
-        metavar="PATH|HOST:[PATH]",
-        help="A home folder or one agent's folder: here, mounted, or on an ssh host.",
-    ),
-]
+_address_argument = click.argument("address", metavar="PATH|HOST:[PATH]")
 
 
-@app.command()
-def add(
-    address: Address,
-    host: Annotated[
-        str | None, typer.Option(metavar="ALIAS", help="The ssh host that a folder belongs to.")
-    ] = None,
-    remote_path: Annotated[
-        str | None, typer.Option(metavar="PATH", help="What that host calls the folder.")
-    ] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Add a folder, or read a host by SFTP."""
+@click.group("source")
+def commands() -> None:
+    """Add, list and remove sources of threads."""
+
+
+@commands.command()
+@_address_argument
+@click.option("--host", metavar="ALIAS", help="The ssh host that a folder belongs to.")
+@click.option("--remote-path", metavar="PATH", help="What that host calls the folder.")
+@json_flag
+def add(address: str, host: str | None, remote_path: str | None, as_json: bool) -> None:
+    """Add a home folder or one agent's folder: here, mounted, or on an ssh host."""
     from backscroll import sources
 
     source = sources.add(address, host, remote_path)
@@ -41,8 +31,10 @@ def add(
         print(plain(f"Added {source.name} ({sources.kind_of(source)})."))
 
 
-@app.command("list")
-def list_sources(no_scan: NoScan = False, as_json: AsJson = False) -> None:
+@commands.command("list")
+@json_flag
+@no_scan_flag
+def list_sources(as_json: bool, no_scan: bool) -> None:
     """Show each source, its state and when it was last seen."""
     from backscroll import sources
 
@@ -68,8 +60,10 @@ def list_sources(no_scan: NoScan = False, as_json: AsJson = False) -> None:
             print(plain(f"  {row['reason']}"))
 
 
-@app.command()
-def remove(address: Address, as_json: AsJson = False) -> None:
+@commands.command()
+@_address_argument
+@json_flag
+def remove(address: str, as_json: bool) -> None:
     """Stop reading a source. Its files are not touched."""
     from backscroll import sources
 

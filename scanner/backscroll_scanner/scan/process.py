@@ -1,8 +1,6 @@
 """The parent's handle on a worker."""
 
 import logging
-import os
-import subprocess
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,8 +9,8 @@ from typing import IO
 
 import msgspec
 
-from backscroll_scanner.children import end_with_children, python_command
-from backscroll_scanner.scan import messages
+from backscroll_scanner.children import end_with_children
+from backscroll_scanner.scan import messages, spawn
 from backscroll_scanner.scan.messages import Offline, Open, Reply, Request
 
 log = logging.getLogger(__name__)
@@ -28,16 +26,7 @@ class WorkerProcess:
         self._room = threading.Semaphore(_UNHANDLED_REPLIES)
         self._outbox: SimpleQueue[Request | None] = SimpleQueue()
         self._ended = False
-        self._process = subprocess.Popen(
-            python_command("backscroll_scanner.scan.worker"),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,  # never ours, which a stuck child would hold open
-            # numpy would start a thread for each core, though no matrix is ever multiplied.
-            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
+        self._process = spawn.worker()
         pipes = (self._process.stdin, self._process.stdout, self._process.stderr)
         for serve, pipe in zip((self._write, self._read, self._log), pipes, strict=True):
             threading.Thread(target=serve, args=(pipe,), daemon=True).start()

@@ -13,11 +13,11 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it needs a laun
 
 # What each shell runs to load the completion, and to print what it offers for `backscroll ins`.
 COMPLETING = {
-    "bash": 'eval "$(backscroll --show-completion)"; COMP_WORDS=(backscroll ins) COMP_CWORD=1; '
+    "bash": 'eval "$(backscroll completion bash)"; COMP_WORDS=(backscroll ins) COMP_CWORD=1; '
     '_backscroll_completion backscroll; echo "${COMPREPLY[@]}"',
-    "fish": "backscroll --show-completion | source; complete --do-complete 'backscroll ins'",
-    "zsh": 'compdef() { :; }; _arguments() { echo "$@"; }; eval "$(backscroll --show-completion)"; '
-    "words=(backscroll ins) CURRENT=2; _backscroll_completion",
+    "fish": "backscroll completion fish | source; complete --do-complete 'backscroll ins'",
+    "zsh": "compdef() { :; }; _describe() { echo $completions_with_descriptions; }; "
+    'eval "$(backscroll completion zsh)"; words=(backscroll ins) CURRENT=2; _backscroll_completion',
 }
 
 

@@ -1,0 +1,33 @@
+"""Starts worker processes. It imports little, so that one can load while its parent does."""
+
+import os
+import subprocess
+
+from backscroll_scanner.children import python_command
+
+_early: list[subprocess.Popen[bytes]] = []
+
+
+def start_one_early() -> None:
+    """If no scan comes to use it, it ends with this process."""
+    _early.append(_start())
+
+
+def worker() -> subprocess.Popen[bytes]:
+    try:
+        return _early.pop()
+    except IndexError:
+        return _start()
+
+
+def _start() -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        python_command("backscroll_scanner.scan.worker"),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,  # never ours, which a stuck child would hold open
+        start_new_session=True,
+        # numpy would start a thread for each core, though no matrix is ever multiplied.
+        env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
