@@ -1,12 +1,12 @@
 """Starts the real window, acts out one scene in it, and prints its timings."""
 
 import json
-import logging
 import os
 import sys
 import time
 from pathlib import Path
 
+from backscroll import cli
 from backscroll.ui import app
 
 
@@ -131,6 +131,7 @@ def _worker_bytes_read():
 
 def main():
     start_qt = app._start_qt
+    scenes, sys.argv[1:] = sys.argv[1:], []
 
     def act():
         from PySide6.QtWidgets import QApplication
@@ -138,7 +139,7 @@ def main():
         window = next(each for each in QApplication.topLevelWidgets() if hasattr(each, "scopes"))
         stage, report = Stage(window), {}
         try:
-            for scene in sys.argv[1:]:
+            for scene in scenes:
                 report |= getattr(stage, scene)()
             print(json.dumps(report))
         finally:
@@ -152,8 +153,7 @@ def main():
         return application
 
     app._start_qt = start_qt_and_act
-    logging.basicConfig()
-    app.run()
+    cli.main()
 
 
 if __name__ == "__main__":

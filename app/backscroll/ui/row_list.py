@@ -1,6 +1,8 @@
 """A list of painted rows that is quick at any length, and holds still while it is in use."""
 
 from collections.abc import Sequence
+from itertools import compress, count
+from operator import ne
 from typing import Generic, Protocol, TypeVar
 
 from PySide6.QtCore import (
@@ -61,6 +63,7 @@ class RowModel(QAbstractListModel):
     def replace(self, rows: Sequence[Row]) -> None:
         """Unlike a reset, this keeps the view's scroll position and a click that is under way."""
         before, after = len(self._rows), len(rows)
+        first_changed = next(compress(count(), map(ne, self._rows, rows)), None)
         if after > before:
             self.beginInsertRows(_ROOT, before, after - 1)
             self._rows = rows
@@ -70,8 +73,8 @@ class RowModel(QAbstractListModel):
             self._rows = rows
             self.endRemoveRows()
         self._rows = rows
-        if rows:
-            self.dataChanged.emit(self.index(0), self.index(after - 1))
+        if first_changed is not None:
+            self.dataChanged.emit(self.index(first_changed), self.index(after - 1))
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self._rows)
@@ -111,6 +114,8 @@ class RowList(QTableView, Generic[R]):
         self.setShowGrid(False)
         self.setTabKeyNavigation(False)
         self.setMouseTracking(True)
+        # Only then does scrolling shift the pixels, rather than paint every row again.
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
 
     def paint_row(self, painter: QPainter, box: QRect, row: R) -> None:
         raise NotImplementedError
@@ -225,6 +230,7 @@ class RowList(QTableView, Generic[R]):
         )
         width, current = self.viewport().width(), self.currentIndex().row()
         with QPainter(self.viewport()) as painter:
+            painter.fillRect(event.rect(), self.palette().base())
             for number, row in enumerate(self.rows[first : last + 1], first):
                 box = QRect(0, number * height - scrolled, width, height)
                 self._paint_background(painter, box, number, number == current)

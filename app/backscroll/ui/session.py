@@ -15,7 +15,7 @@ from backscroll_scanner.sources.source import SourceState
 
 _Loaded = tuple[dict[str, Thread] | None, list[SourceState]]  # None if no thread changed
 
-_PAUSE_WHILE_INDEXING_MS = 150
+_PAUSE_WHILE_INDEXING_MS = 400
 
 _log = logging.getLogger(__name__)
 
@@ -93,11 +93,11 @@ class Session(QObject):
 
     def _take_status(self, status: ScanStatus) -> None:
         self.status = status
-        self.status_changed.emit(status)
         self._stale = True
-        if not status.busy:
+        if not (status.busy and self._pause.isActive()):
             self._pause.stop()
-        self._refresh_if_stale()
+            self.status_changed.emit(status)
+            self._refresh_if_stale()
 
     def _refresh_if_stale(self) -> None:
         if self._stale and not (self._loading or self._closed or self._pause.isActive()):

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -118,3 +119,6 @@ def _lower_priority() -> None:
             psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
         else:
             os.nice(_NICENESS)
+            # Linux shares the cores between sessions first, and niceness counts only within one.
+            if os.getsid(0) == os.getpid():
+                Path("/proc/self/autogroup").write_text(str(_NICENESS))

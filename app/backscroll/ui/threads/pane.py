@@ -121,8 +121,10 @@ class ThreadsPane(QWidget):
         keep = self.open_key == self._chosen_key or not self.box.text()
         row = self.list.row_with(self.open_key) if keep and not results.query.sought else None
         row = row or next(iter(rows), None)
-        self._open(row.hit if row else None)
+        self.list.mark(row.key if row else None)
         self.list.scrollTo(self.list.currentIndex())
+        self.list.viewport().repaint()  # the rows need not wait for the thread to open
+        self._open(row.hit if row else None)
         self._first_scan = not self._session.threads
         self._announce()
 

@@ -41,6 +41,7 @@ class ThreadList(RowList[ThreadRow]):
         self._words = [word.text for word in words]
         self.hit_counts = {}
         self.set_row_height(_HEIGHT + _DETAIL * bool(words))
+        self.viewport().update()
 
     def fold_area(self, box: QRect, row: ThreadRow) -> QRect:
         return box.adjusted(box.width() - _FOLD_WIDTH, _TITLE + 4, 0, 0)
