@@ -39,6 +39,7 @@ class TranscriptView(QAbstractScrollArea):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.text_size = theme.TEXT
         self.feed = Feed(session.library, self)
         self._thumbnails = Thumbnails(session.library, self)
@@ -108,9 +109,15 @@ class TranscriptView(QAbstractScrollArea):
     # Moving
 
     def scroll_by(self, pixels: int) -> None:
+        before, was_ruled = dict(self.scroller.visible()), bool(self._bar_value)
         self._sought = None
         self.scroller.scroll(pixels)
-        self.refresh()
+        self._follow_scroller()
+        shifts = [y - before[block] for block, y in self.scroller.visible() if block in before]
+        if shifts and was_ruled and self._bar_value:  # all below the rule has only moved
+            self.viewport().scroll(0, shifts[0], self.viewport().rect().adjusted(0, 1, 0, 0))
+        else:
+            self.viewport().update()
 
     def go_to_end(self) -> None:
         self._sought, self.current, self.scroller.at_end = None, None, True
@@ -184,6 +191,10 @@ class TranscriptView(QAbstractScrollArea):
         return QRect(self.sheets.look.width + 4, self.sheets[block].box.top() + 2, 16, 16)
 
     def refresh(self) -> None:
+        self._follow_scroller()
+        self.viewport().update()
+
+    def _follow_scroller(self) -> None:
         self.moved_at = time.monotonic()
         now, end = self.scroller.fractions()
         self._bar_value = round(now * _BAR_STEPS)
@@ -197,7 +208,6 @@ class TranscriptView(QAbstractScrollArea):
         if placed := list(self.scroller.visible()):  # read ahead both ways
             self.feed.event_at(max(0, placed[0][0].position - PAGE // 2))
             self.feed.event_at(min(len(self.plan) - 1, placed[-1][0].position + PAGE // 2))
-        self.viewport().update()
 
     # Qt
 
@@ -211,11 +221,13 @@ class TranscriptView(QAbstractScrollArea):
             if self._is_loaded and not len(self.plan):
                 painter.setPen(colours.muted)
                 painter.drawText(area, Qt.AlignmentFlag.AlignCenter, "Nothing was said here yet.")
+            left, stale = self.left, event.region()
             for block, y in self.scroller.visible():
-                painter.save()
-                painter.translate(self.left, y)
-                self._paint_block(painter, block, event.rect().translated(-self.left, -y))
-                painter.restore()
+                if clip := stale.intersected(QRect(0, y, area.width(), self.sheets[block].height)):
+                    painter.save()
+                    painter.translate(left, y)
+                    self._paint_block(painter, block, clip.boundingRect().translated(-left, -y))
+                    painter.restore()
             if self._bar_value:  # something is hidden above
                 painter.fillRect(0, 0, area.width(), 1, colours.line)
 
