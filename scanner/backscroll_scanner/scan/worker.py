@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 _THREADS = 20
 _SURVEY_REST = 3  # a busy agent costs at most a quarter of a core in surveys
-_NICENESS = 10
+_NICENESS = 15
 
 
 class Worker:
