@@ -20,7 +20,7 @@ from backscroll_scanner.index.query import Query, Word
 from backscroll_scanner.index.search import Cancelled, Hit
 from backscroll_scanner.index.store import IndexDamaged, IndexTrouble, Store
 from backscroll_scanner.index.view import View
-from backscroll_scanner.model import Event, Image, Place, Problem, State, Thread
+from backscroll_scanner.model import Event, Image, Place, Problem, Thread
 from backscroll_scanner.outline import Outline
 from backscroll_scanner.reading.errors import Unreadable
 from backscroll_scanner.reading.reader import Entry
@@ -53,7 +53,6 @@ class Library:
         self._scanner: Scanner | None = None
         self._listener: ScanListener | None = None
         self._scans_copies = False
-        self._some_are_running = False
         self._closed = threading.Event()
         self._threads_lock = threading.Lock()
         self._scanner_lock = threading.RLock()
@@ -131,9 +130,7 @@ class Library:
                 if not self._listener:
                     raise  # no scan is under way that would mend it
                 rows, sources = [], []
-            threads = self._present.threads(rows, sources, self._markings())
-            self._some_are_running = any(thread.state is State.RUNNING for thread in threads)
-            return threads
+            return self._present.threads(rows, sources, self._markings())
 
     def thread(self, name: str) -> Thread:
         return selection.named(self.threads(), name)
@@ -277,5 +274,5 @@ class Library:
     def _watch_running(self, listener: ScanListener) -> None:
         """A killed agent changes no file, yet its thread stops running."""
         while not self._closed.wait(_RUNNING_CHECK_SECONDS):
-            if self._some_are_running and self._scanner:
+            if self._present.some_are_running and self._scanner:
                 listener(self._scanner.status)

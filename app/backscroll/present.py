@@ -20,6 +20,7 @@ class Present:
     """A thread that has not changed stays the same object, so that views can tell cheaply."""
 
     def __init__(self) -> None:
+        self.some_are_running = False
         self._adjusted: dict[str, Thread] = {}
         self._rows: Sequence[Thread] = ()
         self._unfinished: list[Thread] = []
@@ -36,6 +37,7 @@ class Present:
             self._rows, self._circumstances = rows, None
             self._unfinished = [row for row in rows if row.unfinished and not row.kept]
         running = {row.row for row in self._unfinished if _is_running(row, local)}
+        self.some_are_running = bool(running)
         if (marks, offline, running) != self._circumstances:
             self._circumstances = (marks, offline, running)
             self._threads = self._adjust(rows, marks, offline, running)

@@ -37,7 +37,7 @@ def append_reply(file, text):
 def queries(home, manifest):
     """Fragments of real text of 3 to 24 characters, and the kinds of query that are hardest."""
     chance, fragments = random.Random(1), []
-    while len(fragments) < 95:
+    while len(fragments) < 495:
         thread = chance.choice(manifest["threads"])
         with (home / thread["file"]).open("rb") as file:
             file.seek(chance.randrange(thread["bytes"]))

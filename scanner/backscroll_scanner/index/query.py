@@ -4,7 +4,9 @@ import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
+from functools import cache
 from itertools import filterfalse
+from operator import contains, eq
 
 from msgspec import Struct
 
@@ -143,9 +145,13 @@ def _test_for(token: Token) -> Test | None:
         return lambda thread: any(value in fold(name or "") for name in values_of(thread)[:1])
     if token.name == "host":
         return lambda thread: value in (host := fold(thread.host or "local"), host.split("@")[-1])
-    if token.exact or token.name in _WHOLE_NAMES:
-        return lambda thread: any(name and fold(name) == value for name in values_of(thread))
-    return lambda thread: any(name and value in fold(name) for name in values_of(thread))
+    fits = eq if token.exact or token.name in _WHOLE_NAMES else contains
+
+    @cache  # most threads share their values with many others
+    def any_fits(names: tuple[str | None, ...]) -> bool:
+        return any(name and fits(fold(name), value) for name in names)
+
+    return lambda thread: any_fits(values_of(thread))
 
 
 def _moment(value: str) -> float | None:

@@ -22,6 +22,9 @@ Cancelled = Callable[[], bool]
 _BEFORE_MATCH = 24
 _SNIPPET_CHARACTERS = 160
 
+# Every keystroke asks for the labels of all threads, and few of them have changed since the last.
+_known_labels: dict[int, tuple[Thread, str]] = {}
+
 
 class Hit(Struct, frozen=True):
     thread: Thread
@@ -153,7 +156,10 @@ def _labels(thread: Thread) -> tuple[str, ...]:
 
 
 def _folded_labels(thread: Thread) -> str:
-    return fold("\0".join(_labels(thread)))
+    known = _known_labels.get(thread.row)
+    if known is None or known[0] is not thread:
+        known = _known_labels[thread.row] = thread, fold("\0".join(_labels(thread)))
+    return known[1]
 
 
 def _snippet(text: str, word: Word) -> str:
