@@ -1,6 +1,6 @@
 """Gram signatures: which pieces of text can hold a substring.
 
-Every window of 3 and of 5 bytes of a piece's folded text is hashed to one of 32,768 bits. A piece
+Every window of 3 and of 5 bytes of a piece's folded text is hashed to one of 49,152 bits. A piece
 can hold a word only if it has all of the word's bits. Candidates are then checked, so results are
 exact. Turned on their side, 1,024 signatures give one 128-byte row for each bit.
 """
@@ -10,14 +10,14 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-BITS = 1 << 15
+BITS = 3 << 14
 SIGNATURE_BYTES = BITS // 8
 
-_PIECE_BYTES = 28 * 1024  # more would fill a signature
+_PIECE_BYTES = 32 * 1024  # more would fill a signature
 _OVERLAP_BYTES = 128  # a word is looked up by this many of its bytes at most
 _SHORTEST_BYTES = 3
 _MOST_PROBES = 64
-_SHIFT = np.uint32(32 - 15)
+_HALF, _RANGE = np.uint32(16), np.uint32(BITS)
 _TRIPLE = np.uint32(0x9E3779 << 8)
 _FIVE = np.uint32(0x85EBCA6B)
 _STRIP_BYTES = 128  # so that the work stays in the processor's cache
@@ -73,9 +73,16 @@ def _hashes(text: bytes) -> Iterator[NDArray[np.uint32]]:
     # The four bytes from each position on, as one number. Multiplying shifts the fourth out.
     triples = np.ndarray((size,), dtype="<u4", buffer=text + b"\0", strides=(1,)).copy()
     triples *= _TRIPLE
-    yield triples >> _SHIFT
+    yield _scaled(triples)
     if size > 2:
         fives = triples[:-2] * _FIVE
         fives += triples[2:]
-        fives >>= _SHIFT
-        yield fives
+        yield _scaled(fives)
+
+
+def _scaled(hashes: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    """Bring the upper half of each hash, which is the well mixed one, into the range of `BITS`."""
+    bits = hashes >> _HALF
+    bits *= _RANGE
+    bits >>= _HALF
+    return bits
