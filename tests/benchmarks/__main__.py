@@ -14,7 +14,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tests.benchmarks import churn, histories, peer
-from tests.benchmarks.measuring import backscroll, cold_scan, index_folder, megabytes_in, probe
+from tests.benchmarks.measuring import (
+    backscroll,
+    cold_scan,
+    index_folder,
+    megabytes_in,
+    probe,
+    spread,
+)
 
 
 @contextmanager
@@ -32,30 +39,48 @@ def window(home, *scenes):
         return probe(home, "window_probe", *scenes, DISPLAY=display)
 
 
-def indexed(home):
-    run = cold_scan(home)
-    history = megabytes_in(home) - megabytes_in(index_folder(home))
+def median(values, digits=2):
+    return round(statistics.median(values), digits)
+
+
+def summary(cold_scans, index):
+    walls = [run.wall for run in cold_scans]
     return {
-        "cold_wall_s": round(run.wall, 1),
-        "cold_cpu_s": round(run.cpu, 1),
-        "mb_per_s": round(history / run.wall),
-        "peak_mb": round(run.peak_mb),
-        "index_mb": round(megabytes_in(index_folder(home))),
+        "cold_wall_s": median(walls, 1),
+        "cold_wall_range_s": [round(min(walls), 1), round(max(walls), 1)],
+        "cold_cpu_s": median([run.cpu for run in cold_scans], 1),
+        "peak_mb": round(max(run.peak_mb for run in cold_scans)),
+        "index_mb": round(megabytes_in(index)),
     }
+
+
+def indexed(home, runs=1):
+    report = summary([cold_scan(home) for _ in range(runs)], index_folder(home))
+    history = megabytes_in(home) - report["index_mb"]
+    return report | {"mb_per_s": round(history / report["cold_wall_s"])}
+
+
+def listing(home):
+    return backscroll(home, "list", "--limit", "20")
 
 
 def searched(home):
-    listings = [backscroll(home, "list", "--limit", "20").wall for _ in range(7)]
-    starts = [window(home, "start")["first_rows_s"] for _ in range(5)]
-    return probe(home, "search_probe") | {
-        "list_s": round(statistics.median(listings), 2),
-        "start_s": statistics.median(starts),
+    starts = [window(home, "start")["first_rows_s"] for _ in range(9)]
+    return probe(home, "search_probe") | {"start_s": median(starts)}
+
+
+def measure_side_by_side(folder):
+    """The two take turns, since a shared machine's speed drifts."""
+    home, manifest = histories.codex_history(folder, "typical")
+    other = peer.Peer(folder, home)
+    ours, theirs = zip(*[(cold_scan(home), other.cold_scan()) for _ in range(5)], strict=True)
+    rescans = [(listing(home).wall, other.scan().wall) for _ in range(15)]
+    list_s, rescan_s = map(median, zip(*rescans, strict=True))
+    first_50 = spread(other.search_times(histories.queries(home, manifest)[:10]))
+    return {
+        "backscroll": summary(ours, index_folder(home)) | {"list_s": list_s} | searched(home),
+        "peer": summary(theirs, other.data) | {"rescan_s": rescan_s, "first_50_ms": first_50},
     }
-
-
-def measure_typical(folder):
-    home, _ = histories.codex_history(folder, "typical")
-    return indexed(home) | searched(home)
 
 
 def measure_window(folder):
@@ -68,18 +93,13 @@ def measure_idle(folder):
     return window(histories.codex_history(folder, "typical")[0], "idling")
 
 
-def measure_peer(folder):
-    home, manifest = histories.codex_history(folder, "typical")
-    return peer.run(folder, home, histories.queries(home, manifest)[:10])
-
-
 def measure_claude(folder):
-    return indexed(histories.claude_history(folder))
+    return indexed(histories.claude_history(folder), runs=3)
 
 
 def measure_many(folder):
     home, _ = histories.codex_history(folder, "many")
-    return indexed(home) | searched(home)
+    return indexed(home) | searched(home) | {"list_s": median(listing(home).wall for _ in range(7))}
 
 
 def measure_giant(folder):
@@ -88,8 +108,7 @@ def measure_giant(folder):
 
 
 PARTS = {
-    "typical": measure_typical,
-    "peer": measure_peer,
+    "peer": measure_side_by_side,
     "window": measure_window,
     "idle": measure_idle,
     "claude": measure_claude,

@@ -2,16 +2,15 @@
 
 import shutil
 import socket
-import statistics
 import subprocess
-import sys
 import time
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
-from tests.benchmarks.measuring import environment, measure, megabytes_in, spread
+from tests.benchmarks.measuring import environment, measure
 
 VERSION = "0.46.1"
+_PORT = 18080
 _EVERYTHING = {f"include_{kind}": "true" for kind in ("one_shot", "automated", "children")}
 
 
@@ -24,44 +23,43 @@ def install(folder):
     return program
 
 
-def run(folder, home, queries):
-    """Call it only inside a network namespace of its own."""
-    assert [name for _, name in socket.if_nameindex() if name.startswith(("e", "w"))] == []
-    program, data = install(folder), folder / "peer-data"
-    shutil.rmtree(data, ignore_errors=True)
-    env = environment(
-        home,
-        AGENTSVIEW_DATA_DIR=str(data),
-        AGENTSVIEW_TELEMETRY_ENABLED="0",
-        AGENTSVIEW_DISABLE_UPDATE_CHECK="1",
-        DO_NOT_TRACK="1",
-    )
-    sync = ([program, "sync"], env | {"AGENTSVIEW_NO_DAEMON": "1"})
-    cold = measure(*sync, watch_memory=True)
-    return {
-        "cold_wall_s": round(cold.wall, 1),
-        "cold_cpu_s": round(cold.cpu, 1),
-        "peak_mb": round(cold.peak_mb),
-        "index_mb": round(megabytes_in(data)),
-        "rescan_s": round(statistics.median(measure(*sync).wall for _ in range(7)), 2),
-        "first_50_ms": spread(_search_times(program, env, queries)),
-    }
+class Peer:
+    """Make one only inside a network namespace of its own."""
 
+    def __init__(self, folder, home):
+        assert [name for _, name in socket.if_nameindex() if name.startswith(("e", "w"))] == []
+        self.data = folder / "peer-data"
+        self._program = install(folder)
+        self._env = environment(
+            home,
+            AGENTSVIEW_DATA_DIR=str(self.data),
+            AGENTSVIEW_TELEMETRY_ENABLED="0",
+            AGENTSVIEW_DISABLE_UPDATE_CHECK="1",
+            DO_NOT_TRACK="1",
+        )
 
-def _search_times(program, env, queries):
-    port = 18080
-    argv = [program, "serve", "--no-browser", "--no-update-check", "--no-sync", "--port", str(port)]
-    fetch = build_opener(ProxyHandler({})).open
-    with subprocess.Popen(argv, env=env, stdout=sys.stderr) as server:
-        try:
-            _wait_for(port)
-            for query in queries:
-                parameters = urlencode({"pattern": query, "limit": 50, **_EVERYTHING})
-                began = time.perf_counter()
-                fetch(f"http://127.0.0.1:{port}/api/v1/search/content?{parameters}").read()
-                yield 1000 * (time.perf_counter() - began)
-        finally:
-            server.terminate()
+    def scan(self, **options):
+        env = self._env | {"AGENTSVIEW_NO_DAEMON": "1"}
+        return measure([self._program, "sync"], env, **options)
+
+    def cold_scan(self):
+        shutil.rmtree(self.data, ignore_errors=True)
+        return self.scan(watch_memory=True)
+
+    def search_times(self, queries):
+        options = ["--no-browser", "--no-update-check", "--no-sync", "--port", str(_PORT)]
+        fetch = build_opener(ProxyHandler({})).open
+        argv = [self._program, "serve", *options]
+        with subprocess.Popen(argv, env=self._env, stdout=subprocess.DEVNULL) as server:
+            try:
+                _wait_for(_PORT)
+                for query in queries:
+                    parameters = urlencode({"pattern": query, "limit": 50, **_EVERYTHING})
+                    began = time.perf_counter()
+                    fetch(f"http://127.0.0.1:{_PORT}/api/v1/search/content?{parameters}").read()
+                    yield 1000 * (time.perf_counter() - began)
+            finally:
+                server.terminate()
 
 
 def _wait_for(port):

@@ -29,7 +29,7 @@ def seal(db: sqlite3.Connection) -> None:
         rows = db.execute(query, (SEGMENT_SLOTS,)).fetchall()
         owners = np.array([row[1:3] for row in rows], dtype=np.int64)
         matrix = _matrix([row[3] for row in rows], grams.SIGNATURE_BYTES)
-        turned, size = grams.transposed(matrix).tobytes(), _BAND_ROWS * _ROW_BYTES
+        turned, size = grams.transposed(matrix).ravel().data, _BAND_ROWS * _ROW_BYTES
         db.execute("DELETE FROM loose WHERE id <= ?", (rows[-1][0],))
         query = "INSERT INTO segments (owners) VALUES (?) RETURNING id"
         (segment,) = db.execute(query, (owners.tobytes(),)).fetchone()

@@ -11,6 +11,8 @@ from backscroll_scanner.model import Place, Problem
 from backscroll_scanner.reading.reader import Entry
 from backscroll_scanner.sources.source import Location, Source
 
+LOCAL_READS = 2  # at once: one to work on, while the other's batch is on its way
+
 
 class _Message(Struct, frozen=True, tag=True):
     pass

@@ -14,10 +14,10 @@ from backscroll_scanner.scan.backlog import Backlog, Job
 from backscroll_scanner.scan.messages import Findings, Reply
 from backscroll_scanner.scan.process import WorkerProcess
 from backscroll_scanner.sources.files import Unreachable
-from backscroll_scanner.sources.source import Access, Location, SourceState
+from backscroll_scanner.sources.source import Location, SourceState
 
-_JOBS_PER_LOCAL_WORKER = 2  # one to work on, while the other's batch is on its way
-_JOBS_PER_REMOTE_WORKER = 16  # hides round trips
+_JOBS_PER_WORKER = 16  # hides round trips, and the index's waits for the disk
+_BYTES_QUEUED_LOCALLY = 4 * limits.MIB
 _BYTES_PER_EXTRA_WORKER = 24 * limits.MIB
 _MOST_WORKERS = min(os.cpu_count() or 1, 4)
 _LAST_SEEN_SECONDS = 60
@@ -143,19 +143,23 @@ class Session:
         return bool(gone or findings.changed)
 
     def _hand_out_jobs(self) -> None:
-        local = self.state.source.access in (Access.LOCAL, Access.KEPT)
+        local = self.state.source.is_local
         left = self.backlog.total_bytes - self.backlog.done_bytes
         wanted = min(_MOST_WORKERS, len(self.backlog), 1 + left // _BYTES_PER_EXTRA_WORKER)
         if local and len(self.workers) < wanted:
             self._start_worker()
         for worker in self.workers:
-            room = _JOBS_PER_LOCAL_WORKER if local else _JOBS_PER_REMOTE_WORKER
-            room -= sum(owner is worker for owner, _ in self._jobs.values())
-            while room > 0 and (job := self.backlog.take()):
+            while self._has_room(worker, local=local) and (job := self.backlog.take()):
                 number, cursor = next(self._numbers), self._writer.begin(job.ticket)
                 self._jobs[number] = (worker, job)
                 worker.send(messages.Read(number, job.location, job.ticket.entry, cursor))
-                room -= 1
+
+    def _has_room(self, worker: WorkerProcess, *, local: bool) -> bool:
+        """A local worker reads only a few threads at once, and none may queue behind huge ones."""
+        sizes = [job.size for owner, job in self._jobs.values() if owner is worker]
+        if local and len(sizes) >= messages.LOCAL_READS and sum(sizes) > _BYTES_QUEUED_LOCALLY:
+            return False
+        return len(sizes) < _JOBS_PER_WORKER
 
     def _commit(self, reply: messages.Progressed) -> None:
         job = self._jobs[reply.job][1]

@@ -5,6 +5,13 @@ import subprocess
 
 from backscroll_scanner.children import python_command
 
+_TUNING = {
+    "OPENBLAS_NUM_THREADS": "1",  # numpy would start a thread for each core, and use none
+    # glibc would hand each chunk's memory back, and fault it in again for the next.
+    "MALLOC_TRIM_THRESHOLD_": str(16 << 20),
+    "MALLOC_MMAP_THRESHOLD_": str(4 << 20),
+}
+
 _early: list[subprocess.Popen[bytes]] = []
 
 
@@ -27,7 +34,6 @@ def _start() -> subprocess.Popen[bytes]:
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,  # never ours, which a stuck child would hold open
         start_new_session=True,
-        # numpy would start a thread for each core, though no matrix is ever multiplied.
-        env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+        env=os.environ | _TUNING,
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )

@@ -40,12 +40,15 @@ class Worker:
         self._pipe = pipe
         self._pipe_lock = threading.Lock()
         self._pool = ThreadPoolExecutor(_THREADS)
+        local = opening.source.is_local
+        self._reads = ThreadPoolExecutor(messages.LOCAL_READS) if local else self._pool
         self._watcher: Watcher | Poller | None = None
         self._connected: Future[tuple[Roots, Jobs]] = self._pool.submit(self._connect)
 
     def handle(self, request: Request) -> None:
         """Never blocks, so that the end of the input is always noticed."""
-        self._pool.submit(self._guarded, partial(self._serve, request))
+        pool = self._reads if isinstance(request, messages.Read) else self._pool
+        pool.submit(self._guarded, partial(self._serve, request))
 
     def reply(self, message: Reply) -> None:
         with self._pipe_lock, suppress(BrokenPipeError):

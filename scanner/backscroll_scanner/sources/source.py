@@ -26,6 +26,10 @@ class Source(Struct, frozen=True, omit_defaults=True):
     def name(self) -> str:
         return f"{self.host}:{self.path}" if self.access is Access.SFTP else self.path
 
+    @property
+    def is_local(self) -> bool:
+        return self.access in (Access.LOCAL, Access.KEPT)
+
 
 class Location(Struct, frozen=True):
     """An agent's folder within a source."""
