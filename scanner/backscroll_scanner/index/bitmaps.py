@@ -12,6 +12,7 @@ SEGMENT_SLOTS = 1024
 _ROW_BYTES = SEGMENT_SLOTS // 8
 _BAND_ROWS = 31  # as many as fit in one database page
 _BANDS = -(-grams.BITS // _BAND_ROWS)
+_BYTES_WITH_BIT = [bytes(byte for byte in range(256) if byte >> bit & 1) for bit in range(8)]
 
 Owners = NDArray[np.int64]  # a (thread, chunk) pair for each signature
 
@@ -72,13 +73,17 @@ class Candidates:
         return sorted(set(self._chunks[start:stop].tolist()))
 
 
-def candidates(db: sqlite3.Connection, word: str) -> Candidates | None:
-    """Look a folded word up. None means that any chunk can hold it."""
+def candidates(db: sqlite3.Connection, word: str, thread: int | None = None) -> Candidates | None:
+    """Look a folded word up, for one thread or for all. None means that any chunk can hold it."""
     probes = grams.probes(word.encode(errors="replace"))
     if not probes:
         return None
-    found = [_in_segment(db, segment, owners, probes) for segment, owners in _segments(db)]
-    return Candidates(np.concatenate([*found, _in_loose(db, probes)]))
+    found = [
+        _in_segment(db, segment, owners, probes)
+        for segment, owners in _segments(db)
+        if thread is None or thread in owners[:, 0]
+    ]
+    return Candidates(np.concatenate([*found, _in_loose(db, probes, thread)]))
 
 
 def _in_segment(db: sqlite3.Connection, segment: int, owners: Owners, probes: list[int]) -> Owners:
@@ -93,11 +98,12 @@ def _in_segment(db: sqlite3.Connection, segment: int, owners: Owners, probes: li
     return owners[np.flatnonzero(np.unpackbits(packed, bitorder="little"))]
 
 
-def _in_loose(db: sqlite3.Connection, probes: list[int]) -> Owners:
-    tests = [(bit >> 3, 1 << (bit & 7)) for bit in probes]
-    rows = db.execute("SELECT thread, chunk, bits FROM loose")
-    found = [row[:2] for row in rows if all(row[2][at] & mask for at, mask in tests)]
-    return np.array(found, dtype=np.int64).reshape(-1, 2)
+def _in_loose(db: sqlite3.Connection, probes: list[int], thread: int | None) -> Owners:
+    # SQL has no bit test on blobs, but it can ask whether a byte is among those with that bit.
+    tests = " AND instr(?, substr(bits, ?, 1))" * len(probes)
+    values = (value for bit in probes for value in (_BYTES_WITH_BIT[bit % 8], bit // 8 + 1))
+    query = f"SELECT thread, chunk FROM loose WHERE thread = coalesce(?, thread){tests}"
+    return np.array(db.execute(query, (thread, *values)).fetchall(), dtype=np.int64).reshape(-1, 2)
 
 
 def _segments(db: sqlite3.Connection) -> list[tuple[int, Owners]]:

@@ -59,7 +59,7 @@ def positions(
 ) -> list[int]:
     """Give the positions of all events that hold any of the words."""
     with store.reading() as db:
-        finders = [_Finder(db, word, cancelled) for word in words]
+        finders = [_Finder(db, word, cancelled, thread.row) for word in words]
         return sorted({position for each in finders for position, _ in each.matches(thread)})
 
 
@@ -86,13 +86,15 @@ def spans(text: str, words: Iterable[str]) -> list[tuple[int, int]]:
 
 
 class _Finder:
-    def __init__(self, db: sqlite3.Connection, word: Word, cancelled: Cancelled) -> None:
+    def __init__(
+        self, db: sqlite3.Connection, word: Word, cancelled: Cancelled, row: int | None = None
+    ) -> None:
         from backscroll_scanner.index import bitmaps  # numpy is slow to import
 
         self.word = word
         self._db = db
         self._cancelled = cancelled
-        self._candidates: Candidates | None = bitmaps.candidates(db, word.text)
+        self._candidates: Candidates | None = bitmaps.candidates(db, word.text, row)
 
     def narrow(self, threads: Iterable[Thread]) -> Iterable[Thread]:
         """Leave out the threads that cannot match, at the cost of no chunk."""

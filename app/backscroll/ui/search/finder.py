@@ -22,7 +22,7 @@ from backscroll_scanner.model import State, Thread
 
 Order = Literal["activity", "start", "title"]
 
-_WARM_UP_AFTER_MS = 800
+_WARM_UP_AFTER_MS = 400
 _SCREENFUL = 12
 _FIRST_BATCH_SECONDS = 0.03
 _BATCH_SECONDS = 0.15
