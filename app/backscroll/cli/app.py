@@ -55,8 +55,9 @@ def backscroll() -> None:
 
 
 def run_command() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+    output = sys.stdout or io.StringIO()  # there is none under pythonw, or after `>&-`
+    if isinstance(output, io.TextIOWrapper):
+        output.reconfigure(errors="replace")
     run = partial(backscroll.main, prog_name="backscroll", windows_expand_args=False)
     try:
         try:
@@ -66,12 +67,12 @@ def run_command() -> None:
             sys.argv = [argument for argument in sys.argv if argument != "--no-scan"]
             run()
         finally:
-            sys.stdout.flush()
+            output.flush()
     except (UserError, IndexTrouble, OSError) as error:
         if not isinstance(error, BrokenPipeError):
             warn(str(error))
         with suppress(OSError):  # or Python tries the same write at exit, and changes the status
-            sys.stdout.close()
+            output.close()
         sys.exit(1)
     except Exception:
         logging.getLogger(__name__).exception("A command failed")

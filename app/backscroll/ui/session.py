@@ -43,7 +43,7 @@ class Session(QObject):
         self._loading = False
         self._stale = False
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_WHILE_INDEXING_MS)
-        self._pause.timeout.connect(self._refresh_if_stale)
+        self._pause.timeout.connect(self._catch_up)
 
     def start(self) -> None:
         """Show what the index has, and follow the sources from now on."""
@@ -96,8 +96,11 @@ class Session(QObject):
         self._stale = True
         if not (status.busy and self._pause.isActive()):
             self._pause.stop()
-            self.status_changed.emit(status)
-            self._refresh_if_stale()
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        self.status_changed.emit(self.status)
+        self._refresh_if_stale()
 
     def _refresh_if_stale(self) -> None:
         if self._stale and not (self._loading or self._closed or self._pause.isActive()):

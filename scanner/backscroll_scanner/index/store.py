@@ -12,8 +12,8 @@ import msgspec
 import zstandard
 
 # Raise it with any change to the schema, to a stored struct or to the signatures.
-# It is in the file's name, so two releases never fight over one file.
-VERSION = 1
+# It is in the file's name, so two releases never write to one file.
+VERSION = 2
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL);
@@ -156,11 +156,14 @@ class Store:
             self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             # They outlast a database that was deleted while in use, and would spoil a new one.
             leftovers = list(self.path.parent.glob(f"{self.path.name}-*"))
+            for older in range(1, VERSION):  # they would hold deleted text for ever
+                leftovers += self.path.parent.glob(f"index-{older}.sqlite*")
             # Closing any descriptor of a database drops this process's locks on it.
             with suppress(FileExistsError):
                 os.close(os.open(self.path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
                 for leftover in leftovers:
-                    leftover.unlink(missing_ok=True)
+                    with suppress(FileNotFoundError, PermissionError):  # in use, on Windows
+                        leftover.unlink()
             self._identity = self.path.stat().st_ino
         except OSError as error:
             raise IndexTrouble(

@@ -23,6 +23,7 @@ class Open(_Message, frozen=True):
 
     source: Source
     tool_output: bool = True
+    in_background: bool = False  # no command is waiting for it
 
 
 class Survey(_Message, frozen=True):

@@ -39,7 +39,7 @@ class Session:
         self.surveyed = False
         self.workers: list[WorkerProcess] = []
         self._writer = writer
-        self._opening = messages.Open(state.source, tool_output)
+        self._opening = messages.Open(state.source, tool_output, in_background=watch)
         self._watch = watch
         self._changed = changed
         self._inbox: SimpleQueue[tuple[WorkerProcess, Reply] | None] = SimpleQueue()

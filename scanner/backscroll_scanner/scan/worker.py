@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 _THREADS = 20
 _SURVEY_REST = 3  # a busy agent costs at most a quarter of a core in surveys
-_NICENESS = 15
+_NICENESS = 10
 
 
 class Worker:
@@ -103,18 +103,18 @@ class Worker:
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    _lower_priority()
     gc.set_threshold(50_000)  # parsed records hold no cycles
     sys.setswitchinterval(0.02)
     requests = messages.receive(sys.stdin.buffer, Request)
     if opening := next(requests, None):
+        _lower_priority(of_session=opening.in_background)
         worker = Worker(opening, sys.stdout.buffer)
         for request in requests:
             worker.handle(request)
     os._exit(0)  # its threads may be stuck, and hold nothing worth waiting for
 
 
-def _lower_priority() -> None:
+def _lower_priority(*, of_session: bool) -> None:
     with suppress(OSError):
         if sys.platform == "win32":
             import psutil
@@ -123,5 +123,5 @@ def _lower_priority() -> None:
         else:
             os.nice(_NICENESS)
             # Linux shares the cores between sessions first, and niceness counts only within one.
-            if os.getsid(0) == os.getpid():
+            if of_session and os.getsid(0) == os.getpid():
                 Path("/proc/self/autogroup").write_text(str(_NICENESS))

@@ -2,6 +2,7 @@ import stat
 
 import pytest
 
+from backscroll_scanner.index.store import VERSION
 from backscroll_scanner.index.writer import root_identity
 from backscroll_scanner.model import Event, Kind, Problem, Status
 from backscroll_scanner.outline import Mark
@@ -103,3 +104,12 @@ def test_churn_does_not_keep_the_index_growing(index):
         index.writer.tidy()
         sizes.append(sum(path.stat().st_size for path in files_of(index)))
     assert max(sizes[5:]) < 1.3 * max(sizes[:5])
+
+
+def test_an_older_releases_index_is_removed_and_a_newer_ones_left(tmp_path):
+    older, newer = (tmp_path / f"index-{number}.sqlite" for number in (VERSION - 1, VERSION + 1))
+    for file in (older, newer):
+        file.write_text("text of deleted threads")
+    with Index(tmp_path) as index:
+        index.write("0", [Event(Kind.USER, "Hello")])
+    assert (older.exists(), newer.exists()) == (False, True)
