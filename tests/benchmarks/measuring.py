@@ -36,7 +36,8 @@ def measure(argv, env, *, watch_memory=False):
     with subprocess.Popen(argv, env=env, stdout=subprocess.PIPE, text=True, cwd=PROJECT) as child:
         while watch_memory and child.poll() is None:
             peak = max(peak, resident_bytes(child.pid))
-            time.sleep(0.1)
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(0.25)  # looking costs CPU, which a scan on both cores would miss
         output = child.communicate()[0]
     if child.returncode:
         raise RuntimeError(f"{argv} ended with status {child.returncode}")

@@ -177,6 +177,7 @@ class Store:
                 _create_schema(db)
             db.executescript(
                 "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
+                "PRAGMA cache_spill = 4000;"  # so that sealing a segment writes each page once
                 "PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 40000000"
             )
         except sqlite3.Error:
