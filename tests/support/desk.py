@@ -11,10 +11,8 @@ from PySide6.QtWidgets import QAbstractButton, QDialog, QLabel, QWidget
 from backscroll import settings
 from backscroll.ui.conversation.panel import ConversationPanel
 from backscroll.ui.resume.button import ResumeButton
-from tests.support.engine import KEY, Bench
 from tests.support.programs import install
 from tests.support.screen import thread_with_id, wait
-from tests.support.scripted_model import ScriptedModel
 
 
 class Desk:
@@ -148,12 +146,3 @@ def stand_in(home, monkeypatch):
     """Give a function that puts a script on PATH, in a program's place."""
     monkeypatch.setenv("PATH", f"{home / 'bin'}{os.pathsep}{os.defpath}")
     return partial(install, home / "bin")
-
-
-@pytest.fixture
-def bench(home, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
-    with ScriptedModel() as model:
-        yield Bench(home, model)
-    assert model.refusals == []

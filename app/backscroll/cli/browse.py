@@ -60,9 +60,7 @@ def list_threads(
 ) -> None:
     """List threads, newest first."""
     with opened(no_scan) as library:
-        parsed = _parsed(query)
-        threads = library.select(parsed, everything=everything).threads
-        hits = _first_hits(library, threads, parsed, limit, here, as_json)
+        hits = _first_hits(library, query, everything, limit, here, as_json, spawned=False)
     if as_json:
         print_json([thread_json(hit.thread) for hit in hits])
     else:
@@ -86,9 +84,7 @@ def search(
 ) -> None:
     """Find threads by branch or by any word, with snippets."""
     with opened(no_scan) as library:
-        parsed = _parsed(query)
-        threads = library.select(parsed, everything=everything, spawned=True).threads
-        hits = _first_hits(library, threads, parsed, limit, here, as_json)
+        hits = _first_hits(library, query, everything, limit, here, as_json, spawned=True)
     if as_json:
         print_json([thread_json(hit.thread) | {"snippet": hit.snippet} for hit in hits])
     else:
@@ -104,12 +100,16 @@ def _parsed(words: Sequence[str]) -> Query:
 
 def _first_hits(
     library: Library,
-    threads: list[Thread],
-    query: Query,
+    words: Sequence[str],
+    everything: bool,
     limit: int | None,
     here: bool,
     as_json: bool,
+    *,
+    spawned: bool,
 ) -> list[Hit]:
+    query = _parsed(words)
+    threads = library.select(query, everything=everything, spawned=spawned).threads
     hits = library.search(_within_this_project(threads) if here else threads, query.words)
     if limit is not None or as_json or not sys.stdout.isatty():
         return list(islice(hits, limit and min(limit, len(threads))))

@@ -3,8 +3,8 @@
 import sys
 from contextlib import suppress
 from queue import Empty, SimpleQueue
-from typing import Literal
 
+from backscroll.cli.common import Approvals
 from backscroll.cli.output import plain
 from backscroll.conversation import (
     ApprovalAsked,
@@ -22,8 +22,6 @@ from backscroll.conversation import (
 )
 from backscroll.engine.text import start_of
 from backscroll_scanner.model import Status
-
-Approvals = Literal["ask", "all", "none"]
 
 _WAKE_SECONDS = 0.2  # Windows delivers Ctrl+C only between waits
 _SHOWN_INPUT = 200

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import click
 
@@ -16,6 +16,8 @@ from backscroll_scanner.scan.status import ScanStatus
 
 if TYPE_CHECKING:
     from rich.progress import Progress
+
+Approvals = Literal["ask", "all", "none"]
 
 flag = partial(click.option, is_flag=True)
 json_flag = flag("--json", "as_json", help="Print one JSON value.")

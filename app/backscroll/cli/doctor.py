@@ -6,7 +6,7 @@ import click
 
 from backscroll import folders, logs
 from backscroll.cli.common import json_flag, no_scan_flag, opened
-from backscroll.cli.output import plain, print_json
+from backscroll.cli.output import answer
 from backscroll.contract import Json, iso_time
 from backscroll.sources import state_of
 from backscroll_scanner.model import Origin
@@ -35,10 +35,7 @@ def doctor(as_json: bool, no_scan: bool) -> None:
                 for problem in library.problems()
             ],
         }
-    if as_json:
-        print_json(report)
-    else:
-        print(plain("\n".join(_lines(report))))
+    answer(as_json, report, "\n".join(_lines(report)))
 
 
 def _source_json(state: SourceState, counts: Counter[Origin]) -> Json:

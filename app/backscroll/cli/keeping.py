@@ -7,7 +7,7 @@ import click
 
 from backscroll import settings
 from backscroll.cli.common import flag, json_flag, no_scan_flag, opened, thread_argument
-from backscroll.cli.output import plain, print_json, warn
+from backscroll.cli.output import answer, warn
 from backscroll.contract import Json
 from backscroll.errors import UserError
 from backscroll.keeping import retention, wording
@@ -47,7 +47,7 @@ def keep(
             _forget(library, name, as_json)
         else:
             copy = library.keeper.keep(library.thread(name))
-            _say(as_json, _copy_json(copy), wording.kept_message(copy))
+            answer(as_json, _copy_json(copy), wording.kept_message(copy))
 
 
 @click.command()
@@ -62,7 +62,7 @@ def restore(name: str, as_json: bool, no_scan: bool) -> None:
         thread = library.thread(name)
         written = restoring.restore(library, thread)
         lines = "\n".join(f"Restored {path}" for path in written)
-        _say(as_json, {"key": thread.key, "host": thread.host, "files": written}, lines)
+        answer(as_json, {"key": thread.key, "host": thread.host, "files": written}, lines)
         if not no_scan:
             library.scan()
 
@@ -79,7 +79,7 @@ def _forget(library: Library, name: str, as_json: bool) -> None:
     # A copy that no longer reads as a thread can still be named by its key.
     key = name if name in library.keeper.store.keys_with_copies() else library.thread(name).key
     library.keeper.forget(key)
-    _say(as_json, {"key": key, "forgotten": True}, "The copy is forgotten.")
+    answer(as_json, {"key": key, "forgotten": True}, "The copy is forgotten.")
     library.scan()  # so that its text leaves the index too
 
 
@@ -93,7 +93,7 @@ def _list_copies(library: Library, as_json: bool) -> None:
         rows.append(_copy_json(copy) | {"title": title, "original_gone": is_gone})
         size = wording.size_in_words(copy.packed_size)
         lines.append(f"{copy.key:28}{size:>9}  {title}{'  (original gone)' * is_gone}")
-    _say(as_json, rows, "\n".join([*lines, wording.space_used(copies)]))
+    answer(as_json, rows, "\n".join([*lines, wording.space_used(copies)]))
     kept_keys = {copy.key for copy in copies}
     if risks := retention.risks(threads.values(), kept_keys, time.time()):
         sys.stdout.flush()
@@ -102,10 +102,3 @@ def _list_copies(library: Library, as_json: bool) -> None:
 
 def _copy_json(copy: Copy) -> Json:
     return {"key": copy.key, "bytes": copy.packed_size, "files": [file.path for file in copy.files]}
-
-
-def _say(as_json: bool, value: object, text: str) -> None:
-    if as_json:
-        print_json(value)
-    else:
-        print(plain(text))

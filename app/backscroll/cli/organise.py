@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import click
 
 from backscroll.cli.common import flag, json_flag, no_scan_flag, opened, thread_argument
-from backscroll.cli.output import plain, print_json, warn
+from backscroll.cli.output import answer, plain, print_json, warn
 from backscroll.contract import thread_json
 from backscroll.errors import UserError
 from backscroll_scanner.model import Thread
@@ -82,7 +82,4 @@ def dismiss(name: str, undo: bool, as_json: bool, no_scan: bool) -> None:
 
 
 def _report(deed: str, thread: Thread, as_json: bool) -> None:
-    if as_json:
-        print_json(thread_json(thread))
-    else:
-        print(plain(f"{deed}: {thread.title}"))
+    answer(as_json, thread_json(thread), f"{deed}: {thread.title}")

@@ -20,5 +20,12 @@ def print_json(value: object) -> None:
     sys.stdout.buffer.flush()
 
 
+def answer(as_json: bool, value: object, text: str) -> None:
+    if as_json:
+        print_json(value)
+    else:
+        print(plain(text))
+
+
 def warn(message: str) -> None:
     print(plain(message), file=sys.stderr)

@@ -1,13 +1,11 @@
 """`backscroll resume`. The resume layer loads only when the command runs."""
 
-from typing import Literal, get_args
+from typing import get_args
 
 import click
 
-from backscroll.cli.common import flag, json_flag, no_scan_flag, opened, thread_argument
+from backscroll.cli.common import Approvals, flag, json_flag, no_scan_flag, opened, thread_argument
 from backscroll.settings import Provider, Way
-
-Approve = Literal["ask", "all", "none"]
 
 
 @click.command()
@@ -27,7 +25,7 @@ Approve = Literal["ask", "all", "none"]
 @click.option("--message", "-m", help="With the engine or the agent: run one turn.")
 @click.option(
     "--approve",
-    type=click.Choice(get_args(Approve)),
+    type=click.Choice(get_args(Approvals)),
     default="ask",
     help="Which of their requests to approve. With no terminal, ask (the default) is none.",
 )
@@ -45,7 +43,7 @@ def resume(
     cwd: str | None,
     recreate_worktree: bool,
     message: str | None,
-    approve: Approve,
+    approve: Approvals,
     unarchive: bool,
     provider: Provider | None,
     model: str | None,

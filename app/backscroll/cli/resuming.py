@@ -9,7 +9,8 @@ from queue import SimpleQueue
 from typing import Literal
 
 from backscroll import shell
-from backscroll.cli.chat import Approvals, Chat
+from backscroll.cli.chat import Chat
+from backscroll.cli.common import Approvals
 from backscroll.cli.output import print_json, warn
 from backscroll.conversation import Trouble, TurnEnded, Update
 from backscroll.errors import UserError

@@ -3,7 +3,7 @@
 import click
 
 from backscroll.cli.common import json_flag, no_scan_flag, opened
-from backscroll.cli.output import plain, print_json
+from backscroll.cli.output import answer, plain, print_json
 from backscroll.contract import Json, iso_time
 from backscroll_scanner.sources.source import Source
 
@@ -25,10 +25,7 @@ def add(address: str, host: str | None, remote_path: str | None, as_json: bool) 
     from backscroll import sources
 
     source = sources.add(address, host, remote_path)
-    if as_json:
-        print_json(_source_json(source))
-    else:
-        print(plain(f"Added {source.name} ({sources.kind_of(source)})."))
+    answer(as_json, _source_json(source), f"Added {source.name} ({sources.kind_of(source)}).")
 
 
 @commands.command("list")
@@ -68,10 +65,7 @@ def remove(address: str, as_json: bool) -> None:
     from backscroll import sources
 
     source = sources.remove(address)
-    if as_json:
-        print_json(_source_json(source))
-    else:
-        print(plain(f"Removed {source.name}."))
+    answer(as_json, _source_json(source), f"Removed {source.name}.")
 
 
 def _source_json(source: Source) -> Json:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QDialog, QLabel, QToolButton, QWidget
+from PySide6.QtWidgets import QDialog, QHeaderView, QLabel, QToolButton, QTreeWidget, QWidget
 
 from backscroll.ui import icons
 
@@ -39,6 +39,19 @@ def icon_button(icon: str, name: str, parent: QWidget | None = None) -> QToolBut
     button.setToolTip(name)
     button.setAccessibleName(name)
     return button
+
+
+def table(name: str, columns: Sequence[str]) -> QTreeWidget:
+    """A flat list whose first column takes the room that the others leave."""
+    result = QTreeWidget()
+    result.setRootIsDecorated(False)
+    result.setAccessibleName(name)
+    result.setHeaderLabels(columns)
+    header = result.header()
+    header.setStretchLastSection(False)
+    header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+    header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+    return result
 
 
 def action(

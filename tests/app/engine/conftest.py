@@ -1,18 +1,8 @@
 import pytest
 
-from tests.support.engine import KEY, PROVIDERS, Bench
+from tests.support.engine import PROVIDERS
 from tests.support.mcp_server import MailServer
-from tests.support.scripted_model import ScriptedModel
 from tests.support.sshd import sshd  # noqa: F401 (a fixture)
-
-
-@pytest.fixture
-def bench(home, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
-    with ScriptedModel() as model:
-        yield Bench(home, model)
-    assert model.refusals == []
 
 
 @pytest.fixture(params=PROVIDERS)

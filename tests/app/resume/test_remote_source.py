@@ -2,18 +2,10 @@
 
 import pytest
 
-from tests.support.engine import KEY, Bench, say, sh, text_of
+from tests.support.engine import say, sh, text_of
 from tests.support.programs import install
 from tests.support.remote import remote  # noqa: F401 (a fixture)
-from tests.support.scripted_model import ScriptedModel
 from tests.support.sshd import sshd  # noqa: F401 (a fixture)
-
-
-@pytest.fixture
-def bench(home, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    with ScriptedModel() as model:
-        yield Bench(home, model)
 
 
 @pytest.fixture

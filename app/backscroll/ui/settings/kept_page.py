@@ -8,7 +8,6 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QGridLayout,
     QHBoxLayout,
-    QHeaderView,
     QPushButton,
     QTreeWidget,
     QTreeWidgetItem,
@@ -67,16 +66,10 @@ class KeptPage(QWidget):
         return box
 
     def _make_list(self) -> QTreeWidget:
-        tree = QTreeWidget()
-        tree.setRootIsDecorated(False)
+        tree = widgets.table("Kept copies", ["Thread", "Agent", "Original", "Size"])
         tree.setUniformRowHeights(True)
         tree.setStyleSheet("QTreeView::item { padding: 3px 6px; }")
-        tree.setAccessibleName("Kept copies")
-        tree.setHeaderLabels(["Thread", "Agent", "Original", "Size"])
         tree.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
-        tree.header().setStretchLastSection(False)
-        tree.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         tree.itemSelectionChanged.connect(self._offer_forgetting)
         tree.itemActivated.connect(self._show_thread)
         return tree

@@ -6,7 +6,6 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import (
     QHBoxLayout,
-    QHeaderView,
     QPushButton,
     QTreeWidget,
     QTreeWidgetItem,
@@ -64,16 +63,9 @@ class SourcesPage(QWidget):
         self._timer.stop()
 
     def _make_table(self) -> QTreeWidget:
-        table = QTreeWidget()
-        table.setRootIsDecorated(False)
-        table.setAccessibleName("Sources")
-        table.setHeaderLabels(["Source", "State", "Last seen"])
+        table = widgets.table("Sources", ["Source", "State", "Last seen"])
         table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         table.setStyleSheet("QTreeView::item { padding: 4px; }")
-        header = table.header()
-        header.setStretchLastSection(False)
-        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         return table
 
     def _lay_out(self) -> None:

@@ -1,3 +1,3 @@
-from tests.support.desk import bench, desk, stand_in  # noqa: F401 (fixtures)
+from tests.support.desk import desk, stand_in  # noqa: F401 (fixtures)
 from tests.support.real_codex import real_codex  # noqa: F401
 from tests.support.sshd import sshd  # noqa: F401
