@@ -2,8 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from functools import partial
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Literal, Self
 
@@ -19,9 +18,9 @@ from backscroll_scanner.index import search
 from backscroll_scanner.index.query import Query, Word
 from backscroll_scanner.index.search import Cancelled, Hit
 from backscroll_scanner.index.store import IndexDamaged, IndexTrouble, Store
+from backscroll_scanner.index.transcript import Transcript
 from backscroll_scanner.index.view import View
 from backscroll_scanner.model import Event, Image, Place, Problem, Thread
-from backscroll_scanner.outline import Outline
 from backscroll_scanner.reading.errors import Unreadable
 from backscroll_scanner.reading.reader import Entry
 from backscroll_scanner.scan.fetching import Fetcher
@@ -151,14 +150,15 @@ class Library:
 
     # Reading
 
-    def outline(self, thread: Thread) -> Outline:
-        return self._view.outline(thread)
+    def transcript(self, thread: Thread) -> AbstractContextManager[Transcript]:
+        return self._view.transcript(thread)
 
     def events(self, thread: Thread, start: int = 0, stop: int | None = None) -> list[Event]:
         return self._view.events(thread, start, stop)
 
     def snapshot(self, thread: Thread, position: int | None = None) -> Snapshot | None:
-        return snapshot.build(thread, self.outline(thread), partial(self.events, thread), position)
+        with self.transcript(thread) as transcript:
+            return snapshot.build(thread, transcript.outline(), transcript.events, position)
 
     def entry(self, thread: Thread) -> Entry:
         if (entry := self._view.entry(thread)) is None:

@@ -4,6 +4,7 @@ import pytest
 
 from backscroll.errors import UserError
 from backscroll.library import Library
+from backscroll_scanner import snapshot
 from backscroll_scanner.index.query import parse
 from backscroll_scanner.model import Kind, State
 from backscroll_scanner.places import place_of, project_of
@@ -48,6 +49,19 @@ def test_running_is_worked_out_when_asked_and_an_unchanged_thread_stays_itself(h
     rollout.time = 1e9
     rollout.age()
     assert scanned(library)["open"].state is State.INTERRUPTED
+
+
+def test_a_snapshot_is_of_one_moment_though_a_scan_commits_meanwhile(home, library, monkeypatch):
+    rollout = Rollout(home / ".codex").prompt("First").fail("Out of credit")
+    thread, build = scanned(library)["First"], snapshot.build
+
+    def build_after_a_scan(*arguments):
+        rollout.path.write_bytes(rollout.path.read_bytes().replace(b"First", b"Rewritten"))
+        assert "Rewritten" in scanned(library)
+        return build(*arguments)
+
+    monkeypatch.setattr(snapshot, "build", build_after_a_scan)
+    assert library.snapshot(thread).last_prompt == "First"
 
 
 def test_what_the_index_does_not_hold_is_fetched_even_after_compression(home, library):

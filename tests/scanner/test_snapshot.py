@@ -181,3 +181,9 @@ def test_any_position_gives_a_snapshot_only_where_a_turn_failed(events, position
     if snapshot:
         assert all(at < position for at in snapshot.tool_positions)
         assert all(each.undone == events[position].undone for each in snapshot.tool_log)
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(EVENTS)), st.sampled_from(Cause), st.booleans())
+def test_a_row_that_is_older_than_its_events_still_gives_a_snapshot(events, cause, unfinished):
+    assert snapshot_of(a_thread(cause, unfinished=unfinished), events).cause is cause

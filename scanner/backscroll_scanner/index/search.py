@@ -11,7 +11,7 @@ from backscroll_scanner.index import chunks
 from backscroll_scanner.index.query import Word
 from backscroll_scanner.index.store import Store
 from backscroll_scanner.index.text import Part, fold, texts_of
-from backscroll_scanner.index.view import with_mark
+from backscroll_scanner.index.transcript import Transcript
 from backscroll_scanner.model import Event, Thread
 
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ class _Finder:
         for first, events in self._chunks(thread):
             for position, event in enumerate(events, first):
                 if Part.CHANGED_FILE in word.parts and event.changes:
-                    event = self._as_it_stands(thread, position, event)
+                    (event,) = Transcript(self._db, thread.row).as_they_stand([event], position)
                 for text in texts_of(event, word.parts):
                     if word.text in fold(text):
                         yield position, text
@@ -128,12 +128,6 @@ class _Finder:
             query = "SELECT first, plain, data FROM chunks WHERE id = ?"
             for first, plain, data in self._db.execute(query, (chunk,)).fetchall():
                 yield first, chunks.unpack_if_holding(data, word) if plain else chunks.unpack(data)
-
-    def _as_it_stands(self, thread: Thread, position: int, event: Event) -> Event:
-        query = "SELECT substr(marks, ?, 1) FROM outlines WHERE thread = ?"
-        return with_mark(
-            event, self._db.execute(query, (position + 1, thread.row)).fetchone()[0][0]
-        )
 
 
 def _match(thread: Thread, finders: Sequence[_Finder]) -> Hit | None:

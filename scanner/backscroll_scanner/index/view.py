@@ -1,15 +1,15 @@
 """Reading the index."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import msgspec
-from msgspec.structs import replace
 
-from backscroll_scanner.index import chunks
 from backscroll_scanner.index.store import Store, counter
+from backscroll_scanner.index.transcript import Transcript
 from backscroll_scanner.index.writer import decode_state
 from backscroll_scanner.model import Event, Problem, Thread
-from backscroll_scanner.outline import UNDONE, Outline
 from backscroll_scanner.reading.reader import Entry
 from backscroll_scanner.sources.source import SourceState
 
@@ -47,30 +47,14 @@ class View:
             self._seen, self._listed = now, list(self._rows.values())
             return self._listed
 
-    def outline(self, thread: Thread) -> Outline:
+    @contextmanager
+    def transcript(self, thread: Thread) -> Iterator[Transcript]:
         with self._store.reading() as db:
-            query = "SELECT marks FROM outlines WHERE thread = ?"
-            row = db.execute(query, (thread.row,)).fetchone()
-        return Outline(row[0] if row else b"")
+            yield Transcript(db, thread.row)
 
     def events(self, thread: Thread, start: int = 0, stop: int | None = None) -> list[Event]:
-        start = max(0, start)
-        span = {"thread": thread.row, "start": start, "stop": 1 << 30 if stop is None else stop}
-        with self._store.reading() as db:
-            query = """SELECT first, data FROM chunks WHERE thread = :thread AND first < :stop
-                AND first >= (SELECT max(first) FROM chunks
-                              WHERE thread = :thread AND first <= :start)
-                ORDER BY first"""
-            events = [
-                event
-                for first, data in db.execute(query, span)
-                for event in chunks.unpack(data)[max(0, start - first) : span["stop"] - first]
-            ]
-            if not events:
-                return []
-            query = "SELECT substr(marks, ?, ?) FROM outlines WHERE thread = ?"
-            (marks,) = db.execute(query, (start + 1, len(events), thread.row)).fetchone()
-        return [with_mark(event, mark) for event, mark in zip(events, marks, strict=True)]
+        with self.transcript(thread) as transcript:
+            return transcript.events(start, stop)
 
     def entry(self, thread: Thread) -> Entry | None:
         """Give the files that a thread was last read from."""
@@ -90,9 +74,3 @@ class View:
                 msgspec.msgpack.decode(row[0], type=list[Problem]) for row in db.execute(query)
             ]
         return list(dict.fromkeys(problem for problems in lists for problem in problems))
-
-
-def with_mark(event: Event, mark: int) -> Event:
-    """Whether an event is undone changes after it is stored, so the outline decides."""
-    undone = bool(mark & UNDONE)
-    return event if event.undone == undone else replace(event, undone=undone)

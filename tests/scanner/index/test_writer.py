@@ -57,7 +57,8 @@ def test_counts_and_the_outline_follow_results_and_undoing(index):
     index.write("0", edits=[Amendment.of(1, {"status": Status.FAILED}), Undo(2, 4)])
     thread = index.threads()["0"]
     assert (thread.prompts, thread.tool_calls, thread.failed_tool_calls) == (2, 2, 1)
-    outline = index.view.outline(thread)
+    with index.view.transcript(thread) as transcript:
+        outline = transcript.outline()
     assert list(outline.positions(Mark.USER)) == [0, 4]
     assert (outline.after(0, Mark.USER), outline.before(4, Mark.USER)) == (4, 0)
     assert (outline.after(4, Mark.USER), outline.before(0, Mark.USER)) == (None, None)

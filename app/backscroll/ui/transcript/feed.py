@@ -110,14 +110,14 @@ class Feed(QObject):
     def _read(
         self, thread: Thread, with_outline: bool, numbers: list[int], runs: list[range]
     ) -> _Load:
-        events = self._library.events
-        outline = self._library.outline(thread) if with_outline else None
-        if outline:
-            numbers += [max(0, len(outline) - back) // PAGE for back in (PAGE, 1)]
-        pages = {n: events(thread, n * PAGE, (n + 1) * PAGE) for n in set(numbers)}
+        with self._library.transcript(thread) as transcript:
+            outline = transcript.outline() if with_outline else None
+            if outline:
+                numbers += [max(0, len(outline) - back) // PAGE for back in (PAGE, 1)]
+            pages = {n: transcript.events(n * PAGE, (n + 1) * PAGE) for n in set(numbers)}
+            tallies = {run: Tally.of(transcript.events(run.start, run.stop)) for run in runs}
         for page in pages.values():
             load_lexers("".join(event.text for event in page if event.kind is Kind.ASSISTANT))
-        tallies = {run: Tally.of(events(thread, run.start, run.stop)) for run in runs}
         return _Load(outline, pages, tallies)
 
     def _take(self, load: _Load) -> None:

@@ -42,8 +42,8 @@ def test_the_card_tells_what_happened_in_plain_text(card):
 def test_jump_and_resume_are_passed_on(qtbot, session, rollout, card):
     with qtbot.waitSignal(card.jump_requested) as jump:
         card.jump_button.click()
-    outline = session.library.outline(thread_with_id(qtbot, session, rollout.id))
-    assert outline.mark(*jump.args) is Mark.FAILURE
+    with session.library.transcript(thread_with_id(qtbot, session, rollout.id)) as transcript:
+        assert transcript.outline().mark(*jump.args) is Mark.FAILURE
     with qtbot.waitSignal(card.resume_requested):
         card.resume_button.click()
 

@@ -9,6 +9,7 @@ from backscroll.ui import theme
 from backscroll.ui.transcript.viewers import ImageViewer, TextViewer
 from backscroll_scanner import limits
 from backscroll_scanner.index.store import IndexTrouble
+from backscroll_scanner.index.transcript import Transcript
 from tests.support.histories.codex import Rollout
 
 
@@ -118,14 +119,13 @@ def test_only_a_click_on_a_web_link_opens_anything(reader, rollout, monkeypatch,
 
 
 def test_a_long_thread_opens_at_its_end_from_a_few_pages(reader, long_rollout, monkeypatch):
-    library, reads = reader.session.library, []
-    events = library.events
+    events, reads = Transcript.events, []
 
-    def spy(thread, start, stop):
+    def spy(transcript, start, stop):
         reads.append((stop - start, threading.current_thread()))
-        return events(thread, start, stop)
+        return events(transcript, start, stop)
 
-    monkeypatch.setattr(library, "events", spy)
+    monkeypatch.setattr(Transcript, "events", spy)
     reader.open(long_rollout)
     assert reader.has_in_view("Answer 299.")
     assert 0 < sum(count for count, _ in reads) < 200
@@ -185,7 +185,7 @@ def test_trouble_with_the_index_is_told_and_passes(reader, rollout, monkeypatch)
 
     reader.open(rollout.turn("Hello"))
     with monkeypatch.context() as patch:
-        patch.setattr(reader.session.library, "events", refuse)
+        patch.setattr(Transcript, "events", refuse)
         rollout.turn("Again")
         reader.wait(lambda: "The disk is failing." in reader.session.complaints)
     rollout.turn("Once more")
