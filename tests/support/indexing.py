@@ -23,6 +23,21 @@ def thread_named(name="0", **fields):
     return Thread(name, name, file="", **usual | fields)
 
 
+def batch_of(name, events, edits=(), first=None, **fields):
+    """Without `first`, it begins its thread."""
+    return Batch(
+        restart=first is None,
+        edits=list(edits),
+        chunks=chunks.pack(events, first or 0),
+        marks=marks_of(events),
+        cursor=b"cursor",
+        thread=thread_named(name, events=(first or 0) + len(events), **fields),
+        problems=[],
+        bytes_read=0,
+        final=True,
+    )
+
+
 def noise(size, seed=""):
     """Text that compresses badly, and is the same each time."""
     return hashlib.shake_128(str(seed).encode()).hexdigest(size // 2)
@@ -61,19 +76,8 @@ class Index:
 
     def write(self, name, events=(), edits=(), *, restart=False, ticket=None, **fields):
         before = None if restart else self.threads().get(name)
-        first = before.events if before else 0
-        batch = Batch(
-            restart=before is None,
-            edits=list(edits),
-            chunks=chunks.pack(events, first),
-            marks=marks_of(events),
-            cursor=b"cursor",
-            thread=thread_named(name, events=first + len(events), **fields),
-            problems=[],
-            bytes_read=0,
-            final=True,
-        )
-        return self.writer.commit(ticket or self.ticket(name), batch)
+        batch = batch_of(name, events, edits, before and before.events, **fields)
+        return self.writer.commit([(ticket or self.ticket(name), batch)])[0]
 
     def drop(self, *names):
         self.writer.drop(self.root, names)

@@ -7,7 +7,7 @@ from backscroll.errors import UserError
 from backscroll_scanner.children import run_if_child
 from backscroll_scanner.scan import spawn
 
-_QUICK_READS = (["list"], ["search"], ["show"])
+_SCANNING = (["list"], ["search"], ["show"], ["scan"])
 
 
 def main() -> None:
@@ -15,7 +15,7 @@ def main() -> None:
     run_if_child()
     arguments = sys.argv[1:]
     opens_window = not arguments and "_BACKSCROLL_COMPLETE" not in os.environ
-    if opens_window or (arguments[:1] in _QUICK_READS and "--no-scan" not in arguments):
+    if opens_window or (arguments[:1] in _SCANNING and "--no-scan" not in arguments):
         spawn.start_one_early()
 
     from backscroll import logs

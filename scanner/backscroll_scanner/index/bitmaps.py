@@ -1,41 +1,52 @@
 """Stores gram signatures, and finds the chunks that can hold a word."""
 
 import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from backscroll_scanner.index import grams
-
-SEGMENT_SLOTS = 1024
+from backscroll_scanner.index.layout import BITS, SEGMENT_SLOTS, SIGNATURE_BYTES
 
 _ROW_BYTES = SEGMENT_SLOTS // 8
 _BAND_ROWS = 31  # as many as fit in one database page
-_BANDS = -(-grams.BITS // _BAND_ROWS)
+_BANDS = -(-BITS // _BAND_ROWS)
 _BYTES_WITH_BIT = [bytes(byte for byte in range(256) if byte >> bit & 1) for bit in range(8)]
 
+Signed = tuple[int, int, bytes]  # thread, chunk and signatures
 Owners = NDArray[np.int64]  # a (thread, chunk) pair for each signature
 
 
-def add(db: sqlite3.Connection, thread: int, chunk: int, signatures: bytes) -> None:
-    size = grams.SIGNATURE_BYTES
-    rows = ((thread, chunk, signatures[at : at + size]) for at in range(0, len(signatures), size))
+def add(db: sqlite3.Connection, chunks: Iterable[Signed]) -> None:
+    """Signatures that do not fill a segment stay loose until they do."""
+    size = SIGNATURE_BYTES
+    rows = [
+        (thread, chunk, signatures[at : at + size])
+        for thread, chunk, signatures in chunks
+        for at in range(0, len(signatures), size)
+    ]
+    while len(rows) >= SEGMENT_SLOTS:
+        _seal(db, rows[:SEGMENT_SLOTS])
+        del rows[:SEGMENT_SLOTS]
+    (loose,) = db.execute("SELECT count(*) FROM loose").fetchone()
+    if loose + len(rows) >= SEGMENT_SLOTS:
+        rows[:0] = db.execute("SELECT thread, chunk, bits FROM loose").fetchall()
+        db.execute("DELETE FROM loose")
+        _seal(db, rows[:SEGMENT_SLOTS])
+        del rows[:SEGMENT_SLOTS]
     db.executemany("INSERT INTO loose (thread, chunk, bits) VALUES (?, ?, ?)", rows)
 
 
-def seal(db: sqlite3.Connection) -> None:
-    """Turn loose signatures into segments, as far as they fill one."""
-    while db.execute("SELECT count(*) FROM loose").fetchone()[0] >= SEGMENT_SLOTS:
-        query = "SELECT id, thread, chunk, bits FROM loose ORDER BY id LIMIT ?"
-        rows = db.execute(query, (SEGMENT_SLOTS,)).fetchall()
-        owners = np.array([row[1:3] for row in rows], dtype=np.int64)
-        matrix = _matrix([row[3] for row in rows], grams.SIGNATURE_BYTES)
-        turned, size = grams.transposed(matrix).ravel().data, _BAND_ROWS * _ROW_BYTES
-        db.execute("DELETE FROM loose WHERE id <= ?", (rows[-1][0],))
-        query = "INSERT INTO segments (owners) VALUES (?) RETURNING id"
-        (segment,) = db.execute(query, (owners.tobytes(),)).fetchone()
-        bands = ((segment * _BANDS + n, turned[n * size : (n + 1) * size]) for n in range(_BANDS))
-        db.executemany("INSERT INTO bands VALUES (?, ?)", bands)
+def _seal(db: sqlite3.Connection, rows: list[Signed]) -> None:
+    owners = np.array([row[:2] for row in rows], dtype=np.int64)
+    matrix = _matrix([row[2] for row in rows], SIGNATURE_BYTES)
+    turned, size = grams.transposed(matrix).ravel().data, _BAND_ROWS * _ROW_BYTES
+    query = "INSERT INTO segments (owners) VALUES (?) RETURNING id"
+    (segment,) = db.execute(query, (owners.tobytes(),)).fetchone()
+    bands = ((segment * _BANDS + n, turned[n * size : (n + 1) * size]) for n in range(_BANDS))
+    db.executemany("INSERT INTO bands VALUES (?, ?)", bands)
 
 
 def sweep_one(db: sqlite3.Connection) -> bool:
@@ -50,40 +61,46 @@ def sweep_one(db: sqlite3.Connection) -> bool:
         matrix = grams.transposed(_matrix([row[0] for row in bands], _ROW_BYTES))
         db.execute("DELETE FROM bands WHERE id BETWEEN ? AND ?", span)
         db.execute("DELETE FROM segments WHERE id = ?", (segment,))
-        for (thread, chunk), bits in zip(owners[alive].tolist(), matrix[alive], strict=True):
-            add(db, thread, chunk, bits.tobytes())
-        seal(db)
+        kept = zip(owners[alive].tolist(), matrix[alive], strict=True)
+        add(db, ((thread, chunk, bits.tobytes()) for (thread, chunk), bits in kept))
         return True
     return False
 
 
 class Candidates:
-    """The chunks, by thread, that can hold a word. Some may have been deleted since."""
+    """The chunks that can hold a word. Some may have been deleted since.
 
-    def __init__(self, owners: Owners) -> None:
-        owners = owners[np.argsort(owners[:, 0], kind="stable")]
-        threads, starts, counts = np.unique(owners[:, 0], return_index=True, return_counts=True)
-        spans = zip(starts.tolist(), (starts + counts).tolist(), strict=True)
-        self._spans = dict(zip(threads.tolist(), spans, strict=True))
-        self._chunks = owners[:, 1]
-        self.threads = self._spans.keys()
+    A segment is looked into only when one of its threads is asked for, so the first results of a
+    search do not wait for the rest of the history.
+    """
+
+    def __init__(self, db: sqlite3.Connection, probes: list[int], thread: int | None) -> None:
+        self._db = db
+        self._probes = probes
+        self._unread = dict(_segments(db))
+        self._segments_of: defaultdict[int, list[int]] = defaultdict(list)
+        self._chunks_of: defaultdict[int, set[int]] = defaultdict(set)
+        for segment, owners in self._unread.items():
+            threads = owners[:, 0] if thread is None else owners[owners[:, 0] == thread, 0]
+            for each in threads[np.diff(threads, prepend=0) != 0].tolist():
+                self._segments_of[each].append(segment)
+        self._note(_in_loose(db, probes, thread))
 
     def of(self, thread: int) -> list[int]:
-        start, stop = self._spans.get(thread, (0, 0))
-        return sorted(set(self._chunks[start:stop].tolist()))
+        for segment in self._segments_of.pop(thread, ()):
+            if (owners := self._unread.pop(segment, None)) is not None:
+                self._note(_in_segment(self._db, segment, owners, self._probes))
+        return sorted(self._chunks_of.get(thread, ()))
+
+    def _note(self, owners: Owners) -> None:
+        for thread, chunk in owners.tolist():
+            self._chunks_of[thread].add(chunk)
 
 
 def candidates(db: sqlite3.Connection, word: str, thread: int | None = None) -> Candidates | None:
     """Look a folded word up, for one thread or for all. None means that any chunk can hold it."""
     probes = grams.probes(word.encode(errors="replace"))
-    if not probes:
-        return None
-    found = [
-        _in_segment(db, segment, owners, probes)
-        for segment, owners in _segments(db)
-        if thread is None or thread in owners[:, 0]
-    ]
-    return Candidates(np.concatenate([*found, _in_loose(db, probes, thread)]))
+    return Candidates(db, probes, thread) if probes else None
 
 
 def _in_segment(db: sqlite3.Connection, segment: int, owners: Owners, probes: list[int]) -> Owners:

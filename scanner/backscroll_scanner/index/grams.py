@@ -1,8 +1,8 @@
 """Gram signatures: which pieces of text can hold a substring.
 
-Every window of 3 and of 5 bytes of a piece's folded text is hashed to one of 49,152 bits. A piece
-can hold a word only if it has all of the word's bits. Candidates are then checked, so results are
-exact. Turned on their side, 1,024 signatures give one 128-byte row for each bit.
+Every window of 3, 4 and 6 bytes of a piece's folded text is hashed to a bit. A piece can hold a
+word only if it has all of the word's bits. Candidates are then checked, so results are exact.
+Turned on their side, 1,024 signatures give one 128-byte row for each bit.
 """
 
 from collections.abc import Iterator
@@ -10,16 +10,15 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-BITS = 3 << 14
-SIGNATURE_BYTES = BITS // 8
+from backscroll_scanner.index.layout import BITS, HASH_BITS
 
 _PIECE_BYTES = 32 * 1024  # more would fill a signature
 _OVERLAP_BYTES = 128  # a word is looked up by this many of its bytes at most
 _SHORTEST_BYTES = 3
 _MOST_PROBES = 64
-_HALF, _RANGE = np.uint32(16), np.uint32(BITS)
-_TRIPLE = np.uint32(0x9E3779 << 8)
-_FIVE = np.uint32(0x85EBCA6B)
+_THREE = np.uint32(0x9E3779 << 8)  # multiplying by it shifts the fourth byte out
+_FOUR = np.uint32(0x9E3779B1)
+_SIX = np.uint32(0x85EBCA6B)
 _STRIP_BYTES = 128  # so that the work stays in the processor's cache
 _CORNERS = ((1, 0x55), (2, 0x33), (4, 0x0F))
 
@@ -38,8 +37,7 @@ def probes(folded: bytes) -> list[int]:
     """Give the bits that a word needs, the most telling first. A very short one needs none."""
     if len(folded) < _SHORTEST_BYTES:
         return []
-    windows = reversed(list(_hashes(folded[:_OVERLAP_BYTES])))
-    bits = [bit for hashes in windows for bit in hashes.tolist()]
+    bits = [at + bit for at, hashes in _hashes(folded[:_OVERLAP_BYTES]) for bit in hashes.tolist()]
     bits = list(dict.fromkeys(bits))
     return bits[:: -(-len(bits) // _MOST_PROBES)]
 
@@ -63,26 +61,21 @@ def transposed(matrix: Bytes) -> Bytes:
 
 def _signature(piece: bytes) -> bytes:
     bits = np.zeros(BITS, dtype=np.bool_)
-    for hashes in _hashes(piece):
-        bits[hashes.astype(np.intp)] = True
+    for at, hashes in _hashes(piece):
+        bits[at:][hashes.astype(np.intp)] = True
     return np.packbits(bits, bitorder="little").tobytes()
 
 
-def _hashes(text: bytes) -> Iterator[NDArray[np.uint32]]:
-    size = len(text) - 2
-    # The four bytes from each position on, as one number. Multiplying shifts the fourth out.
-    triples = np.ndarray((size,), dtype="<u4", buffer=text + b"\0", strides=(1,)).copy()
-    triples *= _TRIPLE
-    yield _scaled(triples)
-    if size > 2:
-        fives = triples[:-2] * _FIVE
-        fives += triples[2:]
-        yield _scaled(fives)
-
-
-def _scaled(hashes: NDArray[np.uint32]) -> NDArray[np.uint32]:
-    """Bring the upper half of each hash, which is the well mixed one, into the range of `BITS`."""
-    bits = hashes >> _HALF
-    bits *= _RANGE
-    bits >>= _HALF
-    return bits
+def _hashes(text: bytes) -> Iterator[tuple[int, NDArray[np.uint32]]]:
+    """Yield, widest window first, where its range of bits starts and its hashes in that range."""
+    # The four bytes from each position on, as one number.
+    fours = np.ndarray((len(text) - 2,), dtype="<u4", buffer=text + b"\0", strides=(1,)).copy()
+    threes = fours * _THREE
+    sixes = threes[:-3] * _SIX
+    sixes += threes[3:]
+    fours *= _FOUR
+    start = 0
+    for width, hashes in ((6, sixes), (4, fours[:-1]), (3, threes)):
+        hashes >>= np.uint32(32 - HASH_BITS[width])  # the upper bits are the well mixed ones
+        yield start, hashes
+        start += 1 << HASH_BITS[width]

@@ -9,13 +9,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from backscroll_scanner import limits, outline
-from backscroll_scanner.index import chunks
 from backscroll_scanner.index.batch import Batch
-from backscroll_scanner.index.chunks import Chunk
+from backscroll_scanner.index.events import EventWriter
 from backscroll_scanner.index.store import IndexDamaged, IndexTrouble, Store, count_up, counter
 from backscroll_scanner.model import Origin, Problem
-from backscroll_scanner.outline import Mark, Outline
-from backscroll_scanner.reading.delta import Amendment, Undo
+from backscroll_scanner.outline import Mark
 from backscroll_scanner.reading.reader import Entry
 from backscroll_scanner.sources.source import Access, SourceState
 
@@ -111,40 +109,14 @@ class Writer:
         ticket.revision = row[0] if row else 0
         return bytes(row[2]) if row and row[1] == ticket.recipe else None
 
-    def commit(self, ticket: Ticket, batch: Batch) -> bool:
-        """Store a batch with its cursor. Return False if another scan got there first."""
+    def commit(self, batches: Sequence[tuple[Ticket, Batch]]) -> list[bool]:
+        """Store batches with their cursors. Give False for each that another scan got to first."""
         self._check_space()
         with self._store.writing() as db:
-            if (thread := _thread_row(db, ticket)) is None:
-                return True
-            row = db.execute("SELECT revision FROM cursors WHERE thread = ?", (thread,)).fetchone()
-            if (row[0] if row else 0) != ticket.revision:
-                return False
-            shape = _store_events(db, thread, batch)
-            revision = count_up(db, "revision")
-            summary = batch.thread and replace(
-                batch.thread,
-                row=thread,
-                revision=revision,
-                prompts=shape.count(Mark.USER),
-                tool_calls=shape.count(*outline.TOOLS),
-                failed_tool_calls=shape.count(Mark.TOOL_FAILED),
-            )
-            db.execute(
-                "UPDATE threads SET (revision, stamp, summary, problems) = (?, ?, ?, ?) "
-                "WHERE id = ?",
-                (
-                    revision,
-                    ticket.stamp if batch.final else None,
-                    _encode(summary) if summary else None,
-                    _encode(batch.problems) if batch.problems else None,
-                    thread,
-                ),
-            )
-            cursor = (thread, revision, ticket.recipe, _encode(ticket.entry), batch.cursor)
-            db.execute("REPLACE INTO cursors VALUES (?, ?, ?, ?, ?)", cursor)
-        ticket.revision = revision
-        return True
+            events = EventWriter(db)
+            stored = [_commit(db, events, ticket, batch) for ticket, batch in batches]
+            events.finish()
+        return stored
 
     def give_up(self, ticket: Ticket, problem: Problem, *, until_changed: bool) -> None:
         """Keep a thread's last good reading, and note why there is no newer one."""
@@ -223,78 +195,40 @@ def _file_of(db: sqlite3.Connection, root: int, name: str) -> str:
     return msgspec.msgpack.decode(row[0], type=Entry).file if row else ""
 
 
-def _store_events(db: sqlite3.Connection, thread: int, batch: Batch) -> Outline:
-    marks = bytearray()
-    if batch.restart:
-        _drop_events(db, thread)
-    elif row := db.execute("SELECT marks FROM outlines WHERE thread = ?", (thread,)).fetchone():
-        marks += row[0]
-    for edit in batch.edits:
-        if isinstance(edit, Undo):
-            flag = outline.UNDONE if edit.undone else 0
-            span = slice(edit.start, edit.stop)
-            marks[span] = bytes(mark & ~outline.UNDONE | flag for mark in marks[span])
-        else:
-            _amend(db, thread, edit, marks)
-    _insert_chunks(db, thread, _joined_to_tail(db, thread, batch.chunks))
-    if batch.marks or batch.edits:
-        marks += batch.marks
-        db.execute("REPLACE INTO outlines VALUES (?, ?)", (thread, marks))
-    return Outline(bytes(marks))
-
-
-def _amend(db: sqlite3.Connection, thread: int, edit: Amendment, marks: bytearray) -> None:
-    query = """SELECT id, first, data FROM chunks
-        WHERE thread = ? AND first <= ? ORDER BY first DESC LIMIT 1"""
-    chunk, first, data = db.execute(query, (thread, edit.position)).fetchone()
-    events = chunks.unpack(data)
-    events[edit.position - first] = event = edit.applied_to(events[edit.position - first])
-    undone = marks[edit.position] & outline.UNDONE
-    marks[edit.position] = outline.marks_of([event])[0] & ~outline.UNDONE | undone
-    _drop_chunk(db, chunk)
-    _insert_chunks(db, thread, chunks.pack(events, first))
-
-
-def _joined_to_tail(db: sqlite3.Connection, thread: int, new: list[Chunk]) -> list[Chunk]:
-    """A live thread grows by a line at a time, which must not cost a chunk each."""
-    query = (
-        "SELECT id, first, weight, data FROM chunks WHERE thread = ? ORDER BY first DESC LIMIT 1"
+def _commit(db: sqlite3.Connection, events: EventWriter, ticket: Ticket, batch: Batch) -> bool:
+    if (thread := _thread_row(db, ticket)) is None:
+        return True
+    row = db.execute("SELECT revision FROM cursors WHERE thread = ?", (thread,)).fetchone()
+    if (row[0] if row else 0) != ticket.revision:
+        return False
+    shape = events.store(thread, batch)
+    ticket.revision = revision = count_up(db, "revision")
+    summary = batch.thread and replace(
+        batch.thread,
+        row=thread,
+        revision=revision,
+        prompts=shape.count(Mark.USER),
+        tool_calls=shape.count(*outline.TOOLS),
+        failed_tool_calls=shape.count(Mark.TOOL_FAILED),
     )
-    tail = db.execute(query, (thread,)).fetchone() if new and new[0].first else None
-    if tail is None or tail[2] + new[0].weight > chunks.CHUNK_CHARACTERS:
-        return new
-    _drop_chunk(db, tail[0])
-    return chunks.pack(chunks.unpack(tail[3]) + chunks.unpack(new[0].data), tail[1]) + new[1:]
-
-
-def _insert_chunks(db: sqlite3.Connection, thread: int, new: list[Chunk]) -> None:
-    if not new:
-        return
-    from backscroll_scanner.index import bitmaps  # numpy is slow to import
-
-    query = "INSERT INTO chunks (thread, first, count, weight, plain, data) VALUES (?,?,?,?,?,?)"
-    for chunk in new:
-        row = (thread, chunk.first, chunk.count, chunk.weight, chunk.plain, chunk.data)
-        bitmaps.add(db, thread, db.execute(query, row).lastrowid or 0, chunk.signatures)
-    bitmaps.seal(db)
-
-
-def _drop_chunk(db: sqlite3.Connection, chunk: int) -> None:
-    db.execute("DELETE FROM chunks WHERE id = ?", (chunk,))
-    if not db.execute("DELETE FROM loose WHERE chunk = ?", (chunk,)).rowcount:
-        count_up(db, "dead chunks")
-
-
-def _drop_events(db: sqlite3.Connection, thread: int) -> None:
-    for (chunk,) in db.execute("SELECT id FROM chunks WHERE thread = ?", (thread,)).fetchall():
-        _drop_chunk(db, chunk)
-    if db.execute("DELETE FROM outlines WHERE thread = ?", (thread,)).rowcount:
-        count_up(db, "dropped since tidying")
+    db.execute(
+        "UPDATE threads SET (revision, stamp, summary, problems) = (?, ?, ?, ?) WHERE id = ?",
+        (
+            revision,
+            ticket.stamp if batch.final else None,
+            _encode(summary) if summary else None,
+            _encode(batch.problems) if batch.problems else None,
+            thread,
+        ),
+    )
+    cursor = (thread, revision, ticket.recipe, _encode(ticket.entry), batch.cursor)
+    db.execute("REPLACE INTO cursors VALUES (?, ?, ?, ?, ?)", cursor)
+    return True
 
 
 def _drop_threads(db: sqlite3.Connection, rows: sqlite3.Cursor) -> None:
     for (thread,) in rows.fetchall():
-        _drop_events(db, thread)
+        EventWriter(db).drop(thread)
         db.execute("DELETE FROM cursors WHERE thread = ?", (thread,))
         db.execute("DELETE FROM threads WHERE id = ?", (thread,))
         count_up(db, "dropped threads")

@@ -17,6 +17,7 @@ class Job(Struct):
     ticket: Ticket
     tries: int = 0
     bytes_counted: int = 0
+    continues: bool = False  # what the index has, as a live thread does
     superseded: bool = False  # its batches are dropped
 
     @property

@@ -15,7 +15,7 @@ from backscroll_scanner.scan.messages import Offline, Open, Reply, Request
 
 log = logging.getLogger(__name__)
 
-_UNHANDLED_REPLIES = 8  # bounds the memory that a fast worker can take up here
+_UNHANDLED_REPLIES = 24  # bounds the memory that a fast worker can take up here
 
 
 class WorkerProcess:

@@ -11,13 +11,15 @@ from backscroll_scanner.index.writer import Ticket, Writer, root_identities
 from backscroll_scanner.readers.registry import READERS
 from backscroll_scanner.scan import messages
 from backscroll_scanner.scan.backlog import Backlog, Job
+from backscroll_scanner.scan.intake import Intake
 from backscroll_scanner.scan.messages import Findings, Reply
 from backscroll_scanner.scan.process import WorkerProcess
 from backscroll_scanner.sources.files import Unreachable
 from backscroll_scanner.sources.source import Location, SourceState
 
-_JOBS_PER_WORKER = 16  # hides round trips, and the index's waits for the disk
-_BYTES_QUEUED_LOCALLY = 4 * limits.MIB
+_JOBS_PER_WORKER = 16  # hides round trips
+_JOBS_PER_LOCAL_WORKER = 64  # with the next, enough to last through a commit
+_BYTES_QUEUED_LOCALLY = 12 * limits.MIB
 _BYTES_PER_EXTRA_WORKER = 24 * limits.MIB
 _MOST_WORKERS = min(os.cpu_count() or 1, 4)
 _LAST_SEEN_SECONDS = 60
@@ -44,6 +46,7 @@ class Session:
         self._changed = changed
         self._inbox: SimpleQueue[tuple[WorkerProcess, Reply] | None] = SimpleQueue()
         self._jobs: dict[int, tuple[WorkerProcess, Job]] = {}
+        self._intake = Intake()
         self._numbers = itertools.count(1)
         self._rest_at: float | None = None
         # Another scan may add threads that are too new for this one's survey to have seen.
@@ -78,7 +81,8 @@ class Session:
         return [(at, writer.memos(writer.root(at.origin, access))) for at in self.state.locations]
 
     def _step(self) -> bool:
-        times = [when for when in (self._rest_at, self.backlog.next_retry) if when is not None]
+        alarms = (self._rest_at, self.backlog.next_retry, self._intake.due_at)
+        times = [when for when in alarms if when is not None]
         try:
             timeout = max(0.01, min(times) - time.monotonic()) if times else None
             if (message := self._inbox.get(timeout=timeout)) is None:
@@ -86,13 +90,21 @@ class Session:
         except Empty:
             self._rest_if_due()
         else:
-            self._writer.require(self._generation)
-            self._handle(message[1])
             message[0].handled()
+            self._handle(message[1])
         self._hand_out_jobs()
+        if (due := self._intake.due_at) and (due <= time.monotonic() or not self._jobs):
+            self._commit()
+            self._hand_out_jobs()
         return True
 
     def _handle(self, reply: Reply) -> None:
+        if isinstance(reply, messages.Progressed):
+            self._intake.add(self._jobs[reply.job][1], reply.batch)
+            if reply.batch.final:
+                del self._jobs[reply.job]
+            return
+        self._commit()  # what comes next may concern the same threads
         match reply:
             case messages.Offline():
                 raise Unreachable(reply.reason)
@@ -103,9 +115,6 @@ class Session:
                     self._work_was_done()
                 elif not self.backlog:
                     self.workers[0].send(messages.Rest())
-            case messages.Progressed():
-                self._commit(reply)
-                self._work_was_done()
             case messages.Failed():
                 self._give_up(reply)
                 self._work_was_done()
@@ -151,26 +160,34 @@ class Session:
         for worker in self.workers:
             while self._has_room(worker, local=local) and (job := self.backlog.take()):
                 number, cursor = next(self._numbers), self._writer.begin(job.ticket)
-                self._jobs[number] = (worker, job)
+                self._jobs[number], job.continues = (worker, job), cursor is not None
                 worker.send(messages.Read(number, job.location, job.ticket.entry, cursor))
 
     def _has_room(self, worker: WorkerProcess, *, local: bool) -> bool:
         """A local worker reads only a few threads at once, and none may queue behind huge ones."""
         sizes = [job.size for owner, job in self._jobs.values() if owner is worker]
-        if local and len(sizes) >= messages.LOCAL_READS and sum(sizes) > _BYTES_QUEUED_LOCALLY:
-            return False
-        return len(sizes) < _JOBS_PER_WORKER
+        if not local:
+            return len(sizes) < _JOBS_PER_WORKER
+        is_light = len(sizes) < _JOBS_PER_LOCAL_WORKER and sum(sizes) <= _BYTES_QUEUED_LOCALLY
+        return is_light or len(sizes) < messages.LOCAL_READS
 
-    def _commit(self, reply: messages.Progressed) -> None:
-        job = self._jobs[reply.job][1]
-        if not job.superseded and not self._writer.commit(job.ticket, reply.batch):
-            # Another scan moved the cursor. Whatever that one leaves is read from there.
-            job.superseded = True
-            if not self.backlog.waits(job.name):
-                self.backlog.add(Job(job.location, job.ticket))
-        self.backlog.advance(job, reply.batch.bytes_read)
-        if reply.batch.final:
-            self.backlog.finish(self._jobs.pop(reply.job)[1])
+    def _commit(self) -> None:
+        self._writer.require(self._generation)
+        if not (batches := self._intake.take(more_to_come=bool(self._jobs))):
+            return
+        wanted = [(job, batch) for job, batch in batches if not job.superseded]
+        stored = self._writer.commit([(job.ticket, batch) for job, batch in wanted])
+        for (job, _), is_stored in zip(wanted, stored, strict=True):
+            if not is_stored:
+                # Another scan moved the cursor. Whatever that one leaves is read from there.
+                job.superseded = True
+                if not self.backlog.waits(job.name):
+                    self.backlog.add(Job(job.location, job.ticket))
+        for job, batch in batches:
+            self.backlog.advance(job, batch.bytes_read)
+            if batch.final:
+                self.backlog.finish(job)
+        self._work_was_done()
 
     def _give_up(self, reply: messages.Failed) -> None:
         job = self._jobs.pop(reply.job)[1]

@@ -1,4 +1,5 @@
 import random
+from itertools import chain
 
 import pytest
 from hypothesis import given
@@ -6,10 +7,11 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from backscroll_scanner.index import bitmaps, search
+from backscroll_scanner.index.layout import SEGMENT_SLOTS
 from backscroll_scanner.index.query import Token, parse
 from backscroll_scanner.model import Divider, Event, FileChange, Kind, Status
 from backscroll_scanner.reading.delta import Amendment, Undo
-from tests.support.indexing import Index, noise
+from tests.support.indexing import Index, batch_of, noise
 
 texts = st.text('abAB ßẞſsİıiΣςσﬃf日本🙂\n\\"%', max_size=12)
 changes = st.lists(st.builds(FileChange, texts, texts), max_size=2).map(tuple)
@@ -126,19 +128,22 @@ def test_every_stretch_of_a_megabyte_of_output_is_found(index):
     with index.store.reading() as db:
         # These overlap, so some lie across any boundary between pieces.
         for at in [*range(0, 70_000, 61), *range(len(output) - 400, len(output) - 1, 7)]:
-            assert thread.row in bitmaps.candidates(db, output[at : at + 300]).threads
+            assert bitmaps.candidates(db, output[at : at + 300]).of(thread.row)
     assert found(index, output[500_000:560_000]) == {"0"}
     assert found(index, output[500_000:560_000] + "z") == set()
 
 
-def test_words_are_found_in_sealed_segments_and_after_they_are_swept(index):
-    size = bitmaps.SEGMENT_SLOTS
+@pytest.mark.parametrize("threads_a_commit", [1, 8, 16])
+def test_words_are_found_in_sealed_segments_and_after_they_are_swept(index, threads_a_commit):
+    size, batches = SEGMENT_SLOTS, []
     words = {str(number): noise(12, number) for number in range(16)}
     filler = Event(Kind.CONTEXT, " " * 70_000)
     for name, word in words.items():
         pairs = [(Event(Kind.USER, f"{word}-{n}."), filler) for n in range(size // 7)]
-        index.write(name, [event for pair in pairs for event in pair])
-    assert index.rows_in("segments") >= 2
+        batches.append((index.ticket(name), batch_of(name, [*chain(*pairs)])))
+    for at in range(0, len(batches), threads_a_commit):
+        index.writer.commit(batches[at : at + threads_a_commit])
+    assert index.rows_in("segments") == 2
 
     def check(alive):
         for name, word in words.items():

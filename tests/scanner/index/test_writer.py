@@ -8,7 +8,7 @@ from backscroll_scanner.model import Event, Kind, Problem, Status
 from backscroll_scanner.outline import Mark
 from backscroll_scanner.reading.delta import Amendment, Undo
 from backscroll_scanner.sources.source import Access
-from tests.support.indexing import ORIGIN, Index, noise
+from tests.support.indexing import ORIGIN, Index, batch_of, noise
 
 
 @pytest.fixture
@@ -32,6 +32,23 @@ def test_a_batch_is_dropped_if_another_scan_moved_the_cursor(index):
     index.write("0", [Event(Kind.USER, "once")])
     assert not index.write("0", [Event(Kind.USER, "once")], ticket=slow)
     assert index.view.events(index.threads()["0"]) == [Event(Kind.USER, "once")]
+
+
+def test_batches_that_are_committed_together_build_on_each_other(index):
+    late = index.ticket("other")
+    index.write("other", [Event(Kind.USER, "once")])
+    ticket, call = index.ticket("0"), Event(Kind.TOOL, status=Status.UNFINISHED)
+    result, reply = Amendment.of(0, {"output": "done"}), Event(Kind.ASSISTANT, "Done")
+    stored = index.writer.commit(
+        [
+            (ticket, batch_of("0", [call])),
+            (late, batch_of("other", [Event(Kind.USER, "twice")])),
+            (ticket, batch_of("0", [reply], [result], first=1)),
+        ]
+    )
+    assert stored == [True, False, True]
+    assert index.view.events(index.threads()["0"]) == [result.applied_to(call), reply]
+    assert index.rows_in("loose") == index.rows_in("chunks") == 2
 
 
 def test_a_batch_that_comes_after_its_root_was_dropped_leaves_nothing(index):

@@ -51,7 +51,7 @@ def read_into(index, home):
     (findings,) = Surveyor(roots, []).survey().findings
     ((entry, stamp),) = findings.changed
     ticket = Ticket(index.root, entry, stamp, "")
-    jobs = Jobs(roots, lambda reply: index.writer.commit(ticket, reply.batch), tool_output=True)
+    jobs = Jobs(roots, lambda done: index.writer.commit([(ticket, done.batch)]), tool_output=True)
     jobs.read(messages.Read(1, findings.location, entry, index.writer.begin(ticket)))
 
 
@@ -140,14 +140,14 @@ import os, signal
 from backscroll.library import Library
 
 library = Library()
-library.scan(lambda status: len(library.threads()) > 2 and os.kill(os.getpid(), signal.SIGKILL))
+library.scan(lambda status: library.threads() and os.kill(os.getpid(), signal.SIGKILL))
 """
 
 
 def test_a_killed_scan_keeps_what_it_finished(home, library):
     large_history(home, threads=5)
     assert subprocess.call([sys.executable, "-c", SCAN_UNTIL_KILLED]) == -signal.SIGKILL
-    assert len(library.threads()) == 3
+    assert len(library.threads()) == 1
     kept = run_sql("SELECT id FROM chunks WHERE weight > 100000")
     library.scan()
     assert [thread.tool_calls for thread in library.threads()] == [20] * 5
