@@ -1,7 +1,6 @@
 """Stores gram signatures, and finds the chunks that can hold a word."""
 
 import sqlite3
-from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
@@ -68,51 +67,48 @@ def sweep_one(db: sqlite3.Connection) -> bool:
 
 
 class Candidates:
-    """The chunks that can hold a word. Some may have been deleted since.
+    """The chunks, by thread, that can hold a word. Some may have been deleted since."""
 
-    A segment is looked into only when one of its threads is asked for, so the first results of a
-    search do not wait for the rest of the history.
-    """
-
-    def __init__(self, db: sqlite3.Connection, probes: list[int], thread: int | None) -> None:
-        self._db = db
-        self._probes = probes
-        self._unread = dict(_segments(db))
-        self._segments_of: defaultdict[int, list[int]] = defaultdict(list)
-        self._chunks_of: defaultdict[int, set[int]] = defaultdict(set)
-        for segment, owners in self._unread.items():
-            threads = owners[:, 0] if thread is None else owners[owners[:, 0] == thread, 0]
-            for each in threads[np.diff(threads, prepend=0) != 0].tolist():
-                self._segments_of[each].append(segment)
-        self._note(_in_loose(db, probes, thread))
+    def __init__(self, owners: Owners) -> None:
+        order = np.argsort(owners[:, 0], kind="stable")
+        self._threads, self._chunks = owners[order, 0], owners[order, 1]
+        self.threads = set(np.flatnonzero(np.bincount(self._threads)).tolist())
 
     def of(self, thread: int) -> list[int]:
-        for segment in self._segments_of.pop(thread, ()):
-            if (owners := self._unread.pop(segment, None)) is not None:
-                self._note(_in_segment(self._db, segment, owners, self._probes))
-        return sorted(self._chunks_of.get(thread, ()))
-
-    def _note(self, owners: Owners) -> None:
-        for thread, chunk in owners.tolist():
-            self._chunks_of[thread].add(chunk)
+        start, stop = self._threads.searchsorted((thread, thread + 1))
+        return sorted(set(self._chunks[start:stop].tolist()))
 
 
 def candidates(db: sqlite3.Connection, word: str, thread: int | None = None) -> Candidates | None:
     """Look a folded word up, for one thread or for all. None means that any chunk can hold it."""
     probes = grams.probes(word.encode(errors="replace"))
-    return Candidates(db, probes, thread) if probes else None
+    if not probes:
+        return None
+    segments = {id: each for id, each in _segments(db) if thread is None or thread in each[:, 0]}
+    found = [
+        segments[segment][np.flatnonzero(np.unpackbits(slots, bitorder="little"))]
+        for segment, slots in _slots_with(db, probes, list(segments))
+    ]
+    return Candidates(np.concatenate([*found, _in_loose(db, probes, thread)]))
 
 
-def _in_segment(db: sqlite3.Connection, segment: int, owners: Owners, probes: list[int]) -> Owners:
-    slots = (1 << SEGMENT_SLOTS) - 1
+def _slots_with(
+    db: sqlite3.Connection, probes: list[int], segments: list[int]
+) -> Iterable[tuple[int, grams.Bytes]]:
+    """Give the segments in which some signatures have all the bits, and a bit for each slot."""
+    alive = np.array(segments, dtype=np.int64)
+    slots = np.full((len(alive), _ROW_BYTES), 0xFF, dtype=np.uint8)
     for bit in probes:
+        if not len(alive):
+            break
         band, row = divmod(bit, _BAND_ROWS)
-        query = "SELECT substr(bits, ?, ?) FROM bands WHERE id = ?"
-        where = (row * _ROW_BYTES + 1, _ROW_BYTES, segment * _BANDS + band)
-        if not (slots := slots & int.from_bytes(db.execute(query, where).fetchone()[0], "little")):
-            return owners[:0]
-    packed = np.frombuffer(slots.to_bytes(_ROW_BYTES, "little"), dtype=np.uint8)
-    return owners[np.flatnonzero(np.unpackbits(packed, bitorder="little"))]
+        bands = ",".join(map(str, (alive * _BANDS + band).tolist()))
+        query = f"SELECT substr(bits, ?, ?) FROM bands WHERE id IN ({bands}) ORDER BY id"
+        rows = db.execute(query, (row * _ROW_BYTES + 1, _ROW_BYTES))
+        slots &= _matrix([bits for (bits,) in rows], _ROW_BYTES)
+        left = slots.any(axis=1)
+        alive, slots = alive[left], slots[left]
+    return zip(alive.tolist(), slots, strict=True)
 
 
 def _in_loose(db: sqlite3.Connection, probes: list[int], thread: int | None) -> Owners:
@@ -124,7 +120,7 @@ def _in_loose(db: sqlite3.Connection, probes: list[int], thread: int | None) -> 
 
 
 def _segments(db: sqlite3.Connection) -> list[tuple[int, Owners]]:
-    rows = db.execute("SELECT id, owners FROM segments")
+    rows = db.execute("SELECT id, owners FROM segments ORDER BY id")
     return [(id, np.frombuffer(owners, dtype=np.int64).reshape(-1, 2)) for id, owners in rows]
 
 

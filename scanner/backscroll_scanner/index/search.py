@@ -100,8 +100,8 @@ class _Finder:
         """Leave out the threads that cannot match, at the cost of no chunk."""
         if self._candidates is None:
             return threads
-        chunks_of, text = self._candidates.of, self.word.text
-        return (each for each in threads if chunks_of(each.row) or text in _folded_labels(each))
+        rows, text = self._candidates.threads, self.word.text
+        return (each for each in threads if each.row in rows or text in _folded_labels(each))
 
     def matches(self, thread: Thread) -> Iterator[tuple[int, str]]:
         """Yield the position and the matching text of each event that holds the word."""
