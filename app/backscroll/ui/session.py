@@ -1,6 +1,7 @@
 """What the parts of one window share: the library, its threads, and ways to reach each other."""
 
 import logging
+from contextlib import suppress
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -48,7 +49,7 @@ class Session(QObject):
     def start(self) -> None:
         """Show what the index has, and follow the sources from now on."""
         self.refresh()
-        background.run(self, lambda: self.library.watch(self._hear), on_error=self.complain)
+        background.run(self, self._watch, on_error=self.complain)
 
     def close(self) -> None:
         self._closed = True
@@ -87,6 +88,11 @@ class Session(QObject):
     def _announce_settings(self) -> None:
         self.settings_changed.emit()
         self.refresh()
+
+    def _watch(self) -> None:
+        with suppress(IndexTrouble):  # the scan reports it
+            self.library.threads()  # a scan would slow the loading of the first rows
+        self.library.watch(self._hear)
 
     def _hear(self, status: ScanStatus) -> None:
         background.post(self, lambda: self._take_status(status))

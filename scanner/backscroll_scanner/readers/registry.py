@@ -1,32 +1,46 @@
 """Every agent that Backscroll reads."""
 
-from backscroll_scanner.readers import (
-    backscroll,
-    claude,
-    codex,
-    copilot,
-    gemini,
-    hermes,
-    opencode,
-    openhuman,
-    pi,
-    qwen,
-    taskflow,
-)
+from collections.abc import Iterator, Mapping
+from functools import cache
+from importlib import import_module
+
 from backscroll_scanner.reading.reader import Reader
 
-_MODULES = (
-    codex,
-    claude,
-    gemini,
-    opencode,
-    copilot,
-    pi,
-    qwen,
-    hermes,
-    taskflow,
-    openhuman,
-    backscroll,
+# Each is also the name of a module in this package that has a `READER`.
+_AGENTS = (
+    "codex",
+    "claude",
+    "gemini",
+    "opencode",
+    "copilot",
+    "pi",
+    "qwen",
+    "hermes",
+    "taskflow",
+    "openhuman",
+    "backscroll",
 )
 
-READERS: dict[str, Reader] = {module.READER.agent: module.READER for module in _MODULES}
+
+class _Readers(Mapping[str, Reader]):
+    """A reader is imported when first asked for, so the window starts without the unused ones."""
+
+    def __getitem__(self, agent: str) -> Reader:
+        return _imported(agent)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_AGENTS)
+
+    def __len__(self) -> int:
+        return len(_AGENTS)
+
+
+@cache
+def _imported(agent: str) -> Reader:
+    if agent not in _AGENTS:
+        raise KeyError(agent)
+    reader: Reader = import_module(f"backscroll_scanner.readers.{agent}").READER
+    return reader
+
+
+READERS = _Readers()

@@ -40,7 +40,7 @@ class RetentionBanner(QFrame):
 
     def _look_if_new(self) -> None:
         status = self._session.status
-        if len(self._session.threads) != self._looked_at and not (status and status.busy):
+        if len(self._session.threads) != self._looked_at and status and not status.busy:
             self._look()
 
     def _look(self) -> None:

@@ -8,7 +8,7 @@ from itertools import takewhile
 from typing import Literal
 
 from msgspec import Struct
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from backscroll.library import Library
 from backscroll.selection import select
@@ -22,7 +22,7 @@ from backscroll_scanner.model import State, Thread
 
 Order = Literal["activity", "start", "title"]
 
-_WARM_UP_AFTER_MS = 400
+_WARM_UP_AFTER_MS = 200
 _SCREENFUL = 12
 _FIRST_BATCH_SECONDS = 0.03
 _BATCH_SECONDS = 0.15
@@ -49,7 +49,7 @@ class Finder(QObject):
         self._latest = background.Latest(self)
         self._answered = self._busy = self._stale = False
         session.threads_changed.connect(self._refresh)
-        QTimer.singleShot(_WARM_UP_AFTER_MS, self, self._warm_up)
+        self.started.connect(self._warm_up_soon, Qt.ConnectionType.SingleShotConnection)
 
     def find(self, text: str) -> None:
         self._search = _Search(self._session.library, parse(text), self.order)
@@ -60,9 +60,10 @@ class Finder(QObject):
     def stop(self) -> None:
         self._latest.cancel()
 
-    def _warm_up(self) -> None:
+    def _warm_up_soon(self) -> None:
         """Load what searching needs before the first keystroke, but after the first rows."""
-        background.run(self, partial(import_module, "backscroll_scanner.index.bitmaps"))
+        load = partial(import_module, "backscroll_scanner.index.bitmaps")
+        QTimer.singleShot(_WARM_UP_AFTER_MS, self, lambda: background.run(self, load))
 
     def _refresh(self) -> None:
         # A search is left to end, or a busy thread could keep it from ever doing so.
