@@ -50,7 +50,7 @@ class Present:
         offline: set[Origin],
         running: set[int],
     ) -> list[Thread]:
-        remotes = {_clone(row): row.remote_url for row in rows if row.remote_url and row.cwd}
+        remotes = _remotes(rows)
         before, self._adjusted = self._adjusted, {}
         threads = []
         for thread in _one_for_each_key(rows):
@@ -74,6 +74,13 @@ class Present:
 
 def _origins(sources: Iterable[SourceState]) -> set[Origin]:
     return {location.origin for state in sources for location in state.locations}
+
+
+def _remotes(rows: Iterable[Thread]) -> dict[tuple[str | None, str | None], str | None]:
+    """Thousands of threads share a few folders, so one of each speaks for the rest."""
+    known = (row for row in rows if row.remote_url and row.cwd)
+    speakers = {(row.origin.host, row.repository or row.cwd): row for row in known}
+    return {_clone(row): row.remote_url for row in speakers.values()}
 
 
 def _clone(thread: Thread) -> tuple[str | None, str | None]:
