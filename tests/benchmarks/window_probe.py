@@ -48,11 +48,12 @@ class Stage:
         report, frames = self.start(), []
         from tests.benchmarks.measuring import resident_bytes, spread
 
-        bar, peak = self.rows.verticalScrollBar(), 0
+        bar, place, step, peak = self.rows.verticalScrollBar(), self.transcript.bar, 40, 0
         while not self.settled():
             began = time.perf_counter()
             bar.setValue((bar.value() + 3 * bar.singleStep()) % (bar.maximum() + 1))
-            self.transcript.scroll_by(-40 if len(frames) % 200 < 100 else 40)
+            step = {0: 40, place.maximum(): -40}.get(place.value(), step)
+            self.transcript.scroll_by(step)
             QApplication.processEvents()
             frames.append(1000 * (time.perf_counter() - began))
             if len(frames) % 30 == 0:

@@ -1,7 +1,7 @@
 """Paints one line of a row, piece by piece from either end."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
@@ -12,8 +12,19 @@ from backscroll_scanner.index.search import spans
 GAP = 8
 
 _LONGEST = 300  # characters; more than any pane is wide
-_TEXT_FLAGS = int(Qt.AlignmentFlag.AlignVCenter) | int(Qt.TextFlag.TextSingleLine)
+_REMEMBERED = 2048
 _AT_END = Qt.TextElideMode.ElideRight
+
+
+class _Face:
+    """A font that remembers its measurements, since shaping a text costs more than drawing it."""
+
+    def __init__(self, font: QFont) -> None:
+        metrics = QFontMetrics(font)
+        self.font = font
+        self.rise = metrics.ascent() - metrics.descent()
+        self.width_of = lru_cache(_REMEMBERED)(lambda text: metrics.horizontalAdvance(text) + 1)
+        self.elided = lru_cache(_REMEMBERED)(metrics.elidedText)
 
 
 class Line:
@@ -21,15 +32,15 @@ class Line:
         self._painter = painter
         self._left, self._top, width, self._height = box.x(), box.y(), box.width(), box.height()
         self._right = self._left + width
-        self._font, self._metrics = _font(pixels, bold)
-        painter.setFont(self._font)
+        self._face = _face(pixels, bold)
+        painter.setFont(self._face.font)
 
     @property
     def room(self) -> int:
         return self._right - self._left
 
     def width_of(self, text: str) -> int:
-        return self._metrics.horizontalAdvance(text[:_LONGEST]) + 1
+        return self._face.width_of(text[:_LONGEST])
 
     def icon(self, name: str, colour: QColor, side: int, gap: int = 4) -> None:
         if side <= self.room:
@@ -53,34 +64,35 @@ class Line:
         if not text:
             return
         room = self.room if limit is None else min(limit, self.room)
-        shown = self._metrics.elidedText(" ".join(text[:_LONGEST].split()), elide, room)
+        shown = " ".join(text[:_LONGEST].split())
+        if self.width_of(shown) > room:
+            shown = self._face.elided(shown, elide, room)
         if not shown or room <= 0:
             return
         for start, stop in spans(shown, marked) if marked else ():
             left = self._left + self.width_of(shown[:start]) - 1
             box = self._box(left, self.width_of(shown[start:stop]))
             self._painter.fillRect(box.adjusted(0, 1, 0, -1), theme.colours().match)
-        self._draw(self._left, room, shown, colour)
+        self._draw(self._left, self._face, shown, colour)
         self._left += self.width_of(shown) + GAP
 
     def last_text(self, text: str, colour: QColor, gap: int = GAP) -> None:
         """Counts and ages at the end of a line are always small."""
-        font, metrics = _font(theme.DETAIL, False)
-        width = metrics.horizontalAdvance(text) + 1
-        self._painter.setFont(font)
-        self._draw(self._right - width, width, text, colour)
-        self._painter.setFont(self._font)
+        small = _face(theme.DETAIL, False)
+        width = small.width_of(text)
+        self._painter.setFont(small.font)
+        self._draw(self._right - width, small, text, colour)
+        self._painter.setFont(self._face.font)
         self._right -= width + gap
 
-    def _draw(self, left: int, width: int, text: str, colour: QColor) -> None:
+    def _draw(self, left: int, face: _Face, text: str, colour: QColor) -> None:
         self._painter.setPen(colour)
-        self._painter.drawText(self._box(left, width), _TEXT_FLAGS, text)
+        self._painter.drawText(left, self._top + (self._height + face.rise) // 2, text)
 
     def _box(self, left: int, width: int) -> QRect:
         return QRect(left, self._top, width, self._height)
 
 
 @cache
-def _font(pixels: int, bold: bool) -> tuple[QFont, QFontMetrics]:
-    font = theme.font(pixels, bold=bold)
-    return font, QFontMetrics(font)
+def _face(pixels: int, bold: bool) -> _Face:
+    return _Face(theme.font(pixels, bold=bold))

@@ -114,10 +114,10 @@ class TranscriptView(QAbstractScrollArea):
         self.scroller.scroll(pixels)
         self._follow_scroller()
         shifts = [y - before[block] for block, y in self.scroller.visible() if block in before]
-        if shifts and was_ruled and self._bar_value:  # all below the rule has only moved
-            self.viewport().scroll(0, shifts[0], self.viewport().rect().adjusted(0, 1, 0, 0))
-        else:
+        if not shifts or was_ruled != bool(self._bar_value):
             self.viewport().update()
+        elif shifts[0]:
+            self._shift_pixels(shifts[0])
 
     def go_to_end(self) -> None:
         self._sought, self.current, self.scroller.at_end = None, None, True
@@ -208,6 +208,13 @@ class TranscriptView(QAbstractScrollArea):
         if placed := list(self.scroller.visible()):  # read ahead both ways
             self.feed.event_at(max(0, placed[0][0].position - PAGE // 2))
             self.feed.event_at(min(len(self.plan) - 1, placed[-1][0].position + PAGE // 2))
+
+    def _shift_pixels(self, down: int) -> None:
+        """The rule and the button stay in place, and the button must leave no copy behind."""
+        viewport, button = self.viewport(), self._latest.geometry()
+        viewport.scroll(0, down, viewport.rect().adjusted(0, 1, 0, 0))
+        viewport.update(button)
+        viewport.update(button.translated(0, down))
 
     # Qt
 

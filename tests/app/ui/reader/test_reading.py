@@ -1,7 +1,7 @@
 import threading
 
 import pytest
-from PySide6.QtCore import QBuffer, QIODevice
+from PySide6.QtCore import QBuffer, QIODevice, QPoint, QRect
 from PySide6.QtGui import QDesktopServices, QImage
 from PySide6.QtWidgets import QPlainTextEdit, QPushButton, QSpinBox
 
@@ -130,6 +130,26 @@ def test_a_long_thread_opens_at_its_end_from_a_few_pages(reader, long_rollout, m
     assert reader.has_in_view("Answer 299.")
     assert 0 < sum(count for count, _ in reads) < 200
     assert threading.main_thread() not in {thread for _, thread in reads}
+
+
+def test_scrolling_by_shifted_pixels_leaves_what_a_whole_paint_would(qtbot, reader, rollout):
+    for number in range(12):
+        rollout.turn(f"Question {number}?", f"Answer {number}.")
+    reader.open(rollout)
+    viewport, bar, places = reader.view.viewport(), reader.view.bar, set()
+    window = viewport.window()
+    area = QRect(viewport.mapTo(window, QPoint()), viewport.size())
+
+    def shown_as_painted():
+        shown = window.screen().grabWindow(window.winId()).copy(area).toImage()
+        return shown == viewport.grab().toImage().convertToFormat(shown.format())
+
+    for pixels in [-170] * 14 + [30, -30, 170, 170]:
+        reader.view.scroll_by(pixels)
+        qtbot.waitUntil(shown_as_painted)
+        places.add(bar.value())
+    assert 0 in places
+    assert len(places) > 3
 
 
 def test_the_scroll_bar_reaches_every_part(reader, long_rollout):
