@@ -1,6 +1,7 @@
 """Stores gram signatures, and finds the chunks that can hold a word."""
 
 import sqlite3
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 
 import numpy as np
@@ -71,12 +72,13 @@ class Candidates:
 
     def __init__(self, owners: Owners) -> None:
         order = np.argsort(owners[:, 0], kind="stable")
-        self._threads, self._chunks = owners[order, 0], owners[order, 1]
-        self.threads = set(np.flatnonzero(np.bincount(self._threads)).tolist())
+        # As plain memory, since numpy would let go of the interpreter for each small lookup.
+        self._threads, self._chunks = owners[order, 0].data, owners[order, 1].data
+        self.threads = set(np.flatnonzero(np.bincount(owners[:, 0])).tolist())
 
     def of(self, thread: int) -> list[int]:
-        start, stop = self._threads.searchsorted((thread, thread + 1))
-        return sorted(set(self._chunks[start:stop].tolist()))
+        span = slice(bisect_left(self._threads, thread), bisect_right(self._threads, thread))
+        return sorted(set(self._chunks[span]))
 
 
 def candidates(db: sqlite3.Connection, word: str, thread: int | None = None) -> Candidates | None:

@@ -12,6 +12,7 @@ from backscroll.ui.transcript.look import Look
 from backscroll.ui.transcript.pictures import Thumbnails
 from backscroll.ui.transcript.plan import Block, Plan
 from backscroll.ui.transcript.sheet import Sheet
+from backscroll_scanner.index.text import fold, texts_of
 from backscroll_scanner.model import Event, Thread
 from backscroll_scanner.outline import TOOLS, Mark
 from backscroll_scanner.readers.registry import READERS
@@ -35,11 +36,11 @@ class Sheets:
         return self._entry(block)[1]
 
     def recheck(self) -> None:
-        """Note that events or folds may have changed."""
+        """Note that events, folds or the words may have changed."""
         self._checked.clear()
 
     def restyle(self) -> None:
-        """Note that the look or the words changed."""
+        """Note that the look changed."""
         self._made.clear()
         self._checked.clear()
 
@@ -60,21 +61,26 @@ class Sheets:
         speaker = self._speaker(thread, block) if plan.begins_answer(block) else ""
         in_run = bool(run) and block.is_event
         setting = Setting(speaker, plan.is_open(block), block in self.expanded, in_run)
-        composer = Composer(self.look, self.words, thread.cwd, setting)
         before, sheet = self._made.get(block, (None, None))
         content: object = before
         if run and not block.is_event:
             summary = self._summary(run)
             if (content := (setting, summary)) != before:
-                sheet = composer.run(*summary)
+                sheet = Composer(self.look, (), thread.cwd, setting).run(*summary)
         elif event := self._feed.event_at(block.position):
             thumbnails = self._thumbnails_of(thread, event, setting.is_open)
-            if (content := (setting, event, [each is None for each in thumbnails])) != before:
-                sheet = composer.event(event, thumbnails)
-        self._made[block] = (content, sheet or composer.waiting())
+            words, awaited = self._words_in(event), [each is None for each in thumbnails]
+            if (content := (setting, event, words, awaited)) != before:
+                sheet = Composer(self.look, words, thread.cwd, setting).event(event, thumbnails)
+        self._made[block] = (content, sheet or Composer(self.look, (), None, setting).waiting())
         self._checked.add(block)
         if len(self._made) > _KEPT:
             self._checked.discard(self._made.popitem(last=False)[0])
+
+    def _words_in(self, event: Event) -> list[str]:
+        """Only these shape its sheet, so a keystroke lays out few sheets again."""
+        text = fold("\0".join((event.text, *texts_of(event)))) if self.words else ""
+        return [word for word in self.words if word in text]
 
     def _speaker(self, thread: Thread, block: Block) -> str:
         """A continuation begins with what another agent said."""

@@ -81,7 +81,8 @@ class TranscriptView(QAbstractScrollArea):
     def highlight(self, words: Sequence[str]) -> None:
         if tuple(words) != self.sheets.words:
             self.sheets.words = tuple(words)
-            self._restyle()
+            self.sheets.recheck()
+            self.refresh()
 
     def set_text_size(self, pixels: int) -> None:
         self.text_size = pixels
