@@ -56,6 +56,9 @@ _INTRODUCED = (
     r"(?=[A-Za-z]{0,40}\d)([A-Za-z0-9+/=-]{16,})",
     r"(?i:secret_?access_?key)[ =:\"']{1,5}([A-Za-z0-9+/]{40,})",
     r"(?:\"auth\": ?\"|client-key-data: )([A-Za-z0-9+/=]{16,})",
+    r"machine \S{1,200}\s{1,20}login \S{1,200}\s{1,20}password (?![$<{])([^\s\"'\\]{4,})",  # .netrc
+    r"assword (?:is|to) [\"'`](?![$<{])([^\s\"'`]{4,500})[\"'`]",
+    r"assword is (?=[A-Za-z]{0,40}\d)(?!\d{1,3}[ -])([^\s\"'`]{5,500}[^\s\"'`.,;)])",
     r"<[Pp]assword>(?![$<{])([^\s<]{4,500})</",
     r"(?:sshpass -p ?|mysql(?:dump)? [^\n]{0,200}?(?<= )-p)[\"']?(?!\$)([^\s\"'\\]{4,})",
     r"(?i:authorization): (?=[\w.~+/=-]{0,40}\d)([\w.~+/=-]{16,})",
@@ -95,6 +98,7 @@ _ANY_HOME = (
     rf"(?=/){_PATH_START}(?:(?:/var|/mnt/[a-z]|/[a-z])?/(?:home|Users)/{_NAME}|/root(?![\w.-]))"
     rf"|\b[A-Za-z]:(?:\\{{1,4}}|/)Users(?:\\{{1,4}}|/){_NAME}"
     rf"|{_FOLDER_START}(?:home|Users)-\w+"
+    rf"|%2[Ff](?:home|Users)%2[Ff]{_NAME}"
 )
 
 
