@@ -223,8 +223,9 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         path = self.path.partition("?")[0]
+        data, arrived = self.rfile.read(int(self.headers.get("Content-Length", 0))), time.time()
         try:
-            body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))))
+            body = json.loads(data)
         except ValueError:
             self.server.record(path, None, scripted=False)
             return self.send_json(400, error_body(None, {"message": "the body is not JSON"}))
@@ -233,7 +234,7 @@ class Handler(BaseHTTPRequestHandler):
             return self.send_json(200, {})
         api = next((api for end, api in APIS.items() if path.endswith(end)), None)
         refusal = api and refusal_of(path, body)
-        n, step = self.server.record(path, body, scripted=api is not None and not refusal)
+        n, step = self.server.record(path, body, api is not None and not refusal, arrived)
         if refusal:
             self.server.refusals.append(refusal)
             error = {"type": "invalid_request_error", "message": refusal}
@@ -303,11 +304,12 @@ class ScriptedModel(ThreadingHTTPServer):
             self._steps = list(steps)
             self._used = [0] * len(self._steps)
 
-    def record(self, path, body, scripted):
+    def record(self, path, body, scripted, arrived=None):
         """Log a request; return its number and the step that answers it, if any."""
         with self._lock:
             n, index = next(self._numbers), self._take(body) if scripted else None
-            entry = {"n": n, "time": time.time(), "path": path, "step": index, "body": body}
+            times = {"arrived": arrived, "time": time.time()}  # before and after it is checked
+            entry = {"n": n, **times, "path": path, "step": index, "body": body}
             self.requests.append(entry)
             if self._log:
                 with open(self._log, "a", encoding="utf-8") as file:

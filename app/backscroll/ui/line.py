@@ -13,6 +13,7 @@ GAP = 8
 
 _LONGEST = 300  # characters; more than any pane is wide
 _REMEMBERED = 2048
+_END_OF_MEASURING = "\x9c"  # Qt measures a text only up to this, yet draws all of it
 _AT_END = Qt.TextElideMode.ElideRight
 
 
@@ -64,7 +65,7 @@ class Line:
         if not text:
             return
         room = self.room if limit is None else min(limit, self.room)
-        shown = " ".join(text[:_LONGEST].split())
+        shown = " ".join(text[:_LONGEST].replace(_END_OF_MEASURING, "").split())
         if self.width_of(shown) > room:
             shown = self._face.elided(shown, elide, room)
         if not shown or room <= 0:

@@ -9,7 +9,7 @@ from backscroll import settings
 from backscroll.errors import UserError
 from backscroll.library import Library
 from backscroll.ui import background
-from backscroll_scanner.index.store import IndexTrouble
+from backscroll_scanner.index.store import IndexDamaged, IndexTrouble
 from backscroll_scanner.model import Thread
 from backscroll_scanner.scan.status import ScanStatus
 from backscroll_scanner.sources.source import SourceState
@@ -90,7 +90,7 @@ class Session(QObject):
         self.refresh()
 
     def _watch(self) -> None:
-        with suppress(IndexTrouble):  # the scan reports it
+        with suppress(Exception):  # `_load` meets it too, and reports it
             self.library.threads()  # a scan would slow the loading of the first rows
         self.library.watch(self._hear)
 
@@ -136,7 +136,7 @@ class Session(QObject):
 
     def _fail(self, error: Exception) -> None:
         self._loading = False
-        if not self._closed:
+        if not (self._closed or isinstance(error, IndexDamaged)):  # the scan mends that
             self.complain(error)
 
     def _report_troubles(self) -> None:

@@ -17,7 +17,7 @@ class Job(Struct):
     ticket: Ticket
     tries: int = 0
     bytes_counted: int = 0
-    continues: bool = False  # what the index has, as a live thread does
+    is_live: bool = False  # its thread is growing, so someone may be watching
     superseded: bool = False  # its batches are dropped
 
     @property
@@ -55,7 +55,9 @@ class Backlog:
         self._withdraw(job.name)
         self._waiting[job.name] = job
         self.total_bytes += job.size
-        if job.name not in self._running:
+        if job.name in self._running:
+            self._running[job.name].is_live = True
+        else:
             self._line_up(job)
 
     def cancel(self, name: Name) -> None:

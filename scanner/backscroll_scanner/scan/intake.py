@@ -28,7 +28,7 @@ class Intake:
         self._signature_bytes += sum(len(chunk.signatures) for chunk in batch.chunks)
         self._bytes += sum(len(chunk.signatures) + len(chunk.data) for chunk in batch.chunks)
         self._busy_since = self._busy_since or now
-        if job.continues or self._signature_bytes >= SEGMENT_BYTES or self._bytes >= _MOST_BYTES:
+        if job.is_live or self._signature_bytes >= SEGMENT_BYTES or self._bytes >= _MOST_BYTES:
             self.due_at = now
         elif self.due_at is None:
             self.due_at = now + min(now - self._busy_since, _LONGEST_WAIT_SECONDS)

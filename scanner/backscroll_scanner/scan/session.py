@@ -49,6 +49,7 @@ class Session:
         self._intake = Intake()
         self._numbers = itertools.count(1)
         self._rest_at: float | None = None
+        self._stopped = False
         # Another scan may add threads that are too new for this one's survey to have seen.
         self._last_row = writer.last_row()
         self._generation = writer.generation
@@ -58,6 +59,7 @@ class Session:
         return not self.surveyed or bool(self.backlog)
 
     def stop(self) -> None:
+        self._stopped = True  # ahead of the replies that wait
         self._inbox.put(None)
 
     def nudge(self) -> None:
@@ -85,7 +87,7 @@ class Session:
         times = [when for when in alarms if when is not None]
         try:
             timeout = max(0.01, min(times) - time.monotonic()) if times else None
-            if (message := self._inbox.get(timeout=timeout)) is None:
+            if (message := self._inbox.get(timeout=timeout)) is None or self._stopped:
                 return False
         except Empty:
             self._rest_if_due()
@@ -160,7 +162,7 @@ class Session:
         for worker in self.workers:
             while self._has_room(worker, local=local) and (job := self.backlog.take()):
                 number, cursor = next(self._numbers), self._writer.begin(job.ticket)
-                self._jobs[number], job.continues = (worker, job), cursor is not None
+                self._jobs[number], job.is_live = (worker, job), cursor is not None
                 worker.send(messages.Read(number, job.location, job.ticket.entry, cursor))
 
     def _has_room(self, worker: WorkerProcess, *, local: bool) -> bool:

@@ -25,7 +25,7 @@ def test_time_from_one_request_to_the_next(bench, earlier_calls):
         for name, step in tools.items():
             bench.script(*map(step, range(ROUNDS)), say("Done."))
             assert talk.say("Go.").reply == "Done."
-            gaps = [b["time"] - a["time"] for a, b in pairwise(bench.model.requests)]
+            gaps = [b["arrived"] - a["time"] for a, b in pairwise(bench.model.requests)]
             print(
                 f"\n{bench.provider}, {earlier_calls} calls, {name}: {median(gaps) * 1000:.0f} ms"
             )

@@ -41,7 +41,7 @@ def test_batches_wait_longer_as_the_work_goes_on_and_not_at_all_after_a_pause(cl
     ("batch", "job", "wait"),
     [
         (SMALL, {}, 0.5),
-        (SMALL, {"continues": True}, 0),
+        (SMALL, {"is_live": True}, 0),
         (replace(SMALL, chunks=SMALL.chunks * SEGMENT_SLOTS), {}, 0),
         (replace(SMALL, chunks=[replace(SMALL.chunks[0], data=bytes(1 << 20))] * 30), {}, 0),
     ],

@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+import threading
 import time
 
 import psutil
@@ -10,6 +11,8 @@ from backscroll import folders
 from backscroll.library import Library
 from backscroll_scanner.index.query import parse
 from backscroll_scanner.index.store import IndexDamaged
+from backscroll_scanner.index.writer import Writer
+from backscroll_scanner.scan.session import Session
 from tests.support.command import in_namespace, titles
 from tests.support.histories.codex import START, Rollout
 from tests.support.indexing import index_path, noise, run_sql
@@ -193,6 +196,7 @@ def test_damage_that_a_search_meets_is_mended(library, rollout):
 
 PRINT_CHANGES = """
 import sys
+import threading
 from backscroll.library import Library
 
 with Library() as library:
@@ -220,3 +224,25 @@ def test_it_polls_when_watches_run_out(home, rollout, limit, most, new_folders):
         wait_until(lambda: "2 Polling" in log.read_text())
         rollout.turn("Third")
         wait_until(lambda: "3 Polling" in log.read_text())
+
+
+def test_closing_does_not_wait_for_the_batches_that_are_queued(home, monkeypatch):
+    rollouts = [Rollout(home / ".codex").turn(f"Thread {number}") for number in range(20)]
+    with Library() as library:
+        library.scan()
+    for rollout in rollouts:
+        rollout.turn("More")
+    commit, stop, stopped, sizes = Writer.commit, Session.stop, threading.Event(), []
+
+    def commit_once_stopped(writer, batches):
+        sizes.append(len(batches))
+        assert stopped.wait(60)
+        return commit(writer, batches)
+
+    monkeypatch.setattr(Writer, "commit", commit_once_stopped)
+    monkeypatch.setattr(Session, "stop", lambda session: (stop(session), stopped.set()))
+    with Library() as library:
+        library.watch(lambda status: None)
+        wait_until(lambda: sizes)
+        time.sleep(0.3)  # for the queue to fill; if it does not, this only proves less
+    assert sizes == [1]

@@ -129,6 +129,8 @@ class Commands(QObject):
         self._copy_events(range(start, stop), head, tail)
 
     def _copy_block(self, block: Block) -> None:
+        if block.position >= len(self._view.plan):
+            return  # the history was rewritten while the menu was open
         if event := self._event(block):
             self._put(plain_text(event))
         elif run := self._view.plan.run_at(block.position):

@@ -79,6 +79,8 @@ class Pointer(QObject):
             self._edge_scroll.start()
         else:
             self._edge_scroll.stop()
+        if self._anchor and self._anchor.block.position >= len(view.plan):
+            self._anchor = None  # the history was rewritten meanwhile
         if self._anchor and (head := view.point_at(self._now_at)):
             view.select(Selection(self._anchor, head))
 

@@ -19,6 +19,7 @@ from backscroll_scanner.readers.registry import READERS
 
 _KEPT = 300
 _IMAGES_AN_EVENT = 24
+_LONGEST_SIFTED = 20_000  # characters; a longer event is taken to hold every word
 
 
 class Sheets:
@@ -79,7 +80,10 @@ class Sheets:
 
     def _words_in(self, event: Event) -> list[str]:
         """Only these shape its sheet, so a keystroke lays out few sheets again."""
-        text = fold("\0".join((event.text, *texts_of(event)))) if self.words else ""
+        texts = (event.text, *texts_of(event)) if self.words else ()
+        if sum(map(len, texts)) > _LONGEST_SIFTED:
+            return list(self.words)
+        text = fold("\0".join(texts))
         return [word for word in self.words if word in text]
 
     def _speaker(self, thread: Thread, block: Block) -> str:

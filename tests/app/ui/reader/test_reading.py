@@ -132,7 +132,7 @@ def test_a_long_thread_opens_at_its_end_from_a_few_pages(reader, long_rollout, m
     assert threading.main_thread() not in {thread for _, thread in reads}
 
 
-def test_scrolling_by_shifted_pixels_leaves_what_a_whole_paint_would(qtbot, reader, rollout):
+def test_scrolling_by_shifted_pixels_leaves_what_a_whole_paint_would(reader, rollout):
     for number in range(12):
         rollout.turn(f"Question {number}?", f"Answer {number}.")
     reader.open(rollout)
@@ -146,7 +146,7 @@ def test_scrolling_by_shifted_pixels_leaves_what_a_whole_paint_would(qtbot, read
 
     for pixels in [-170] * 14 + [30, -30, 170, 170]:
         reader.view.scroll_by(pixels)
-        qtbot.waitUntil(shown_as_painted)
+        reader.wait(shown_as_painted)
         places.add(bar.value())
     assert 0 in places
     assert len(places) > 3

@@ -1,4 +1,5 @@
 from backscroll.ui import background, theme
+from backscroll.ui.transcript.commands import Commands
 from tests.support.reader import LEFT, Reader
 
 
@@ -56,3 +57,17 @@ def test_text_size_changes_and_is_remembered(reader, rollout):
     background.finish(10)
     later = Reader(reader.qtbot, reader.session)
     later.wait(lambda: later.view.text_size == theme.TEXT + 3)
+
+
+def test_a_menu_and_a_drag_outlive_a_history_that_shrinks(reader, rollout):
+    head = rollout.turn("Kept").path.read_bytes()
+    reader.open(rollout.turn("Dropped", "Gone too"))
+    viewport, last = reader.view.viewport(), reader.view.plan.last()
+    menu = Commands(reader.session, reader.view).menu(last)
+    reader.qtbot.mousePress(viewport, LEFT, pos=reader.place_of("Gone too"))
+    rollout.path.write_bytes(head)
+    reader.wait(lambda: "Dropped" not in reader.text and "Kept" in reader.text)
+    reader.qtbot.mouseMove(viewport, reader.place_of("Kept"))
+    reader.qtbot.mouseRelease(viewport, LEFT, pos=reader.place_of("Kept"))
+    next(action for action in menu.actions() if action.text() == "Copy").trigger()
+    assert reader.view.selection is None

@@ -1,0 +1,21 @@
+from backscroll.library import Library
+from backscroll.ui import background
+from backscroll.ui.session import Session
+from tests.support.indexing import run_sql
+from tests.support.screen import wait
+
+
+def test_an_index_that_is_damaged_at_the_start_is_rebuilt_without_a_word(qtbot, write):
+    write("Still here")
+    with Library() as library:
+        library.scan()
+    run_sql("UPDATE threads SET summary = x'c1'")
+    with Library() as library:
+        session, complaints = Session(library), []
+        session.complained.connect(complaints.append)
+        session.start()
+        wait(qtbot, lambda: session.threads)
+        session.close()
+        background.finish(10)
+    assert [thread.title for thread in session.threads.values()] == ["Still here"]
+    assert complaints == []
