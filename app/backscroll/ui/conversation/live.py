@@ -65,6 +65,10 @@ class Live(QObject):
             (ending.reply or "") if isinstance(ending, TurnEnded) and ending.reply_is_ours else ""
         )
 
+    @property
+    def has_run(self) -> bool:
+        return self.busy or isinstance(self.ending, TurnEnded)
+
     def edit(self, draft: str) -> None:
         if draft != self.draft:
             self.draft, self.queued = draft, False

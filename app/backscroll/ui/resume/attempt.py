@@ -17,7 +17,7 @@ from backscroll.ui import background
 from backscroll.ui.conversation.panel import ConversationPanel
 from backscroll.ui.resume.questions import FindingsQuestion, Question, WayQuestion
 from backscroll.ui.session import Session
-from backscroll_scanner.model import Thread
+from backscroll_scanner.model import State, Thread
 from backscroll_scanner.readers.registry import READERS
 
 T = TypeVar("T")
@@ -42,6 +42,7 @@ class Attempt(QObject):
         self._way: Way = "terminal"
         self._terminal: str | None = None
         self._only_copy = False
+        self._last_turn_was_ours = False
 
     def resume(self, way: Way | None, terminal: str | None = None) -> None:
         """Without a way, the user is asked for one."""
@@ -96,6 +97,7 @@ class Attempt(QObject):
         conversations, key = self._panel.conversations, self._thread.key
         live = conversations.of(key)
         release = partial(conversations.release, key, self._check)
+        self._last_turn_was_ours = bool(live and live.has_run and live.landing == key)
         if self._options.fork and self._way == "terminal":
             self._check()  # a copy takes nothing from us
         elif live and live.busy:
@@ -112,6 +114,8 @@ class Attempt(QObject):
         self._check_thread(self._session.threads.get(self._thread.key, self._thread))
 
     def _check_thread(self, thread: Thread) -> None:
+        if self._last_turn_was_ours and thread.state is State.RUNNING:
+            thread = replace(thread, state=State.INTERRUPTED)  # the index has yet to hear of it
         self._thread, options = thread, self._options
         if self._only_copy:
             self._run(lambda: checks.check_command(thread, options), self._heed_before_copying)

@@ -1,6 +1,7 @@
 import psutil
 import pytest
 
+from backscroll_scanner.model import State
 from backscroll_scanner.readers.codex import READER
 from backscroll_scanner.sources.source import Access, Source
 from tests.support.real_codex import RealCodex, escalated
@@ -63,6 +64,8 @@ def test_the_thread_is_released_before_a_terminal_gets_it(real_codex, desk):
     desk.say("Make a file.")
     desk.approval()
     assert READER.is_held(thread)
+    desk.wait(lambda: desk.shown.state is State.RUNNING)
+    desk.session.close()  # so that its row lags behind, as on a busy machine
     desk.choose("Resume in a terminal")
     desk.answer("Stop it and go on")
     assert f"resume {thread.id}" in opened().read_text()
