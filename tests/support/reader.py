@@ -28,12 +28,8 @@ class Reader:
 
     def open(self, rollout, words=(), position=None):
         """Open a thread once the scanner has all that was written of it."""
-        library, size = self.session.library, rollout.path.stat().st_size
-        library.nudge()
-        thread = thread_with_id(self.qtbot, self.session, rollout.id)
-        self.wait(lambda: library.entry(thread).files[0].size == size)
-        self.wait(lambda: self.session.threads[thread.key] == library.thread(thread.key))
-        self.pane.show_thread(self.session.threads[thread.key], words, position)
+        self.session.library.nudge()
+        self.pane.show_thread(thread_with_id(self.qtbot, self.session, rollout.id), words, position)
         self.view.setFocus()
         self.settle()
 

@@ -1,6 +1,10 @@
 """Drives the window as a user would."""
 
+import os
+
 from PySide6.QtCore import Qt
+
+from backscroll.errors import UserError
 
 PATIENCE_MS = 30_000
 
@@ -9,13 +13,23 @@ def wait(qtbot, condition):
     qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
 
 
+def is_up_to_date(session, thread):
+    """A test writes a history line by line, and the scanner may have seen only a part."""
+    try:
+        read = session.library.entry(thread).files[:1]
+        is_whole = thread.host or all(file.size == os.stat(file.path).st_size for file in read)
+        return is_whole and thread == session.library.thread(thread.key)
+    except (UserError, FileNotFoundError):
+        return False
+
+
 def thread_with_id(qtbot, session, thread_id):
-    """Wait until the scanner has found a thread, and give it."""
+    """Wait until the session has all that was written of a thread, and give it."""
 
     def find():
         return next((each for each in session.threads.values() if each.id == thread_id), None)
 
-    wait(qtbot, find)
+    wait(qtbot, lambda: find() and is_up_to_date(session, find()))
     return find()
 
 
@@ -27,6 +41,7 @@ def wait_for_titles(qtbot, window, expected):
     def check():
         assert window.threads.results.complete
         assert titles(window) == expected
+        assert all(is_up_to_date(window.session, row.thread) for row in window.threads.list.rows)
 
     qtbot.waitUntil(check, timeout=PATIENCE_MS)
 

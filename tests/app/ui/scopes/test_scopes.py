@@ -62,7 +62,7 @@ def test_a_click_writes_the_filter_and_keeps_the_words(qtbot, window, write):
 
 def test_typing_a_filter_marks_its_scope(qtbot, window):
     search(qtbot, window, "zebra is:running")
-    assert window.scopes.current.label == "Running"
+    assert scope(qtbot, window, "Running") == window.scopes.current
     search(qtbot, window, "branch:zebra")
     assert window.scopes.current is None
 

@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
+from backscroll.ui import background
 from tests.support import screen
 from tests.support.screen import search, titles, wait, wait_for_titles, wait_until_open
 
@@ -18,7 +19,6 @@ def rollouts(qtbot, window, write):
         write("Tidy the docs", 2, branch="fix/cart-docs"),
     ]
     wait_for_titles(qtbot, window, ALL)
-    wait(qtbot, lambda: window.threads.list.rows[1].thread.prompts == 2)
     return written
 
 
@@ -63,6 +63,7 @@ def test_results_follow_appends_and_only_changed_threads_are_read_again(
 ):
     search(qtbot, window, "zebra")
     assert window.threads.empty.heading.text() == "Nothing matches “zebra”"
+    background.finish(30)  # the searches for the word's beginnings
     library, searched = window.session.library, set()
     real = library.search
 
