@@ -9,8 +9,8 @@ from backscroll_scanner.scan.survey import Surveyor
 from backscroll_scanner.sources.files import ACTIVE_SECONDS, FileInfo
 from backscroll_scanner.sources.tree import parent_of
 
-_FILE_SECONDS = 2.0
-_FOLDER_SECONDS = 6.0  # with sshfs's 20 s cache, a new thread still shows within 30
+_FILE_SECONDS = 2.4  # an append still shows within 3
+_FOLDER_SECONDS = 7.2  # with sshfs's 20 s cache, a new thread still shows within 30
 _SWEEP_SECONDS = 180  # to list everything once
 _REPORT_SECONDS = 60  # so that "last seen" moves on
 _SETTLING_SECONDS = 30  # a listing may be cached, or made within the second of a change

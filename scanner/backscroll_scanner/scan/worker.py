@@ -11,6 +11,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
@@ -89,6 +90,8 @@ class Worker:
         from backscroll_scanner.scan.watching import CannotWatch, Watcher
 
         self._watcher = Watcher(surveyor) if surveyor.tree.files.is_local else Poller(surveyor)
+        if self._opening.source.own:  # or the first append would wait for numpy
+            self._pool.submit(import_module, "backscroll_scanner.index.grams")
         while True:
             try:
                 changed = self._watcher.wait()
