@@ -4,7 +4,7 @@ import math
 import re
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QTextOption
+from PySide6.QtGui import QResizeEvent, QTextOption
 from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy, QWidget
 
 _LONG_RUN = re.compile(r"(?<!\S)\S{2000}")
@@ -43,6 +43,10 @@ class TextBox(QPlainTextEdit):
 
     def minimumSizeHint(self) -> QSize:
         return self._size_around(self._lines(self._least_lines))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()  # lines that wrap anew here raise no `documentSizeChanged`
 
     def show_text(self, text: str) -> None:
         if text == self._shown:

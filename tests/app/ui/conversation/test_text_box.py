@@ -1,0 +1,41 @@
+import pytest
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from backscroll.ui.conversation.text_box import TextBox
+from tests.support.screen import wait
+
+TEXT = "the upstream model worker crashed again"
+
+
+@pytest.fixture
+def box(qtbot):
+    qtbot.addWidget(window := QWidget())
+    column = QVBoxLayout(window)
+    column.addWidget(box := TextBox("Error", window, most_lines=3))
+    column.addStretch()
+    box.show_text(TEXT)
+    yield box  # so that the window lives on
+
+
+def give_width(box, share_of_text):
+    box.window().resize(round(share_of_text * box.fontMetrics().horizontalAdvance(TEXT)), 400)
+    box.window().show()
+
+
+def shows_whole(box, lines):
+    return box.document().lineCount() == lines and box.verticalScrollBar().maximum() == 0
+
+
+def test_text_that_was_set_while_hidden_is_shown_whole(qtbot, box):
+    give_width(box, 0.9)
+    wait(qtbot, lambda: shows_whole(box, lines=2))
+
+
+def test_the_height_follows_the_width(qtbot, box):
+    give_width(box, 2)
+    wait(qtbot, lambda: shows_whole(box, lines=1))
+    height = box.height()
+    give_width(box, 0.9)
+    wait(qtbot, lambda: shows_whole(box, lines=2))
+    give_width(box, 2)
+    wait(qtbot, lambda: box.height() == height)
