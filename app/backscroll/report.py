@@ -56,7 +56,7 @@ def explanation(snapshot: Snapshot) -> str:
 def progress(snapshot: Snapshot) -> str:
     """Such as "9 tool calls: 7 finished, 1 failed, 1 in flight"."""
     if not snapshot.tool_log:
-        return "No tool calls were recorded"
+        return "No tool calls were recorded in this turn"
     counts = {outcome_word(status): n for status in Status if (n := len(snapshot.calls(status)))}
     calls = counted(len(snapshot.tool_log), "tool call")
     if snapshot.calls_left_out:
