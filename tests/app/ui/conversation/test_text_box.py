@@ -8,13 +8,18 @@ TEXT = "the upstream model worker crashed again"
 
 
 @pytest.fixture
-def box(qtbot):
+def window(qtbot):
     qtbot.addWidget(window := QWidget())
+    return window
+
+
+@pytest.fixture
+def box(window):
     column = QVBoxLayout(window)
     column.addWidget(box := TextBox("Error", window, most_lines=3))
     column.addStretch()
     box.show_text(TEXT)
-    yield box  # so that the window lives on
+    return box
 
 
 def give_width(box, share_of_text):
