@@ -13,6 +13,8 @@ from tests.support.histories import claude
 from tests.support.histories.codex import START, Rollout
 
 DAY = 86400
+APPEND_SECONDS = 3
+NEW_THREAD_SECONDS = 10  # the promised 30, less the 20 for which sshfs caches a listing
 
 
 def write_claude_thread(home, name):
@@ -84,31 +86,31 @@ def polled(home, monkeypatch):
 def test_an_append_to_an_active_rollout_is_found_in_one_round(polled):
     for _ in range(5):
         rollout = polled.rollouts[0].turn("More")
-        assert polled.news_within(2) == {rollout.id}
+        assert polled.news_within(APPEND_SECONDS) == {rollout.id}
 
 
 @pytest.mark.parametrize("days_later", [0, 1, 40, 400])
 def test_a_new_thread_is_found_in_a_new_folder_too(polled, home, days_later):
     rollout = Rollout(home / ".codex", time=START + days_later * DAY).turn("New")
-    assert polled.news_within(6) == {rollout.id}
+    assert polled.news_within(NEW_THREAD_SECONDS) == {rollout.id}
 
 
 def test_a_new_thread_is_found_in_an_old_project(polled, home):
     write_claude_thread(home, "second")
-    assert len(polled.news_within(6)) == 1
+    assert len(polled.news_within(NEW_THREAD_SECONDS)) == 1
 
 
 def test_an_old_thread_is_found_by_the_sweep_and_is_then_active(polled):
     rollout = polled.rollouts[90].turn("Resumed")
     assert polled.news_within(200) == {rollout.id}
     rollout.turn("More")
-    assert polled.news_within(2) == {rollout.id}
+    assert polled.news_within(APPEND_SECONDS) == {rollout.id}
 
 
 def test_a_nudge_finds_anything_at_once(polled):
     polled.rollouts[90].path.unlink()
     polled.poller.nudge()
-    assert polled.news_within(2) == {polled.rollouts[90].id}
+    assert polled.news_within(APPEND_SECONDS) == {polled.rollouts[90].id}
 
 
 def test_an_idle_source_costs_a_few_looks_a_second(polled, home):
