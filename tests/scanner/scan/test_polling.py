@@ -13,8 +13,9 @@ from tests.support.histories import claude
 from tests.support.histories.codex import START, Rollout
 
 DAY = 86400
-APPEND_SECONDS = 3
-NEW_THREAD_SECONDS = 10  # the promised 30, less the 20 for which sshfs caches a listing
+# One round each, and no time for a second.
+APPEND_SECONDS = 2.5
+NEW_THREAD_SECONDS = 7.3
 
 
 def write_claude_thread(home, name):
@@ -64,8 +65,10 @@ class Polled:
         return time.time()
 
     def _pass_time(self, seconds):
+        if self.poller._nudged.is_set():
+            return True
         self.now += max(0, seconds)
-        return self.poller._nudged.is_set()
+        return False
 
     def news_within(self, seconds):
         """Give the names of the first threads that change or go, if that is in time."""
@@ -110,7 +113,7 @@ def test_an_old_thread_is_found_by_the_sweep_and_is_then_active(polled):
 def test_a_nudge_finds_anything_at_once(polled):
     polled.rollouts[90].path.unlink()
     polled.poller.nudge()
-    assert polled.news_within(APPEND_SECONDS) == {polled.rollouts[90].id}
+    assert polled.news_within(2) == {polled.rollouts[90].id}
 
 
 def test_an_idle_source_costs_a_few_looks_a_second(polled, home):
