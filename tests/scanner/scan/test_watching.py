@@ -196,7 +196,6 @@ def test_damage_that_a_search_meets_is_mended(library, rollout):
 
 PRINT_CHANGES = """
 import sys
-import threading
 from backscroll.library import Library
 
 with Library() as library:

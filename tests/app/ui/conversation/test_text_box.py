@@ -8,15 +8,15 @@ TEXT = "the upstream model worker crashed again"
 
 
 @pytest.fixture
-def window(qtbot):
-    qtbot.addWidget(window := QWidget())
-    return window
+def parent(qtbot):
+    qtbot.addWidget(parent := QWidget())
+    return parent
 
 
 @pytest.fixture
-def box(window):
-    column = QVBoxLayout(window)
-    column.addWidget(box := TextBox("Error", window, most_lines=3))
+def box(parent):
+    column = QVBoxLayout(parent)
+    column.addWidget(box := TextBox("Error", parent, most_lines=3))
     column.addStretch()
     box.show_text(TEXT)
     return box
