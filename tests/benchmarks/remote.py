@@ -17,8 +17,8 @@ from pathlib import Path
 
 import psutil
 
-from backscroll import sources
-from backscroll.library import Library
+from backscroll.library import sources
+from backscroll.library.library import Library
 from tests.support.histories.codex import Rollout
 from tests.support.sshd import Sshd
 

@@ -6,7 +6,7 @@ import time
 from itertools import islice
 from pathlib import Path
 
-from backscroll.library import Library
+from backscroll.library.library import Library
 from backscroll_scanner.index.query import parse
 from tests.benchmarks import histories
 from tests.benchmarks.measuring import spread

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from backscroll import folders
+from backscroll.storage import folders
 from tests.support.programs import required
 
 BACKSCROLL = str(Path(sys.executable).with_name("backscroll"))

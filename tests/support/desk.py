@@ -8,7 +8,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QDialog, QLabel, QWidget
 
-from backscroll import settings
+from backscroll.storage import settings
 from backscroll.ui.conversation.panel import ConversationPanel
 from backscroll.ui.resume.button import ResumeButton
 from tests.support.programs import install

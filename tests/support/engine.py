@@ -8,9 +8,9 @@ from queue import SimpleQueue
 
 import psutil
 
-from backscroll import folders
-from backscroll.conversation import ApprovalAsked
 from backscroll.engine.client import EngineConversation, EngineOptions
+from backscroll.live.conversation import ApprovalAsked
+from backscroll.storage import folders
 from backscroll_scanner.readers.backscroll import READER
 from tests.support.histories.backscroll import ThreadFile
 from tests.support.histories.codex import Rollout

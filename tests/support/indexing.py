@@ -4,7 +4,7 @@ import hashlib
 import sqlite3
 from contextlib import closing
 
-from backscroll import folders
+from backscroll.storage import folders
 from backscroll_scanner.index import chunks
 from backscroll_scanner.index.batch import Batch
 from backscroll_scanner.index.store import Store
@@ -12,7 +12,7 @@ from backscroll_scanner.index.view import View
 from backscroll_scanner.index.writer import Ticket, Writer
 from backscroll_scanner.model import Origin, Thread
 from backscroll_scanner.outline import marks_of
-from backscroll_scanner.reading.reader import Entry
+from backscroll_scanner.reader_kit.reader import Entry
 from backscroll_scanner.sources.source import Access
 
 ORIGIN = Origin(None, "codex", "/home/dev/.codex")

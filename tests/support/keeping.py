@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from backscroll.contract import event_json
+from backscroll.sharing.contract import event_json
 
 # Put together here, so that no scanner takes this file for a leak.
 TAIL = "Zq8xLm2Vb7Rt5Yw1Nc4Kd9Hs3Jf6Pg0AeUo1"

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication, QMenu
 
-from backscroll.ui.reader.pane import ReaderPane
+from backscroll.ui.thread_pane.pane import ReaderPane
 from backscroll.ui.transcript.documents import units
 from tests.support.screen import PATIENCE_MS, thread_with_id, wait
 

@@ -6,11 +6,11 @@ import msgspec
 from msgspec.structs import replace
 
 from backscroll_scanner.model import Event, Kind, Origin, Status, Thread
-from backscroll_scanner.reading.cursor import Cursor
-from backscroll_scanner.reading.delta import Amendment
-from backscroll_scanner.reading.root import Root
-from backscroll_scanner.reading.run import read_entry
-from backscroll_scanner.reading.summary import summarise
+from backscroll_scanner.reader_kit.cursor import Cursor
+from backscroll_scanner.reader_kit.delta import Amendment
+from backscroll_scanner.reader_kit.root import Root
+from backscroll_scanner.reader_kit.run import read_entry
+from backscroll_scanner.reader_kit.summary import summarise
 from backscroll_scanner.sources.files import LocalFiles
 from backscroll_scanner.sources.tree import Tree
 

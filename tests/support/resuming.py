@@ -11,7 +11,7 @@ from queue import SimpleQueue
 
 import psutil
 
-from backscroll.conversation import Trouble, TurnEnded
+from backscroll.live.conversation import Trouble, TurnEnded
 from backscroll.resume.conversations import open_conversation
 from backscroll.resume.options import ResumeOptions
 from backscroll_scanner.readers.codex import READER

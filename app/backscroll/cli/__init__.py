@@ -18,7 +18,7 @@ def main() -> None:
     if opens_window or (arguments[:1] in _SCANNING and "--no-scan" not in arguments):
         spawn.start_one_early()
 
-    from backscroll import logs
+    from backscroll.storage import logs
 
     logs.start()
     if opens_window:

@@ -12,8 +12,8 @@ import click
 
 from backscroll.cli.common import flag, json_flag, no_scan_flag, opened, scan_with_progress
 from backscroll.cli.output import plain, print_json, warn
-from backscroll.contract import thread_json
-from backscroll.library import Library
+from backscroll.library.library import Library
+from backscroll.sharing.contract import thread_json
 from backscroll_scanner.index.query import Query, parse
 from backscroll_scanner.index.search import Hit
 from backscroll_scanner.model import State, Thread

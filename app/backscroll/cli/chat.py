@@ -6,7 +6,7 @@ from queue import Empty, SimpleQueue
 
 from backscroll.cli.common import Approvals
 from backscroll.cli.output import plain
-from backscroll.conversation import (
+from backscroll.live.conversation import (
     ApprovalAsked,
     Conversation,
     Notice,
@@ -20,7 +20,7 @@ from backscroll.conversation import (
     TurnEnded,
     Update,
 )
-from backscroll.engine.text import start_of
+from backscroll.text import start_of
 from backscroll_scanner.model import Status
 
 _WAKE_SECONDS = 0.2  # Windows delivers Ctrl+C only between waits

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 import click
 
 from backscroll.cli.output import warn
-from backscroll.library import Library
+from backscroll.library.library import Library
 from backscroll_scanner import limits
 from backscroll_scanner.index.store import IndexTrouble
 from backscroll_scanner.scan.status import ScanStatus

@@ -4,11 +4,11 @@ from collections import Counter
 
 import click
 
-from backscroll import folders, logs
 from backscroll.cli.common import json_flag, no_scan_flag, opened
 from backscroll.cli.output import answer
-from backscroll.contract import Json, iso_time
-from backscroll.sources import state_of
+from backscroll.library.sources import state_of
+from backscroll.sharing.contract import Json, iso_time
+from backscroll.storage import folders, logs
 from backscroll_scanner.model import Origin
 from backscroll_scanner.sources.source import SourceState
 

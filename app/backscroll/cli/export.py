@@ -7,7 +7,7 @@ from typing import get_args
 import click
 
 from backscroll.cli.common import flag, no_scan_flag, opened, thread_argument
-from backscroll.export import Format
+from backscroll.sharing.export import Format
 
 
 @click.command()
@@ -32,7 +32,7 @@ def export(
     no_scan: bool,
 ) -> None:
     """Print a thread as a document. Tool output is included, and secrets are masked."""
-    from backscroll.export.document import Export, save, write
+    from backscroll.sharing.export.document import Export, save, write
 
     with opened(no_scan) as library:
         document = Export(library, library.thread(name), masked=not no_mask)

@@ -5,13 +5,13 @@ import time
 
 import click
 
-from backscroll import settings
 from backscroll.cli.common import flag, json_flag, no_scan_flag, opened, thread_argument
 from backscroll.cli.output import answer, warn
-from backscroll.contract import Json
 from backscroll.errors import UserError
 from backscroll.keeping import retention, wording
-from backscroll.library import Library
+from backscroll.library.library import Library
+from backscroll.sharing.contract import Json
+from backscroll.storage import settings
 from backscroll_scanner.readers.registry import READERS
 from backscroll_scanner.sources.kept import Copy
 

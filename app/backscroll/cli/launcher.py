@@ -10,7 +10,7 @@ from backscroll.cli.output import plain
 @flag("--remove", help="Take the launcher away again.")
 def install_launcher(remove: bool) -> None:
     """Add Backscroll to your applications, with its icon."""
-    from backscroll import launcher
+    from backscroll.system import launcher
 
     if not remove:
         print(plain(f"Installed {launcher.install(launcher.window_command())}"))

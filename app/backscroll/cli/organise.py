@@ -6,8 +6,8 @@ import click
 
 from backscroll.cli.common import flag, json_flag, no_scan_flag, opened, thread_argument
 from backscroll.cli.output import answer, plain, print_json, warn
-from backscroll.contract import thread_json
 from backscroll.errors import UserError
+from backscroll.sharing.contract import thread_json
 from backscroll_scanner.model import Thread
 
 _OFFLINE = "It is copied when its host is back."

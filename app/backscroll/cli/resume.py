@@ -5,7 +5,7 @@ from typing import get_args
 import click
 
 from backscroll.cli.common import Approvals, flag, json_flag, no_scan_flag, opened, thread_argument
-from backscroll.settings import Provider, Way
+from backscroll.storage.settings import Provider, Way
 
 
 @click.command()
@@ -53,7 +53,8 @@ def resume(
 ) -> None:
     """Go on with a thread, in its own agent or in the engine."""
     from backscroll.cli import resuming
-    from backscroll.resume import git, ways
+    from backscroll.git import worktrees
+    from backscroll.resume import ways
     from backscroll.resume.options import ResumeOptions
 
     if way == "terminal" and message is not None:
@@ -70,7 +71,7 @@ def resume(
     folder = resuming.folder_on_host(thread, cwd)
     options = ResumeOptions(folder, fork, unarchive, provider, model, base_url)
     if recreate_worktree:
-        git.recreate_worktree(thread)
+        worktrees.recreate_worktree(thread)
     if only_print:
         resuming.print_command(thread, options, settings, as_json)
     elif way != "terminal":

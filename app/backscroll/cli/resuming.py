@@ -8,18 +8,18 @@ from contextlib import closing
 from queue import SimpleQueue
 from typing import Literal
 
-from backscroll import shell
 from backscroll.cli.chat import Chat
 from backscroll.cli.common import Approvals
 from backscroll.cli.output import print_json, warn
-from backscroll.conversation import Trouble, TurnEnded, Update
 from backscroll.errors import UserError
+from backscroll.live.conversation import Trouble, TurnEnded, Update
 from backscroll.resume import checks, handoff
 from backscroll.resume.conversations import open_conversation
 from backscroll.resume.findings import Finding, Fix, Remedy
-from backscroll.resume.machine import workplace
 from backscroll.resume.options import ResumeOptions
-from backscroll.settings import Settings
+from backscroll.storage.settings import Settings
+from backscroll.system import shell
+from backscroll.system.machine import workplace
 from backscroll_scanner.model import Command, State, Thread
 
 _ADVICE = {

@@ -6,8 +6,8 @@ import click
 
 from backscroll.cli.common import json_flag, no_scan_flag, opened, thread_argument
 from backscroll.cli.output import plain, print_json
-from backscroll.contract import iso_time, transcript_json
-from backscroll.report import NO_REPLY, failure_report
+from backscroll.sharing.contract import iso_time, transcript_json
+from backscroll.sharing.report import NO_REPLY, failure_report
 from backscroll_scanner.model import Event, Kind, Thread
 
 _PAGE = 1000

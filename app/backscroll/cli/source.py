@@ -4,7 +4,7 @@ import click
 
 from backscroll.cli.common import json_flag, no_scan_flag, opened
 from backscroll.cli.output import answer, plain, print_json
-from backscroll.contract import Json, iso_time
+from backscroll.sharing.contract import Json, iso_time
 from backscroll_scanner.sources.source import Source
 
 _address_argument = click.argument("address", metavar="PATH|HOST:[PATH]")
@@ -22,7 +22,7 @@ def commands() -> None:
 @json_flag
 def add(address: str, host: str | None, remote_path: str | None, as_json: bool) -> None:
     """Add a home folder or one agent's folder: here, mounted, or on an ssh host."""
-    from backscroll import sources
+    from backscroll.library import sources
 
     source = sources.add(address, host, remote_path)
     answer(as_json, _source_json(source), f"Added {source.name} ({sources.kind_of(source)}).")
@@ -33,7 +33,7 @@ def add(address: str, host: str | None, remote_path: str | None, as_json: bool) 
 @no_scan_flag
 def list_sources(as_json: bool, no_scan: bool) -> None:
     """Show each source, its state and when it was last seen."""
-    from backscroll import sources
+    from backscroll.library import sources
 
     with opened(no_scan) as library:
         states = library.sources()
@@ -62,7 +62,7 @@ def list_sources(as_json: bool, no_scan: bool) -> None:
 @json_flag
 def remove(address: str, as_json: bool) -> None:
     """Stop reading a source. Its files are not touched."""
-    from backscroll import sources
+    from backscroll.library import sources
 
     source = sources.remove(address)
     answer(as_json, _source_json(source), f"Removed {source.name}.")

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from backscroll.engine.journal import Step
-from backscroll.engine.text import start_of
-from backscroll.markup import fenced, inline_code
+from backscroll.sharing.markup import fenced, inline_code
+from backscroll.text import start_of
 from backscroll_scanner.model import Status
 
 FOR_A_MODEL = 16_000

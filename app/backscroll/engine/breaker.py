@@ -6,7 +6,7 @@ from collections import Counter
 import msgspec
 
 from backscroll.engine.history import sendable_arguments
-from backscroll.engine.text import start_of
+from backscroll.text import start_of
 from backscroll_scanner.model import Status
 from backscroll_scanner.readers.backscroll.records import Call, Result
 

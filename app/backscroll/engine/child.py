@@ -12,10 +12,10 @@ from typing import BinaryIO
 
 import msgspec
 
-from backscroll import folders
-from backscroll.conversation import ApprovalAsked, Listener, Trouble, TurnEnded, Update
 from backscroll.engine.protocol import Approve, Open, Request, Send, Stop
 from backscroll.engine.session import Session
+from backscroll.live.conversation import ApprovalAsked, Listener, Trouble, TurnEnded, Update
+from backscroll.storage import folders
 from backscroll_scanner.limits import MIB
 from backscroll_scanner.model import Cause, State
 

@@ -8,9 +8,9 @@ from typing import IO
 
 import msgspec
 
-from backscroll.conversation import Listener, Opened, Trouble, TurnEnded, Update
 from backscroll.engine.protocol import Approve, EngineOptions, Open, Request, Send, Stop
-from backscroll.engine.text import encodable
+from backscroll.live.conversation import Listener, Opened, Trouble, TurnEnded, Update
+from backscroll.text import encodable
 from backscroll_scanner.children import python_command
 from backscroll_scanner.model import Thread
 

@@ -7,7 +7,7 @@ from backscroll.engine.account import FOR_A_MODEL, records_of
 from backscroll.engine.journal import Step
 from backscroll.engine.prompts import prompt
 from backscroll.engine.providers.api import Api, ModelError, Request
-from backscroll.engine.text import clip
+from backscroll.text import clip
 from backscroll_scanner.readers.backscroll.records import User
 
 _REQUEST_CHARACTERS = 4000

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec.structs import replace
 
 from backscroll.engine.notes import memory_note
-from backscroll.engine.text import clip, start_of
+from backscroll.text import clip, start_of
+from backscroll_scanner.reader_kit.values import Json
 from backscroll_scanner.readers.backscroll.records import (
     Assistant,
     Compaction,
@@ -14,7 +15,6 @@ from backscroll_scanner.readers.backscroll.records import (
     Result,
     User,
 )
-from backscroll_scanner.reading.values import Json
 
 _HEADING = "Earlier parts of the conversation, shortened:"
 _DIGEST_CHARACTERS = range(600, 40_000)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from backscroll.engine.journal import Journal, Step
-from backscroll.engine.text import clip
+from backscroll.text import clip
 from backscroll_scanner.model import Cause, Status
 from backscroll_scanner.readers.backscroll.records import (
     Assistant,

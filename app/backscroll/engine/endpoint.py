@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from backscroll import folders, settings
 from backscroll.engine.protocol import EngineOptions
 from backscroll.errors import UserError
-from backscroll.settings import Provider
+from backscroll.storage import folders, settings
+from backscroll.storage.settings import Provider
 
 KEYRING_SERVICE = "backscroll"
 

@@ -6,10 +6,10 @@ from collections.abc import Container, Iterable, Iterator
 
 from msgspec.structs import replace
 
-from backscroll.engine.text import api_name, start_of
+from backscroll.text import api_name, start_of
 from backscroll_scanner.model import Status
+from backscroll_scanner.reader_kit.values import BadJson, Json, parse
 from backscroll_scanner.readers.backscroll.records import Assistant, Call, Item, Note, Result, User
-from backscroll_scanner.reading.values import BadJson, Json, parse
 
 Message = User | Assistant | Result
 

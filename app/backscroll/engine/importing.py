@@ -7,14 +7,14 @@ import msgspec
 from msgspec import Struct
 
 from backscroll.engine.history import fresh_id
-from backscroll.engine.text import clip
 from backscroll.engine.workspace import OUTPUT_BYTES
+from backscroll.text import clip
 from backscroll_scanner.model import Action, Divider, Event, Kind, State, Status, Thread
+from backscroll_scanner.reader_kit.values import BadJson, Json, embedded, parse
 from backscroll_scanner.readers.backscroll.records import Assistant, Call, Item, Note, Result, User
-from backscroll_scanner.reading.values import BadJson, Json, embedded, parse
 
 if TYPE_CHECKING:
-    from backscroll.library import Library
+    from backscroll.library.library import Library
 
 _PAGE = 500
 _MOST_CHARACTERS = 8_000_000  # several times what any model can be sent
@@ -26,7 +26,7 @@ class Past(Struct, frozen=True):
 
 
 def past_of(thread: Thread) -> Past:
-    from backscroll.library import Library  # only a thread's first turn needs the index
+    from backscroll.library.library import Library  # only a thread's first turn needs the index
 
     with Library() as library:
         events = _live_events(library, thread)

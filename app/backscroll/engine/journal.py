@@ -9,9 +9,10 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from backscroll import storage
 from backscroll.errors import UserError
+from backscroll.storage import atomic
 from backscroll_scanner.model import Cause, State, Status
+from backscroll_scanner.reader_kit.values import BadJson, Json, WrongType, as_dict, parse
 from backscroll_scanner.readers.backscroll import records
 from backscroll_scanner.readers.backscroll.records import (
     Assistant,
@@ -23,7 +24,6 @@ from backscroll_scanner.readers.backscroll.records import (
     Record,
     Result,
 )
-from backscroll_scanner.reading.values import BadJson, Json, WrongType, as_dict, parse
 
 _encode_lines = msgspec.json.Encoder().encode_lines
 
@@ -75,7 +75,7 @@ class Journal:
         except OSError as error:
             raise UserError(f"Could not read {path}: {error.strerror}.") from error
         except records.NewerFormat:
-            raise storage.from_newer_release(path) from None
+            raise atomic.from_newer_release(path) from None
         identity = next((record for record in stored if isinstance(record, Identity)), None)
         if identity is None:
             raise UserError(f"{path} has lost its first record, so it cannot be continued.")
@@ -120,7 +120,7 @@ class Journal:
         if self._size:
             self._extend(self._staged, sync)
         else:
-            with storage.replacing(self.path) as file:
+            with atomic.replacing(self.path) as file:
                 size = file.write(_encode_lines(self._staged))
             self._size = size
         self._staged = []
@@ -141,7 +141,7 @@ class Journal:
                     raise
                 self._size = file.tell()
         except OSError as error:
-            raise storage.cannot_save(self.path, error) from error
+            raise atomic.cannot_save(self.path, error) from error
 
     def _apply(self, record: Record) -> None:
         match record:

@@ -3,13 +3,13 @@
 import asyncio
 from contextlib import suppress
 
-from backscroll.conversation import Listener, Notice, Retrying, TextDelta, TextFinished
 from backscroll.engine.compaction import compact, size_of
 from backscroll.engine.history import valid_history
 from backscroll.engine.journal import Journal
 from backscroll.engine.providers.api import Api, ModelError, Reply, Request
-from backscroll.engine.text import start_of
 from backscroll.errors import UserError
+from backscroll.live.conversation import Listener, Notice, Retrying, TextDelta, TextFinished
+from backscroll.text import start_of
 from backscroll_scanner.model import Cause
 from backscroll_scanner.readers.backscroll.records import Compaction, Declaration, Note, Partial
 

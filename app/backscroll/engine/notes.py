@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from backscroll.engine.account import standing
 from backscroll.engine.journal import Journal
 from backscroll.engine.prompts import prompt
-from backscroll.engine.text import clip
+from backscroll.text import clip
 from backscroll_scanner.model import State
+from backscroll_scanner.reader_kit.values import Json, readable
 from backscroll_scanner.readers.backscroll.records import Note
-from backscroll_scanner.reading.values import Json, readable
 
 _MEMORY_CHARACTERS = 16_000
 

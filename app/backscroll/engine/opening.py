@@ -5,15 +5,15 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
-from backscroll import folders
 from backscroll.engine.ending import interrupt_close
 from backscroll.engine.importing import past_of
 from backscroll.engine.journal import Journal
 from backscroll.engine.notes import memory_note
 from backscroll.engine.prompts import prompt
-from backscroll.engine.text import clip
 from backscroll.engine.tools.builtin import BUILTINS
 from backscroll.engine.workspace import Checkout, Workspace
+from backscroll.storage import folders
+from backscroll.text import clip
 from backscroll_scanner.model import Origin, State, Thread
 from backscroll_scanner.readers.backscroll import READER, records
 from backscroll_scanner.readers.registry import READERS

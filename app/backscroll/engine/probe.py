@@ -7,7 +7,6 @@ from pathlib import Path
 
 import msgspec
 
-from backscroll import folders
 from backscroll.engine import providers
 from backscroll.engine.endpoint import Endpoint
 from backscroll.engine.providers.api import ModelError, Request
@@ -15,6 +14,7 @@ from backscroll.engine.setup import Findings, Integration
 from backscroll.engine.tools.integrations import Integrations, Listing
 from backscroll.engine.tools.servers import Server, own_agent_files, servers_in
 from backscroll.errors import UserError
+from backscroll.storage import folders
 from backscroll_scanner.readers.backscroll.records import User
 
 

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from backscroll.settings import Provider
+from backscroll.storage.settings import Provider
 from backscroll_scanner.model import Thread
 
 

@@ -7,8 +7,6 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from backscroll import folders, storage
-from backscroll.conversation import Listener, Notice, Opened, Trouble, TurnEnded, TurnStarted
 from backscroll.engine import ending, opening, providers
 from backscroll.engine.endpoint import Endpoint, NoModel, choose_endpoint
 from backscroll.engine.journal import Journal
@@ -22,6 +20,8 @@ from backscroll.engine.tools.servers import Server, servers_in, settings_files
 from backscroll.engine.turn import Turn
 from backscroll.engine.workspace import LocalWorkspace, SshWorkspace, Workspace
 from backscroll.errors import UserError
+from backscroll.live.conversation import Listener, Notice, Opened, Trouble, TurnEnded, TurnStarted
+from backscroll.storage import atomic, folders
 from backscroll_scanner.model import Cause, State
 from backscroll_scanner.readers.backscroll import gate, records
 
@@ -188,7 +188,7 @@ async def _gate(path: Path) -> AsyncIterator[None]:
             if gate.try_enter(path):
                 break
         except OSError as error:
-            raise storage.cannot_save(path, error) from error
+            raise atomic.cannot_save(path, error) from error
         await asyncio.sleep(_GATE_PAUSE)
     else:
         raise UserError("This thread is already running a turn elsewhere. Try again when it ends.")
@@ -202,4 +202,4 @@ def _make_folder(folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)
     except OSError as error:
-        raise storage.cannot_save(folder, error) from error
+        raise atomic.cannot_save(folder, error) from error

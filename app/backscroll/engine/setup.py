@@ -17,7 +17,7 @@ from backscroll.engine.endpoint import (
 )
 from backscroll.engine.protocol import EngineOptions
 from backscroll.errors import UserError
-from backscroll.settings import Provider
+from backscroll.storage.settings import Provider
 from backscroll_scanner.children import python_command
 
 _PROBE_SECONDS = 90

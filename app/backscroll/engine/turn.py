@@ -4,7 +4,6 @@ import asyncio
 import time
 from contextlib import suppress
 
-from backscroll.conversation import Listener, Notice, ToolFinished, ToolStarted, TurnEnded
 from backscroll.engine import account, ending
 from backscroll.engine.breaker import Breaker
 from backscroll.engine.closing import Closer
@@ -13,11 +12,12 @@ from backscroll.engine.journal import Journal
 from backscroll.engine.model import Draft, next_reply
 from backscroll.engine.prompts import prompt
 from backscroll.engine.providers.api import Api, ModelError, Reply
-from backscroll.engine.text import encodable
 from backscroll.engine.tools.catalog import Catalog
 from backscroll.engine.tools.executor import VIOLATION, Executor, Outcome, described
 from backscroll.engine.workspace import Workspace
 from backscroll.errors import UserError
+from backscroll.live.conversation import Listener, Notice, ToolFinished, ToolStarted, TurnEnded
+from backscroll.text import encodable
 from backscroll_scanner.model import Action, Cause, State, Status
 from backscroll_scanner.readers.backscroll import records
 from backscroll_scanner.readers.backscroll.records import Assistant, Call, Finish, Note, Result

@@ -14,9 +14,10 @@ from pathlib import Path, PurePath, PurePosixPath
 from msgspec import Struct
 from msgspec.structs import replace
 
-from backscroll import shell, storage
 from backscroll.engine.processes import Finished, run_program, watched
 from backscroll.errors import UserError
+from backscroll.storage import atomic
+from backscroll.system import shell
 from backscroll_scanner.limits import MIB
 from backscroll_scanner.model import Command
 
@@ -235,6 +236,6 @@ def _write(path: Path, data: bytes) -> None:
         path.write_bytes(data)
         return
     mode = stat.S_IMODE(path.stat().st_mode)
-    with storage.replacing(path) as file:
+    with atomic.replacing(path) as file:
         file.write(data)
     path.chmod(mode)

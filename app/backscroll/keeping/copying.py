@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from backscroll.errors import UserError
 from backscroll.keeping.store import KeptStore
 from backscroll_scanner.model import Thread
-from backscroll_scanner.reading.reader import Entry
-from backscroll_scanner.reading.root import file_tag
+from backscroll_scanner.reader_kit.reader import Entry
+from backscroll_scanner.reader_kit.root import file_tag
 from backscroll_scanner.sources import kept
 from backscroll_scanner.sources.files import FileInfo
 from backscroll_scanner.sources.kept import PIECE_BYTES, Copy, KeptFile

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 from backscroll.errors import UserError
 from backscroll.keeping import copying
 from backscroll.keeping.store import KeptStore
-from backscroll.marks import Marking
+from backscroll.storage.marks import Marking
 from backscroll_scanner.index.store import IndexTrouble
 from backscroll_scanner.model import Thread
 from backscroll_scanner.readers.registry import READERS
 from backscroll_scanner.sources.kept import Copy
 
 if TYPE_CHECKING:
-    from backscroll.library import Library
+    from backscroll.library.library import Library
 
 _REST = 10  # following a busy thread takes a tenth of the time at most
 _SHORTEST_REST_SECONDS = 1

@@ -9,12 +9,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from backscroll import shell
 from backscroll.errors import UserError
-from backscroll.library import Library
-from backscroll.resume.machine import SSH_FAILED, ssh_failure
+from backscroll.library.library import Library
+from backscroll.system import shell
+from backscroll.system.machine import SSH_FAILED, ssh_failure
 from backscroll_scanner.model import Command, Origin, Thread
-from backscroll_scanner.reading.root import file_tag
+from backscroll_scanner.reader_kit.root import file_tag
 from backscroll_scanner.sources.kept import KeptFile, read_piece
 from backscroll_scanner.sources.source import Access
 from backscroll_scanner.sources.tree import cause_of

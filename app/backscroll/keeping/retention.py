@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from backscroll import documents, folders
+from backscroll.storage import documents, folders
 from backscroll_scanner.model import Thread
 from backscroll_scanner.readers.registry import READERS
 

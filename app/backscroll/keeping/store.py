@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 
-from backscroll import documents, folders, storage
 from backscroll.errors import UserError
+from backscroll.storage import atomic, documents, folders
 from backscroll_scanner.sources import kept
 from backscroll_scanner.sources.kept import Copy
 from backscroll_scanner.sources.tree import cause_of
@@ -40,7 +40,7 @@ class KeptStore:
 
     def locked(self, key: str) -> AbstractContextManager[None]:
         """Hold this to change a copy, or to read one whole."""
-        return storage.locked(self.folder.with_name("kept-locks") / key)
+        return atomic.locked(self.folder.with_name("kept-locks") / key)
 
     @contextmanager
     def changing(self, key: str) -> Iterator[Copy | None]:
@@ -57,7 +57,7 @@ class KeptStore:
 
         digest = kept.digest_of(piece)
         if not self.is_sound(key, digest):
-            with storage.replacing(kept.piece_path(self.folder / key, digest)) as file:
+            with atomic.replacing(kept.piece_path(self.folder / key, digest)) as file:
                 file.write(zstandard.compress(piece))
         return digest
 

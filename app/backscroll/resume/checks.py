@@ -4,14 +4,15 @@ import posixpath
 from collections.abc import Iterator
 
 from backscroll.errors import UserError
-from backscroll.resume import codex, git
-from backscroll.resume.codex import config
+from backscroll.git import worktrees
+from backscroll.resume.drivers import codex
+from backscroll.resume.drivers.codex import config
 from backscroll.resume.findings import Finding, Fix, Remedy, Snag
 from backscroll.resume.handoff import agent_command
-from backscroll.resume.machine import LoginRefused, Machine, NoAnswer, workplace
 from backscroll.resume.options import ResumeOptions
 from backscroll.resume.ways import ways_for
-from backscroll.settings import Way
+from backscroll.storage.settings import Way
+from backscroll.system.machine import LoginRefused, Machine, NoAnswer, workplace
 from backscroll_scanner.model import State, Thread
 from backscroll_scanner.readers.registry import READERS
 
@@ -136,7 +137,7 @@ def _check_folder(thread: Thread, way: Way, options: ResumeOptions) -> Iterator[
 def _check_branch(thread: Thread, folder: str) -> Iterator[Finding]:
     if not (then := thread.current_branch):
         return
-    now = git.branch_in(workplace(thread), folder)
+    now = worktrees.branch_in(workplace(thread), folder)
     if now is not None and now != then:
         now = now or "a detached HEAD"
         message = f"This thread was on the branch {then}, but its folder is now on {now}."
@@ -149,7 +150,7 @@ def _other_folders(thread: Thread, lost: str) -> tuple[Remedy, ...]:
         return ()
     if holder := _branch_holder(thread, thread.repository, lost):
         return holder
-    if start := git.starting_point(thread):
+    if start := worktrees.starting_point(thread):
         return (Remedy(Fix.RECREATE_WORKTREE, f"Recreate the worktree on {start}"),)
     return ()
 
@@ -157,7 +158,7 @@ def _other_folders(thread: Thread, lost: str) -> tuple[Remedy, ...]:
 def _branch_holder(thread: Thread, repository: str, folder: str) -> tuple[Remedy, ...]:
     """Offer the worktree that has the thread's branch, and in it the place that `folder` was."""
     machine, branch = workplace(thread), thread.current_branch
-    if not (branch and (holder := git.worktree_holding(machine, repository, branch))):
+    if not (branch and (holder := worktrees.worktree_holding(machine, repository, branch))):
         return ()
     if thread.worktree and folder.startswith(f"{thread.worktree}/"):
         inner = posixpath.join(holder, folder.removeprefix(f"{thread.worktree}/"))

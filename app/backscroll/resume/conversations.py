@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from backscroll.conversation import Conversation, Listener
+from backscroll.live.conversation import Conversation, Listener
 from backscroll.resume.options import ResumeOptions
 from backscroll_scanner.model import Thread
 
@@ -20,6 +20,6 @@ def open_conversation(
 
         return EngineConversation(thread, options.for_engine(), listener)
 
-    from backscroll.resume.codex.driver import CodexConversation
+    from backscroll.resume.drivers.codex.driver import CodexConversation
 
     return CodexConversation(thread, options, listener)

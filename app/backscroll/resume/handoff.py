@@ -2,14 +2,13 @@
 
 from msgspec.structs import replace
 
-from backscroll import shell
 from backscroll.errors import UserError
-from backscroll.resume import terminals
 from backscroll.resume.options import ResumeOptions
-from backscroll.settings import Settings
+from backscroll.storage.settings import Settings
+from backscroll.system import shell, terminals
 from backscroll_scanner.model import Command, Thread
+from backscroll_scanner.reader_kit.reader import CannotResume
 from backscroll_scanner.readers.registry import READERS
-from backscroll_scanner.reading.reader import CannotResume
 
 
 def agent_command(thread: Thread, options: ResumeOptions) -> Command:

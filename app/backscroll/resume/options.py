@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from backscroll.engine.protocol import EngineOptions
-from backscroll.settings import Provider
+from backscroll.storage.settings import Provider
 
 
 class ResumeOptions(Struct, frozen=True):

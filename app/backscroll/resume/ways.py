@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from backscroll import settings
-from backscroll.resume import codex
-from backscroll.settings import Settings, Way
+from backscroll.resume.drivers import codex
+from backscroll.storage import settings
+from backscroll.storage.settings import Settings, Way
 from backscroll_scanner.model import Thread
+from backscroll_scanner.reader_kit.reader import CannotResume
 from backscroll_scanner.readers.registry import READERS
-from backscroll_scanner.reading.reader import CannotResume
 
 ENGINE_AGENT = "backscroll"
 

@@ -20,7 +20,7 @@ _LAST_SAVES_SECONDS = 2
 def run() -> int:
     gc.disable()  # starting makes many objects that last, and hardly any garbage
     # Before Qt: from then on, PySide reads the source of every module that is imported.
-    from backscroll.library import Library
+    from backscroll.library.library import Library
 
     application = _start_qt()
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from backscroll import documents, folders
+from backscroll.storage import documents, folders
 from backscroll.ui.search.finder import Order
 
 FORMAT = 1

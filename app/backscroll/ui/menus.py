@@ -8,8 +8,8 @@ from PySide6.QtCore import QObject, QPoint, Qt
 from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QDialog, QMenu
 
-from backscroll.ui import widgets
 from backscroll.ui.search.finder import Order
+from backscroll.ui.widgets import controls
 
 if TYPE_CHECKING:
     from backscroll.ui.window import MainWindow
@@ -74,7 +74,7 @@ class Menus(QObject):
         about.setMenuRole(QAction.MenuRole.AboutRole)
 
     def _add(self, menu: QMenu, text: str, slot: Callable[[], object], *keys: str) -> QAction:
-        action = widgets.action(self, text, slot, keys)
+        action = controls.action(self, text, slot, keys)
         menu.addAction(action)
         return action
 

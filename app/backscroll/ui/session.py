@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from backscroll import settings
 from backscroll.errors import UserError
-from backscroll.library import Library
+from backscroll.library.library import Library
+from backscroll.storage import settings
 from backscroll.ui import background
 from backscroll_scanner.index.store import IndexDamaged, IndexTrouble
 from backscroll_scanner.model import Thread

@@ -3,9 +3,9 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QPushButton, QStatusBar, QWidget
 
-from backscroll.report import counted, moment
-from backscroll.ui import widgets
+from backscroll.sharing.report import counted, moment
 from backscroll.ui.session import Session
+from backscroll.ui.widgets import controls
 from backscroll_scanner.scan.status import ScanStatus
 from backscroll_scanner.sources.source import SourceState
 
@@ -18,9 +18,9 @@ class StatusBar(QStatusBar):
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(parent, sizeGripEnabled=False)
         self._session = session
-        self.count = widgets.label(role="muted")
+        self.count = controls.label(role="muted")
         self.count.setToolTip("The total includes archived threads and sub-agents")
-        self.indexing = widgets.label(role="muted")
+        self.indexing = controls.label(role="muted")
         self.progress = QProgressBar(textVisible=False)
         self.progress.setFixedWidth(120)
         self.progress.setAccessibleName("Indexing")
@@ -53,7 +53,7 @@ class StatusBar(QStatusBar):
             self.progress.setValue(int(100 * done / total))
         elif status.trouble:
             self.indexing.setText("Indexing has stopped")
-            self.indexing.setToolTip(widgets.tooltip(status.trouble))
+            self.indexing.setToolTip(controls.tooltip(status.trouble))
         self.indexing.setVisible(visible or bool(status.trouble))
         self.progress.setVisible(visible)
 
@@ -64,7 +64,7 @@ class StatusBar(QStatusBar):
             text = one if len(states) == 1 else f"{len(states)} sources are offline"
             self.offline.setText(text.replace("&", "&&"))
             reasons = (f"{_offline_in_words(state)}: {state.offline}" for state in states)
-            self.offline.setToolTip(widgets.tooltip("\n".join(reasons)))
+            self.offline.setToolTip(controls.tooltip("\n".join(reasons)))
         self.offline.setVisible(bool(states))
 
     def _show_sources(self) -> None:
@@ -77,10 +77,10 @@ class Complaint(QFrame):
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setProperty("role", "notice")
-        self.message = widgets.label(wrap=True)
+        self.message = controls.label(wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.message.setMinimumWidth(1)
-        dismiss = widgets.icon_button("close", "Dismiss the message")
+        dismiss = controls.icon_button("close", "Dismiss the message")
         dismiss.clicked.connect(self.hide)
         layout = QHBoxLayout(self)
         layout.setContentsMargins(16, 6, 8, 6)

@@ -13,11 +13,11 @@ from backscroll.ui.layout import Layout
 from backscroll.ui.menus import Menus
 from backscroll.ui.organise.actions import OrganiseActions
 from backscroll.ui.organise.retention import RetentionBanner
-from backscroll.ui.reader.pane import ReaderPane
 from backscroll.ui.scopes import tree
 from backscroll.ui.scopes.view import ScopeList
 from backscroll.ui.session import Session
 from backscroll.ui.status import Complaint, StatusBar
+from backscroll.ui.thread_pane.pane import ReaderPane
 from backscroll.ui.threads.pane import ThreadsPane
 from backscroll_scanner.index.query import Word
 from backscroll_scanner.index.search import Hit

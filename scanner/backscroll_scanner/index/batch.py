@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from backscroll_scanner.index.chunks import Chunk
 from backscroll_scanner.model import Problem, Thread
-from backscroll_scanner.reading.delta import Amendment, Undo
+from backscroll_scanner.reader_kit.delta import Amendment, Undo
 
 
 class Batch(Struct, frozen=True):

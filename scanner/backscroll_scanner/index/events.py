@@ -9,7 +9,7 @@ from backscroll_scanner.index.chunks import Chunk
 from backscroll_scanner.index.store import count_up
 from backscroll_scanner.index.transcript import Transcript
 from backscroll_scanner.outline import Outline
-from backscroll_scanner.reading.delta import Amendment, Undo
+from backscroll_scanner.reader_kit.delta import Amendment, Undo
 
 
 class EventWriter:

@@ -10,7 +10,7 @@ from backscroll_scanner.index.store import Store, counter
 from backscroll_scanner.index.transcript import Transcript
 from backscroll_scanner.index.writer import decode_state
 from backscroll_scanner.model import Event, Problem, Thread
-from backscroll_scanner.reading.reader import Entry
+from backscroll_scanner.reader_kit.reader import Entry
 from backscroll_scanner.sources.source import SourceState
 
 _decode_thread = msgspec.msgpack.Decoder(Thread).decode

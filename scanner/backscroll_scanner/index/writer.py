@@ -14,7 +14,7 @@ from backscroll_scanner.index.events import EventWriter
 from backscroll_scanner.index.store import IndexDamaged, IndexTrouble, Store, count_up, counter
 from backscroll_scanner.model import Origin, Problem
 from backscroll_scanner.outline import Mark
-from backscroll_scanner.reading.reader import Entry
+from backscroll_scanner.reader_kit.reader import Entry
 from backscroll_scanner.sources.source import Access, SourceState
 
 _encode = msgspec.msgpack.encode

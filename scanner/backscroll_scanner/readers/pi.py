@@ -8,17 +8,17 @@ from typing import Any
 from msgspec import Struct, field
 
 from backscroll_scanner.model import Action, Cause, Command, Divider, Failure, Status, Thread
-from backscroll_scanner.reading.causes import cause_of_error
-from backscroll_scanner.reading.configured import configured_folder, host_path
-from backscroll_scanner.reading.images import images_in
-from backscroll_scanner.reading.lineage import Lineage, follow_tree
-from backscroll_scanner.reading.reader import Entry, Home, Reader
-from backscroll_scanner.reading.recorder import Recorder, title_from
-from backscroll_scanner.reading.retries import Retries
-from backscroll_scanner.reading.root import Root
-from backscroll_scanner.reading.tail import Tail, records
-from backscroll_scanner.reading.toolbox import Toolbox, add_call
-from backscroll_scanner.reading.values import (
+from backscroll_scanner.reader_kit.causes import cause_of_error
+from backscroll_scanner.reader_kit.configured import configured_folder, host_path
+from backscroll_scanner.reader_kit.images import images_in
+from backscroll_scanner.reader_kit.lineage import Lineage, follow_tree
+from backscroll_scanner.reader_kit.reader import Entry, Home, Reader
+from backscroll_scanner.reader_kit.recorder import Recorder, title_from
+from backscroll_scanner.reader_kit.retries import Retries
+from backscroll_scanner.reader_kit.root import Root
+from backscroll_scanner.reader_kit.tail import Tail, records
+from backscroll_scanner.reader_kit.toolbox import Toolbox, add_call
+from backscroll_scanner.reader_kit.values import (
     Json,
     as_dict,
     as_dicts,

@@ -17,19 +17,19 @@ from backscroll_scanner.model import (
     Status,
     Thread,
 )
-from backscroll_scanner.reading.causes import cause_of_error
-from backscroll_scanner.reading.configured import configured_folder, host_path
-from backscroll_scanner.reading.diffs import hunks_in
-from backscroll_scanner.reading.errors import Rewritten, Unreadable
-from backscroll_scanner.reading.images import images_in
-from backscroll_scanner.reading.lineage import Lineage, follow_tree
-from backscroll_scanner.reading.reader import Entry, Home, Reader
-from backscroll_scanner.reading.recorder import Recorder, title_from
-from backscroll_scanner.reading.retries import Retries
-from backscroll_scanner.reading.root import Root
-from backscroll_scanner.reading.tail import Tail
-from backscroll_scanner.reading.toolbox import Toolbox, add_call
-from backscroll_scanner.reading.values import (
+from backscroll_scanner.reader_kit.causes import cause_of_error
+from backscroll_scanner.reader_kit.configured import configured_folder, host_path
+from backscroll_scanner.reader_kit.diffs import hunks_in
+from backscroll_scanner.reader_kit.errors import Rewritten, Unreadable
+from backscroll_scanner.reader_kit.images import images_in
+from backscroll_scanner.reader_kit.lineage import Lineage, follow_tree
+from backscroll_scanner.reader_kit.reader import Entry, Home, Reader
+from backscroll_scanner.reader_kit.recorder import Recorder, title_from
+from backscroll_scanner.reader_kit.retries import Retries
+from backscroll_scanner.reader_kit.root import Root
+from backscroll_scanner.reader_kit.tail import Tail
+from backscroll_scanner.reader_kit.toolbox import Toolbox, add_call
+from backscroll_scanner.reader_kit.values import (
     Json,
     as_dict,
     as_dicts,
@@ -41,7 +41,7 @@ from backscroll_scanner.reading.values import (
     required,
     texts_of,
 )
-from backscroll_scanner.reading.writers import resumable_id
+from backscroll_scanner.reader_kit.writers import resumable_id
 
 _VARIABLE = "QWEN_RUNTIME_DIR"
 _ROLLOUT = re.compile(r"[^/]+/(chats/(archive/)?|subagents/[^/]+/agent-)(?P<id>[^/]+)\.jsonl")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import import_module
 
-from backscroll_scanner.reading.reader import Reader
+from backscroll_scanner.reader_kit.reader import Reader
 
 # Each is also the name of a module in this package that has a `READER`.
 _AGENTS = (

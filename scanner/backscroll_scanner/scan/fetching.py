@@ -3,7 +3,7 @@
 import threading
 from queue import Empty, SimpleQueue
 
-from backscroll_scanner.reading.errors import Unreadable
+from backscroll_scanner.reader_kit.errors import Unreadable
 from backscroll_scanner.scan.messages import Failed, Fetch, Fetched, Offline, Open, Reply
 from backscroll_scanner.scan.process import WorkerProcess
 from backscroll_scanner.sources.source import Source

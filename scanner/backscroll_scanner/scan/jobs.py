@@ -14,16 +14,16 @@ from backscroll_scanner.index import chunks
 from backscroll_scanner.index.batch import Batch
 from backscroll_scanner.model import Event, Problem, Thread
 from backscroll_scanner.outline import marks_of
+from backscroll_scanner.reader_kit.cursor import Cursor
+from backscroll_scanner.reader_kit.delta import Amendment, Delta
+from backscroll_scanner.reader_kit.errors import Busy, Unreadable
+from backscroll_scanner.reader_kit.images import encoded_images
+from backscroll_scanner.reader_kit.reader import Entry
+from backscroll_scanner.reader_kit.root import Root, file_tag
+from backscroll_scanner.reader_kit.run import read_entry
+from backscroll_scanner.reader_kit.summary import summarise
+from backscroll_scanner.reader_kit.values import parse
 from backscroll_scanner.readers.registry import READERS
-from backscroll_scanner.reading.cursor import Cursor
-from backscroll_scanner.reading.delta import Amendment, Delta
-from backscroll_scanner.reading.errors import Busy, Unreadable
-from backscroll_scanner.reading.images import encoded_images
-from backscroll_scanner.reading.reader import Entry
-from backscroll_scanner.reading.root import Root, file_tag
-from backscroll_scanner.reading.run import read_entry
-from backscroll_scanner.reading.summary import summarise
-from backscroll_scanner.reading.values import parse
 from backscroll_scanner.scan.messages import Failed, Fetch, Fetched, Progressed, Read, Reply
 from backscroll_scanner.scan.repositories import Repositories, without_credentials
 from backscroll_scanner.scan.survey import Roots

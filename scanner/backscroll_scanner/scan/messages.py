@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from backscroll_scanner.index.batch import Batch
 from backscroll_scanner.model import Place, Problem
-from backscroll_scanner.reading.reader import Entry
+from backscroll_scanner.reader_kit.reader import Entry
 from backscroll_scanner.sources.source import Location, Source
 
 LOCAL_READS = 2  # at once: one to work on, while the other's batch is on its way

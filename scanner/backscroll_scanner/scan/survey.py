@@ -9,10 +9,10 @@ from hashlib import blake2b
 import msgspec
 
 from backscroll_scanner.model import Origin, Problem
+from backscroll_scanner.reader_kit.errors import Unreadable
+from backscroll_scanner.reader_kit.reader import Entry, Home
+from backscroll_scanner.reader_kit.root import Memo, Root
 from backscroll_scanner.readers.registry import READERS
-from backscroll_scanner.reading.errors import Unreadable
-from backscroll_scanner.reading.reader import Entry, Home
-from backscroll_scanner.reading.root import Memo, Root
 from backscroll_scanner.scan.messages import Findings, Surveyed
 from backscroll_scanner.sources.files import Files, Unreachable
 from backscroll_scanner.sources.kept import KeptFiles

@@ -6,7 +6,7 @@ import sys
 import pytest
 import zstandard
 
-from backscroll import folders
+from backscroll.storage import folders
 from backscroll_scanner import limits
 from tests.support.command import (
     BACKSCROLL,

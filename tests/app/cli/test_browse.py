@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from backscroll import folders
+from backscroll.storage import folders
 from tests.support.command import BACKSCROLL, answer, backscroll, titles
 from tests.support.histories.codex import START, Rollout
 from tests.support.indexing import noise
@@ -134,7 +134,7 @@ def test_no_command_imports_qt(cart, monkeypatch):
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
     for arguments in (["search", "needle"], ["show", cart.id], ["doctor"], ["--help"]):
         imports = backscroll(*arguments).stderr
-        assert "backscroll.library" in imports
+        assert "backscroll.library.library" in imports
         assert "PySide6" not in imports
 
 

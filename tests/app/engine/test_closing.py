@@ -2,8 +2,8 @@
 
 import pytest
 
-from backscroll.conversation import TextDelta
 from backscroll.engine.turn import MOST_ROUNDS
+from backscroll.live.conversation import TextDelta
 from backscroll_scanner.model import State
 from tests.support.engine import call, closes, say, sh, text_of
 

@@ -6,7 +6,7 @@ import psutil
 import pytest
 from msgspec.structs import replace
 
-from backscroll.conversation import ApprovalAsked, Notice, Retrying, TextFinished
+from backscroll.live.conversation import ApprovalAsked, Notice, Retrying, TextFinished
 from backscroll_scanner.model import Cause, State
 from tests.support.engine import EngineTalk, call, engine_below, say, sh, text_of
 from tests.support.histories import taskflow

@@ -7,8 +7,8 @@ import time
 import psutil
 import pytest
 
-from backscroll import folders
-from backscroll.conversation import (
+from backscroll.library.library import Library
+from backscroll.live.conversation import (
     ApprovalAsked,
     Retrying,
     TextDelta,
@@ -16,7 +16,7 @@ from backscroll.conversation import (
     Trouble,
     TurnStarted,
 )
-from backscroll.library import Library
+from backscroll.storage import folders
 from backscroll_scanner.model import Cause, Kind, State, Status
 from tests.support.engine import SLEEPER, call, engine_below, say, sh, sleeper, text_of
 from tests.support.resuming import is_gone, wait_until

@@ -3,7 +3,7 @@
 import psutil
 import pytest
 
-from backscroll.conversation import ApprovalAsked, ToolStarted
+from backscroll.live.conversation import ApprovalAsked, ToolStarted
 from backscroll_scanner.model import Cause
 from tests.support.engine import SLEEPER, call, engine_below, say, sh, sleeper, text_of
 from tests.support.resuming import is_gone, wait_until

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from backscroll.conversation import ApprovalAsked, Notice, TurnEnded
 from backscroll.engine.client import EngineOptions
+from backscroll.live.conversation import ApprovalAsked, Notice, TurnEnded
 from backscroll_scanner.model import State
 from tests.support.engine import BUILTINS, KEY, EngineTalk, declared, say, sh, text_of
 from tests.support.resuming import read_thread

@@ -3,7 +3,7 @@
 import psutil
 import pytest
 
-from backscroll.conversation import ApprovalAsked, ToolFinished
+from backscroll.live.conversation import ApprovalAsked, ToolFinished
 from backscroll_scanner.model import State, Status
 from tests.support.engine import call, say, sh
 from tests.support.resuming import is_gone

@@ -1,6 +1,6 @@
 import pytest
 
-from backscroll.library import Library
+from backscroll.library.library import Library
 
 
 @pytest.fixture

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from backscroll import folders, settings
 from backscroll.errors import UserError
 from backscroll.keeping import copying, retention
 from backscroll.keeping.restoring import restore
-from backscroll.library import Library
+from backscroll.library.library import Library
+from backscroll.storage import folders, settings
 from backscroll_scanner.sources.kept import MANIFEST, PIECE_BYTES
 from backscroll_scanner.sources.source import Access, Source
 from tests.support.histories import claude, opencode
@@ -248,7 +248,7 @@ def test_a_kill_while_saving_leaves_the_copy_as_it_was(library, rollout):
     before = rollout.path.read_bytes()
     rollout.turn("And the tax")
     script = (
-        "import os; from backscroll.library import Library\n"
+        "import os; from backscroll.library.library import Library\n"
         "rename = os.replace\n"
         f"os.replace = lambda a, b: os._exit(9) if b.name == {MANIFEST!r} else rename(a, b)\n"
         "Library().scan()"

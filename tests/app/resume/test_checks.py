@@ -4,13 +4,13 @@ import shutil
 import pytest
 from msgspec.structs import replace
 
-from backscroll import settings
 from backscroll.errors import UserError
+from backscroll.git.worktrees import recreate_worktree
 from backscroll.resume import ways
 from backscroll.resume.checks import check, check_command
 from backscroll.resume.findings import Fix, Snag
-from backscroll.resume.git import recreate_worktree
 from backscroll.resume.options import ResumeOptions
+from backscroll.storage import settings
 from backscroll_scanner.model import Origin, State
 from tests.support.programs import install
 from tests.support.real_codex import git, make_repository

@@ -6,7 +6,7 @@ import shutil
 import psutil
 import pytest
 
-from backscroll.conversation import (
+from backscroll.live.conversation import (
     ApprovalAsked,
     Notice,
     Opened,

@@ -8,8 +8,8 @@ import sys
 import psutil
 import pytest
 
-from backscroll.conversation import ApprovalAsked, Notice, TurnStarted
-from backscroll.resume.codex import server
+from backscroll.live.conversation import ApprovalAsked, Notice, TurnStarted
+from backscroll.resume.drivers.codex import server
 from tests.support.programs import install
 from tests.support.resuming import Talk, is_gone, wait_until, written_thread
 
@@ -96,7 +96,7 @@ def test_stop_does_not_wait_for_a_silent_codex(home, thread):
 def test_even_a_hanging_codex_ends_when_we_are_killed(home, thread):
     pretend(home, HANGS)
     program = (
-        "from backscroll.resume.codex.server import AppServer, Command;"
+        "from backscroll.resume.drivers.codex.server import AppServer, Command;"
         "server = AppServer(Command(('codex',)), None); print(flush=True); input()"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

@@ -6,14 +6,14 @@ import psutil
 import pytest
 from msgspec.structs import replace
 
-from backscroll import shell
-from backscroll.conversation import ApprovalAsked, Notice
+from backscroll.live.conversation import ApprovalAsked, Notice
 from backscroll.resume import handoff
 from backscroll.resume.checks import check
 from backscroll.resume.findings import Snag
-from backscroll.resume.machine import SSH_FAILED
 from backscroll.resume.options import ResumeOptions
-from backscroll.settings import Settings
+from backscroll.storage.settings import Settings
+from backscroll.system import shell
+from backscroll.system.machine import SSH_FAILED
 from backscroll_scanner.model import Cause, Command
 from backscroll_scanner.readers.codex import READER
 from backscroll_scanner.sources.ssh import sftp_command

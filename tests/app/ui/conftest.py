@@ -1,6 +1,6 @@
 import pytest
 
-from backscroll.library import Library
+from backscroll.library.library import Library
 from backscroll.ui import background, theme
 from backscroll.ui.session import Session
 from tests.support.histories.codex import START, Rollout

@@ -1,4 +1,4 @@
-from backscroll.library import Library
+from backscroll.library.library import Library
 from backscroll.ui import background
 from backscroll.ui.session import Session
 from tests.support.indexing import run_sql

@@ -10,7 +10,7 @@ from backscroll_scanner.index import bitmaps, search
 from backscroll_scanner.index.layout import SEGMENT_SLOTS
 from backscroll_scanner.index.query import Token, parse
 from backscroll_scanner.model import Divider, Event, FileChange, Kind, Status
-from backscroll_scanner.reading.delta import Amendment, Undo
+from backscroll_scanner.reader_kit.delta import Amendment, Undo
 from tests.support.indexing import Index, batch_of, noise
 
 texts = st.text('abAB ßẞſsİıiΣςσﬃf日本🙂\n\\"%', max_size=12)

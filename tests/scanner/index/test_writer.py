@@ -6,7 +6,7 @@ from backscroll_scanner.index.store import VERSION
 from backscroll_scanner.index.writer import root_identity
 from backscroll_scanner.model import Event, Kind, Problem, Status
 from backscroll_scanner.outline import Mark
-from backscroll_scanner.reading.delta import Amendment, Undo
+from backscroll_scanner.reader_kit.delta import Amendment, Undo
 from backscroll_scanner.sources.source import Access
 from tests.support.indexing import ORIGIN, Index, batch_of, noise
 

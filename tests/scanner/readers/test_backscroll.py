@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from backscroll_scanner.model import Cause, Divider, Kind, Origin, State, Status
+from backscroll_scanner.reader_kit.errors import Unreadable
+from backscroll_scanner.reader_kit.reader import Home
 from backscroll_scanner.readers.backscroll import READER, gate
-from backscroll_scanner.reading.errors import Unreadable
-from backscroll_scanner.reading.reader import Home
 from tests.support.histories.backscroll import ThreadFile, write
 from tests.support.reading import read_all
 

@@ -5,8 +5,8 @@ import pytest
 from msgspec.structs import replace
 
 from backscroll_scanner.model import Cause, Command, Divider, FileChange, Kind, Origin, Status
+from backscroll_scanner.reader_kit.reader import CannotResume
 from backscroll_scanner.readers.claude import READER
-from backscroll_scanner.reading.reader import CannotResume
 from tests.benchmarks.claude_corpus import generate
 from tests.support.histories.claude import PROJECT, Rollout, write
 from tests.support.histories.linked import START

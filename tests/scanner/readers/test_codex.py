@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from backscroll_scanner.model import Cause, Command, Divider, FileChange, Kind, State, Status
+from backscroll_scanner.reader_kit.reader import CannotResume
 from backscroll_scanner.readers.codex import READER
-from backscroll_scanner.reading.reader import CannotResume
 from tests.support.histories.codex import PNG, START, Rollout, new_id
 from tests.support.reading import Follower, read_all
 

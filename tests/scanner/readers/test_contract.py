@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from backscroll_scanner.model import Origin
+from backscroll_scanner.reader_kit.errors import Unreadable
+from backscroll_scanner.reader_kit.reader import Home
+from backscroll_scanner.reader_kit.root import Root
 from backscroll_scanner.readers.registry import READERS
-from backscroll_scanner.reading.errors import Unreadable
-from backscroll_scanner.reading.reader import Home
-from backscroll_scanner.reading.root import Root
 from backscroll_scanner.sources.files import LocalFiles
 from backscroll_scanner.sources.tree import Tree
 from tests.support.reading import Follower, read_all

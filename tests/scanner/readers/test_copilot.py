@@ -4,9 +4,9 @@ import os
 import pytest
 
 from backscroll_scanner.model import Cause, FileChange, Kind, Status
+from backscroll_scanner.reader_kit.reader import CannotResume
 from backscroll_scanner.readers.copilot import READER
 from backscroll_scanner.readers.copilot.workspace import workspace_keys
-from backscroll_scanner.reading.reader import CannotResume
 from tests.support.histories.copilot import write
 from tests.support.reading import Follower, read_all
 

@@ -4,8 +4,8 @@ from hashlib import sha256
 import pytest
 
 from backscroll_scanner.model import Cause, Kind, Status
+from backscroll_scanner.reader_kit.reader import CannotResume
 from backscroll_scanner.readers.gemini import READER
-from backscroll_scanner.reading.reader import CannotResume
 from tests.support.histories import gemini
 from tests.support.histories.gemini import (
     add_document,

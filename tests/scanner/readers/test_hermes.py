@@ -4,9 +4,9 @@ from contextlib import closing
 import pytest
 
 from backscroll_scanner.model import Cause, Divider, Kind, State, Status
+from backscroll_scanner.reader_kit.images import encoded_images
+from backscroll_scanner.reader_kit.reader import Home
 from backscroll_scanner.readers.hermes import READER
-from backscroll_scanner.reading.images import encoded_images
-from backscroll_scanner.reading.reader import Home
 from tests.support.histories import hermes
 from tests.support.histories.hermes import START, add_session, call, reply, result, stamp, user
 from tests.support.reading import Follower, read_all

@@ -5,8 +5,8 @@ from contextlib import closing
 import pytest
 
 from backscroll_scanner.model import Cause, Kind, Place, Status
+from backscroll_scanner.reader_kit.errors import Busy, Unreadable
 from backscroll_scanner.readers.opencode import READER
-from backscroll_scanner.reading.errors import Busy, Unreadable
 from backscroll_scanner.sources.files import LocalFiles
 from tests.support.histories import opencode
 from tests.support.histories.opencode import START, TOKEN, assistant, bash, text, tool, user

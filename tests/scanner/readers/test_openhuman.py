@@ -3,9 +3,9 @@ import json
 import pytest
 
 from backscroll_scanner.model import Cause, Kind, Status
+from backscroll_scanner.reader_kit.errors import Unreadable
+from backscroll_scanner.reader_kit.values import as_time
 from backscroll_scanner.readers.openhuman import READER
-from backscroll_scanner.reading.errors import Unreadable
-from backscroll_scanner.reading.values import as_time
 from tests.support.histories import openhuman
 from tests.support.histories.openhuman import (
     SUMMARY,

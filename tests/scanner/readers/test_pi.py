@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backscroll_scanner.model import Cause, FileChange, Kind
+from backscroll_scanner.reader_kit.reader import Home
 from backscroll_scanner.readers.pi import READER
-from backscroll_scanner.reading.reader import Home
 from tests.support.histories.pi import Rollout, write
 from tests.support.reading import Follower, read_all
 
@@ -40,7 +40,7 @@ def test_version_one_is_read_in_file_order(home):
 
 @given(st.lists(st.integers(0, 30), min_size=1, max_size=20))
 def test_the_live_prompts_are_the_path_from_the_last_entry(steps_back):
-    short_memory = patch("backscroll_scanner.reading.lineage._GENERATION", 4)
+    short_memory = patch("backscroll_scanner.reader_kit.lineage._GENERATION", 4)
     with tempfile.TemporaryDirectory() as folder, short_memory:
         rollout, follower = Rollout(Path(folder), "one"), Follower(READER, folder)
         paths = {None: []}

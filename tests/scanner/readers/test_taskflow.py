@@ -3,8 +3,8 @@ import json
 import pytest
 
 from backscroll_scanner.model import Cause, Kind, State
+from backscroll_scanner.reader_kit.errors import Unreadable
 from backscroll_scanner.readers.taskflow import READER
-from backscroll_scanner.reading.errors import Unreadable
 from tests.support.histories import taskflow
 from tests.support.histories.taskflow import FAILED, add_run, remember
 from tests.support.reading import Follower, read_all

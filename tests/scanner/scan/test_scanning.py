@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from backscroll.library import Library
+from backscroll.library.library import Library
 from backscroll_scanner.index.query import parse
 from backscroll_scanner.index.writer import Ticket
 from backscroll_scanner.readers.codex import READER
@@ -137,7 +137,7 @@ def test_a_bad_file_is_tried_again_only_when_it_changes(home, library):
 
 SCAN_UNTIL_KILLED = """
 import os, signal
-from backscroll.library import Library
+from backscroll.library.library import Library
 
 library = Library()
 library.scan(lambda status: library.threads() and os.kill(os.getpid(), signal.SIGKILL))

@@ -7,8 +7,8 @@ import time
 import psutil
 import pytest
 
-from backscroll import folders
-from backscroll.library import Library
+from backscroll.library.library import Library
+from backscroll.storage import folders
 from backscroll_scanner.index.query import parse
 from backscroll_scanner.index.store import IndexDamaged
 from backscroll_scanner.index.writer import Writer
@@ -196,7 +196,7 @@ def test_damage_that_a_search_meets_is_mended(library, rollout):
 
 PRINT_CHANGES = """
 import sys
-from backscroll.library import Library
+from backscroll.library.library import Library
 
 with Library() as library:
     library.watch(

@@ -10,11 +10,11 @@ from msgspec import Struct
 
 from backscroll.engine.endpoint import Endpoint
 from backscroll.engine.history import Message, sendable_arguments
-from backscroll.engine.text import clip, encodable
+from backscroll.text import clip, encodable
 from backscroll_scanner.model import Cause
+from backscroll_scanner.reader_kit.causes import cause_of_error
+from backscroll_scanner.reader_kit.values import Json, as_dict, as_text
 from backscroll_scanner.readers.backscroll.records import Assistant, Call, Declaration
-from backscroll_scanner.reading.causes import cause_of_error
-from backscroll_scanner.reading.values import Json, as_dict, as_text
 
 OnText = Callable[[str], None]
 

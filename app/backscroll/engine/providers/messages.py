@@ -11,8 +11,8 @@ from backscroll.engine.endpoint import Endpoint
 from backscroll.engine.history import Message, sendable_arguments
 from backscroll.engine.providers.api import NO_KEY, TIMEOUT, Api, OnText, Reply, Request
 from backscroll_scanner.model import Status
+from backscroll_scanner.reader_kit.values import Json
 from backscroll_scanner.readers.backscroll.records import Assistant, Call, Result, User
-from backscroll_scanner.reading.values import Json
 
 _MAX_TOKENS = 16_384
 _COUNTS = ("input", "output", "cache_read_input", "cache_creation_input")

@@ -8,8 +8,8 @@ from backscroll.engine.endpoint import Endpoint
 from backscroll.engine.history import Message
 from backscroll.engine.providers.api import Api, OnText, Reply, Request, StreamError, arguments_json
 from backscroll.engine.providers.openai_sdk import client_for
+from backscroll_scanner.reader_kit.values import Json
 from backscroll_scanner.readers.backscroll.records import Call, Declaration, Result, User
-from backscroll_scanner.reading.values import Json
 
 
 class ResponsesApi(Api):

@@ -8,10 +8,8 @@ from pathlib import PurePath
 import msgspec
 from msgspec import Struct
 
-from backscroll.conversation import ApprovalAsked
 from backscroll.engine.history import parse_arguments, sendable_arguments
 from backscroll.engine.processes import FLOOD_BYTES
-from backscroll.engine.text import clip, encodable
 from backscroll.engine.tools import files
 from backscroll.engine.tools.builtin import (
     BUILTINS,
@@ -25,10 +23,12 @@ from backscroll.engine.tools.catalog import Catalog
 from backscroll.engine.tools.integrations import Integrations, unreachable
 from backscroll.engine.workspace import OUTPUT_BYTES, Workspace
 from backscroll.errors import UserError
+from backscroll.live.conversation import ApprovalAsked
+from backscroll.text import clip, encodable
 from backscroll_scanner.limits import MIB
 from backscroll_scanner.model import Action, FileChange
+from backscroll_scanner.reader_kit.values import BadJson, Json, as_text, readable
 from backscroll_scanner.readers.backscroll.records import Call, Declaration
-from backscroll_scanner.reading.values import BadJson, Json, as_text, readable
 
 VIOLATION = "RESUME_AUTOCONTINUE_VIOLATION"
 

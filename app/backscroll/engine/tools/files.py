@@ -4,10 +4,10 @@ import difflib
 import io
 from itertools import islice
 
-from backscroll.engine.text import clip
 from backscroll.engine.tools.builtin import EditFile
 from backscroll.engine.workspace import FILE_BYTES, OUTPUT_BYTES
 from backscroll.errors import UserError
+from backscroll.text import clip
 from backscroll_scanner.limits import MIB
 
 _NO_NEWLINE = b"\n\\ No newline at end of file\n"

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from backscroll.engine.text import api_name
 from backscroll.engine.tools.servers import Server
 from backscroll.errors import UserError
+from backscroll.text import api_name
+from backscroll_scanner.reader_kit.values import Json
 from backscroll_scanner.readers.backscroll.records import Declaration
-from backscroll_scanner.reading.values import Json
 
 if TYPE_CHECKING:
     from mcp.types import Tool

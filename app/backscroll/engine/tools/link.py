@@ -15,9 +15,9 @@ from mcp import types
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from backscroll import shell
 from backscroll.engine.tools.servers import Server
-from backscroll_scanner.reading.values import Json, readable
+from backscroll.system import shell
+from backscroll_scanner.reader_kit.values import Json, readable
 
 _MOST_PAGES = 100
 _LAST_WORDS_BYTES = 500

@@ -7,12 +7,12 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct, field
 
-from backscroll import folders
 from backscroll.errors import UserError
-from backscroll.settings import McpServer
+from backscroll.storage import folders
+from backscroll.storage.settings import McpServer
 from backscroll_scanner.model import Origin, Thread
+from backscroll_scanner.reader_kit.reader import Home
 from backscroll_scanner.readers.registry import READERS
-from backscroll_scanner.reading.reader import Home
 from backscroll_scanner.sources.files import LocalFiles, slashed
 
 

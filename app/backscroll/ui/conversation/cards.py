@@ -6,12 +6,12 @@ from functools import partial
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
-from backscroll.conversation import ApprovalAsked, Remedy, Trouble
-from backscroll.engine.text import clip
+from backscroll.live.conversation import ApprovalAsked, Remedy, Trouble
+from backscroll.text import clip
 from backscroll.ui import theme
-from backscroll.ui.conversation.text_box import TextBox
 from backscroll.ui.transcript.diff import DiffHighlighter
-from backscroll.ui.widgets import label
+from backscroll.ui.widgets.controls import label
+from backscroll.ui.widgets.text_box import TextBox
 
 _MESSAGE_CHARACTERS = 2000
 _REMEDIES: dict[Remedy, str] = {

@@ -6,9 +6,9 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
-from backscroll.conversation import Update
-from backscroll.engine.text import start_of
+from backscroll.live.conversation import Update
 from backscroll.resume.options import ResumeOptions
+from backscroll.text import start_of
 from backscroll.ui import background
 from backscroll.ui.conversation.live import Live, WayHere
 from backscroll.ui.conversation.notifications import Notifier, news_of

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Qt, Signal
 
-from backscroll.conversation import (
+from backscroll.live.conversation import (
     ApprovalAsked,
     Notice,
     Opened,

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QPushButton, QVBoxLayout, QWidget
 
 from backscroll.ui.session import Session
 from backscroll.ui.settings.model_page import ModelPage
-from backscroll.ui.widgets import GrowingDialog, label
+from backscroll.ui.widgets.controls import GrowingDialog, label
 
 
 class ModelDialog(GrowingDialog):

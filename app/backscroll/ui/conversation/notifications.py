@@ -5,7 +5,7 @@ import html
 from PySide6.QtCore import QObject, QProcess, QStandardPaths, Signal
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon, QWidget
 
-from backscroll.conversation import ApprovalAsked, Trouble, TurnEnded, Update
+from backscroll.live.conversation import ApprovalAsked, Trouble, TurnEnded, Update
 from backscroll.ui import background
 from backscroll_scanner.model import State
 

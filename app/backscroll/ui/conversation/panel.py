@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QFrame, QMessageBox, QPushButton, QSizePolicy, QVBoxLayout, QWidget
 
-from backscroll.conversation import Remedy
+from backscroll.live.conversation import Remedy
 from backscroll.resume.options import ResumeOptions
 from backscroll.ui.conversation.conversations import Conversations, short_title
 from backscroll.ui.conversation.live import Live, WayHere

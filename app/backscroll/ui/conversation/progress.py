@@ -1,9 +1,9 @@
 """Words for where a turn stands."""
 
-from backscroll.conversation import TurnEnded
-from backscroll.engine.text import start_of
+from backscroll.live.conversation import TurnEnded
+from backscroll.text import start_of
 from backscroll.ui.conversation.live import Live
-from backscroll.ui.transcript.excerpt import one_line
+from backscroll.ui.widgets.excerpt import one_line
 from backscroll_scanner.model import State
 
 _SHOWN_STEPS = 4

@@ -8,9 +8,9 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QTextEdit, QWidget
 
 from backscroll.ui import theme
-from backscroll.ui.transcript.excerpt import printable
 from backscroll.ui.transcript.look import Look
 from backscroll.ui.transcript.markdown import Markdown
+from backscroll.ui.widgets.excerpt import printable
 
 _HEIGHT = 220
 _STREAMED_CHARACTERS = 3000

@@ -3,15 +3,15 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSizePolicy, QVBoxLayout, QWidget
 
-from backscroll.conversation import ApprovalAsked, Trouble
+from backscroll.live.conversation import ApprovalAsked, Trouble
 from backscroll.ui import icons, theme
 from backscroll.ui.conversation import progress
 from backscroll.ui.conversation.cards import ApprovalCard, TroubleCard
 from backscroll.ui.conversation.composer import Composer
 from backscroll.ui.conversation.live import Live
 from backscroll.ui.conversation.reply import Reply
-from backscroll.ui.conversation.text_box import TextBox
-from backscroll.ui.widgets import label
+from backscroll.ui.widgets.controls import label
+from backscroll.ui.widgets.text_box import TextBox
 
 
 class ConversationView(QWidget):

@@ -15,12 +15,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from backscroll import report
-from backscroll.ui import background, icons, theme, widgets
-from backscroll.ui.conversation.text_box import TextBox
+from backscroll.sharing import report
+from backscroll.ui import background, icons, theme
 from backscroll.ui.failure.evidence import ElidedLabel, Evidence, StateMark
 from backscroll.ui.failure.pages import shortened
 from backscroll.ui.session import Session
+from backscroll.ui.widgets import controls
+from backscroll.ui.widgets.text_box import TextBox
 from backscroll_scanner.model import State, Thread
 from backscroll_scanner.snapshot import Snapshot
 
@@ -48,7 +49,7 @@ class FailureCard(QFrame):
         self.inspector: Inspector | None = None
 
         self.mark = StateMark()
-        self.heading = widgets.label(role="heading")
+        self.heading = controls.label(role="heading")
         self.explanation = ElidedLabel()
         self.error = TextBox("Exact error", self, most_lines=_ERROR_LINES)
         self.evidence = Evidence()

@@ -6,9 +6,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFormLayout, QLabel, QSizePolicy, QWidget
 
-from backscroll import report
-from backscroll.ui import icons, theme, widgets
-from backscroll.ui.transcript.excerpt import one_line, printable
+from backscroll.sharing import report
+from backscroll.ui import icons, theme
+from backscroll.ui.widgets import controls
+from backscroll.ui.widgets.excerpt import one_line, printable
 from backscroll_scanner.model import Action, Event, Status
 from backscroll_scanner.places import base_name
 from backscroll_scanner.snapshot import Snapshot
@@ -27,7 +28,7 @@ class ElidedLabel(QLabel):
 
     def show_text(self, text: str) -> None:
         self.setText(one_line(text))
-        self.setToolTip(widgets.tooltip(printable(text[:1000])))
+        self.setToolTip(controls.tooltip(printable(text[:1000])))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
@@ -67,7 +68,7 @@ class Evidence(QWidget):
                 line = ElidedLabel()
                 line.show_text(text)
                 line.setFont(theme.font(theme.DETAIL if is_code else theme.CONTROL, mono=is_code))
-                self._form.addRow(widgets.label(name, "muted"), line)
+                self._form.addRow(controls.label(name, "muted"), line)
 
 
 def _lines(snapshot: Snapshot) -> Iterator[tuple[str, str, bool]]:

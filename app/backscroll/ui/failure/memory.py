@@ -5,11 +5,11 @@ from functools import partial
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
-from backscroll import report
+from backscroll.sharing import report
 from backscroll.ui import background
 from backscroll.ui.failure import nodes
 from backscroll.ui.failure.pages import Page
-from backscroll.ui.transcript.excerpt import one_line
+from backscroll.ui.widgets.excerpt import one_line
 from backscroll_scanner.snapshot import Snapshot
 
 _KEY_WIDTH = 220

@@ -16,8 +16,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from backscroll.ui import background, theme, widgets
-from backscroll.ui.transcript.excerpt import Budget, excerpt, printable
+from backscroll.ui import background, theme
+from backscroll.ui.widgets import controls
+from backscroll.ui.widgets.excerpt import Budget, excerpt, printable
 
 _BUDGET = Budget(head_lines=300, tail_lines=300)
 _TYPING_PAUSE_MS = 120
@@ -62,7 +63,7 @@ class Page(QWidget):
         self.view = view
         self.filter = QLineEdit(placeholderText=f"Search the {name}", clearButtonEnabled=True)
         self.filter.setAccessibleName(self.filter.placeholderText())
-        self.note = widgets.label(role="muted", wrap=True)
+        self.note = controls.label(role="muted", wrap=True)
         self.detail = TextView(f"Chosen entry of the {name}")
         self.jump = QPushButton("Show in transcript")
         self.jump.setEnabled(False)

@@ -8,11 +8,11 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QHeaderView, QTreeView
 
-from backscroll import report
+from backscroll.sharing import report
 from backscroll.ui import icons, theme
 from backscroll.ui.failure.pages import Page
 from backscroll.ui.transcript.diff import DiffHighlighter, count_lines
-from backscroll.ui.transcript.excerpt import one_line
+from backscroll.ui.widgets.excerpt import one_line
 from backscroll_scanner.model import Event, Status
 from backscroll_scanner.places import base_name
 from backscroll_scanner.snapshot import Edit, Snapshot

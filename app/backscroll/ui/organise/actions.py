@@ -8,10 +8,11 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
 from backscroll.keeping.wording import kept_message
-from backscroll.report import counted
-from backscroll.ui import background, icons, widgets
+from backscroll.sharing.report import counted
+from backscroll.ui import background, icons
 from backscroll.ui.organise import prompts
 from backscroll.ui.session import Session
+from backscroll.ui.widgets import controls
 from backscroll_scanner.model import Thread
 
 
@@ -54,7 +55,9 @@ class OrganiseActions(QObject):
         self._ask_about_copy()
 
     def _action(self, text: str, act: Callable[[Thread], None], *keys: str) -> QAction:
-        return widgets.action(self, text, lambda: act(self._thread) if self._thread else None, keys)
+        return controls.action(
+            self, text, lambda: act(self._thread) if self._thread else None, keys
+        )
 
     def _follow(self) -> None:
         if self._thread:

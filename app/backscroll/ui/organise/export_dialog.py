@@ -19,11 +19,12 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from backscroll.export import Format
-from backscroll.export.document import Export, save
-from backscroll.masking import MASK, mask
-from backscroll.ui import background, theme, widgets
+from backscroll.sharing.export import Format
+from backscroll.sharing.export.document import Export, save
+from backscroll.sharing.masking import MASK, mask
+from backscroll.ui import background, theme
 from backscroll.ui.session import Session
+from backscroll.ui.widgets import controls
 from backscroll_scanner.model import Thread
 
 PREVIEW_CHARACTERS = 200_000
@@ -51,7 +52,7 @@ class ExportDialog(QDialog):
         self.preview = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.preview.setFont(theme.font(theme.DETAIL, mono=True))
         self._highlighter = _MaskHighlighter(self.preview.document())
-        self.note = widgets.label(role="muted", wrap=True)
+        self.note = controls.label(role="muted", wrap=True)
         self._buttons = self._make_buttons()
         self._lay_out()
         for signal in (self.content.currentIndexChanged, self.format.currentIndexChanged):

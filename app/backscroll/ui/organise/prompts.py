@@ -14,9 +14,9 @@ from PySide6.QtWidgets import (
 )
 
 from backscroll.keeping.wording import forgetting_warning
-from backscroll.marks import LONGEST_NAME
-from backscroll.report import counted
-from backscroll.ui import widgets
+from backscroll.sharing.report import counted
+from backscroll.storage.marks import LONGEST_NAME
+from backscroll.ui.widgets import controls
 from backscroll_scanner.model import Thread
 
 
@@ -34,7 +34,7 @@ class LinePrompt(QDialog):
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         layout = QVBoxLayout(self)
-        for widget in (self.field, widgets.label(hint, "muted", wrap=True), buttons):
+        for widget in (self.field, controls.label(hint, "muted", wrap=True), buttons):
             layout.addWidget(widget)
 
 

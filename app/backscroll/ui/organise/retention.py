@@ -6,8 +6,9 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QWidget
 
 from backscroll.keeping import retention
 from backscroll.keeping.retention import Risk
-from backscroll.ui import background, widgets
+from backscroll.ui import background
 from backscroll.ui.session import Session
+from backscroll.ui.widgets import controls
 
 
 class RetentionBanner(QFrame):
@@ -20,7 +21,7 @@ class RetentionBanner(QFrame):
         self._inquiry = background.Latest(self)
         self.setProperty("role", "notice")
         self.setAccessibleName("Threads that are about to be deleted")
-        self.message = widgets.label(wrap=True)
+        self.message = controls.label(wrap=True)
         self.keep_button = QPushButton("Keep copies")
         self.keep_button.setToolTip("Keep a compressed copy of each of these threads, from now on")
         self.keep_button.clicked.connect(self._keep)

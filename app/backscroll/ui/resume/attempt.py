@@ -8,11 +8,12 @@ from msgspec.structs import replace
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QInputDialog, QWidget
 
-from backscroll.resume import checks, git, handoff, ways
+from backscroll.git import worktrees
+from backscroll.resume import checks, handoff, ways
 from backscroll.resume.findings import Finding, Fix, Remedy, Snag
-from backscroll.resume.machine import workplace
 from backscroll.resume.options import ResumeOptions
-from backscroll.settings import Way
+from backscroll.storage.settings import Way
+from backscroll.system.machine import workplace
 from backscroll.ui import background
 from backscroll.ui.conversation.panel import ConversationPanel
 from backscroll.ui.resume.questions import FindingsQuestion, Question, WayQuestion
@@ -157,7 +158,9 @@ class Attempt(QObject):
                 self._choose_folder()
             case Fix.RECREATE_WORKTREE:
                 self._session.tell("Recreating the worktree…")
-                self._run(partial(git.recreate_worktree, self._thread), lambda _: self._check())
+                self._run(
+                    partial(worktrees.recreate_worktree, self._thread), lambda _: self._check()
+                )
             case Fix.FORK:
                 self._check_with(fork=True)
             case Fix.UNARCHIVE:

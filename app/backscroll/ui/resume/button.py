@@ -8,14 +8,15 @@ from PySide6.QtGui import QAction, QDesktopServices
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QWidget
 
 from backscroll.errors import UserError
-from backscroll.resume import handoff, terminals, ways
-from backscroll.resume.machine import Machine, workplace
+from backscroll.resume import handoff, ways
 from backscroll.resume.options import ResumeOptions
-from backscroll.settings import Way
+from backscroll.storage.settings import Way
+from backscroll.system import terminals
+from backscroll.system.machine import Machine, workplace
 from backscroll.ui import background, icons
 from backscroll.ui.conversation.panel import ConversationPanel
 from backscroll.ui.session import Session
-from backscroll.ui.widgets import action, tooltip
+from backscroll.ui.widgets.controls import action, tooltip
 from backscroll_scanner.model import Thread
 
 if TYPE_CHECKING:

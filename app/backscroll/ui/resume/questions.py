@@ -18,11 +18,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from backscroll.engine.text import clip
 from backscroll.resume.findings import Finding, Remedy
 from backscroll.resume.ways import Offer
-from backscroll.settings import Way
-from backscroll.ui.widgets import label, tooltip
+from backscroll.storage.settings import Way
+from backscroll.text import clip
+from backscroll.ui.widgets.controls import label, tooltip
 
 _WIDTH = 580
 _TEXT_CHARACTERS = 600

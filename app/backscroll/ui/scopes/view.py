@@ -5,11 +5,11 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QWidget
 
 from backscroll.ui import background, icons, theme
-from backscroll.ui.line import Line
-from backscroll.ui.row_list import Index, RowList
 from backscroll.ui.scopes import tree
 from backscroll.ui.scopes.tree import Scope
 from backscroll.ui.session import Session
+from backscroll.ui.widgets.line import Line
+from backscroll.ui.widgets.row_list import Index, RowList
 
 _HEIGHT = 28
 _INDENT = 14

@@ -10,8 +10,8 @@ from typing import Literal
 from msgspec import Struct
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from backscroll.library import Library
-from backscroll.selection import select
+from backscroll.library.library import Library
+from backscroll.library.selection import select
 from backscroll.ui import background
 from backscroll.ui.background import Cancelled
 from backscroll.ui.session import Session

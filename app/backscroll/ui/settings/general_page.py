@@ -4,9 +4,9 @@ from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QVBoxLayout, QWidget
 
-from backscroll import folders
-from backscroll.ui import widgets
+from backscroll.storage import folders
 from backscroll.ui.session import Session
+from backscroll.ui.widgets import controls
 
 _THEMES = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
 
@@ -34,26 +34,26 @@ class GeneralPage(QWidget):
 
     def _lay_out(self) -> None:
         theme = QHBoxLayout()
-        theme.addWidget(widgets.label("Theme"))
+        theme.addWidget(controls.label("Theme"))
         theme.addWidget(self.theme)
         theme.addStretch()
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(8)
-        layout.addWidget(widgets.label("Window", "heading"))
+        layout.addWidget(controls.label("Window", "heading"))
         layout.addLayout(theme)
         layout.addWidget(self.notifications)
         layout.addSpacing(12)
-        layout.addWidget(widgets.label("Index", "heading"))
+        layout.addWidget(controls.label("Index", "heading"))
         layout.addWidget(self.tool_output)
         advice = (
             "Turn this off to keep the index of a very large history small. It then holds only "
             "the start and end of each output."
         )
-        layout.addWidget(widgets.label(advice, "muted", wrap=True))
+        layout.addWidget(controls.label(advice, "muted", wrap=True))
         layout.addStretch()
         places = f"Settings: {folders.settings_file()}\nIndex: {folders.cache_folder()}"
-        layout.addWidget(widgets.label(places, "muted", wrap=True))
+        layout.addWidget(controls.label(places, "muted", wrap=True))
 
     def _switch(self, text: str, key: tuple[str, ...], on: bool) -> QCheckBox:
         box = QCheckBox(text)

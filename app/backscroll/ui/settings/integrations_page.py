@@ -10,14 +10,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from backscroll import folders
 from backscroll.engine import setup
 from backscroll.engine.setup import Integration
-from backscroll.engine.text import clip
+from backscroll.storage import folders
+from backscroll.text import clip
 from backscroll.ui import background, icons
-from backscroll.ui.conversation.text_box import TextBox
 from backscroll.ui.session import Session
-from backscroll.ui.widgets import label
+from backscroll.ui.widgets.controls import label
+from backscroll.ui.widgets.text_box import TextBox
 
 _DETAIL_CHARACTERS = 5000
 

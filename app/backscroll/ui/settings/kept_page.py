@@ -16,9 +16,10 @@ from PySide6.QtWidgets import (
 )
 
 from backscroll.keeping.wording import size_in_words, space_used
-from backscroll.ui import background, widgets
+from backscroll.ui import background
 from backscroll.ui.organise.prompts import confirm_forgetting
 from backscroll.ui.session import Session
+from backscroll.ui.widgets import controls
 from backscroll_scanner.readers.registry import READERS
 from backscroll_scanner.sources.kept import Copy
 
@@ -38,7 +39,7 @@ class KeptPage(QWidget):
         self._shown: list[tuple[str, ...]] = []
         self.agents = {agent: self._agent_box(agent) for agent in self._agents_in_use()}
         self.copies = self._make_list()
-        self.space = widgets.label(role="muted")
+        self.space = controls.label(role="muted")
         self.forget_button = QPushButton("&Forget…", autoDefault=False)
         self.forget_button.setEnabled(False)
         self.forget_button.clicked.connect(self._confirm_forgetting)
@@ -66,7 +67,7 @@ class KeptPage(QWidget):
         return box
 
     def _make_list(self) -> QTreeWidget:
-        tree = widgets.table("Kept copies", ["Thread", "Agent", "Original", "Size"])
+        tree = controls.table("Kept copies", ["Thread", "Agent", "Original", "Size"])
         tree.setUniformRowHeights(True)
         tree.setStyleSheet("QTreeView::item { padding: 3px 6px; }")
         tree.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
@@ -83,8 +84,8 @@ class KeptPage(QWidget):
         footer.addWidget(self.forget_button)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(widgets.label(_EXPLANATION, "muted", wrap=True))
-        layout.addWidget(widgets.label("Also keep every thread of", "heading"))
+        layout.addWidget(controls.label(_EXPLANATION, "muted", wrap=True))
+        layout.addWidget(controls.label("Also keep every thread of", "heading"))
         layout.addLayout(boxes)
         layout.addSpacing(8)
         layout.addWidget(self.copies, 1)

@@ -14,15 +14,15 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from backscroll import settings
 from backscroll.engine import setup
 from backscroll.engine.endpoint import url_of
-from backscroll.engine.text import clip
 from backscroll.errors import UserError
-from backscroll.settings import EngineSettings, Provider
+from backscroll.storage import settings
+from backscroll.storage.settings import EngineSettings, Provider
+from backscroll.text import clip
 from backscroll.ui import background
 from backscroll.ui.session import Session
-from backscroll.ui.widgets import label
+from backscroll.ui.widgets.controls import label
 
 _PROVIDERS: dict[Provider, str] = {
     "openai": "OpenAI (Responses)",

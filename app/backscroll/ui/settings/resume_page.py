@@ -2,10 +2,11 @@
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QVBoxLayout, QWidget
 
-from backscroll.resume import terminals, ways
+from backscroll.resume import ways
+from backscroll.system import terminals
 from backscroll.ui import background
 from backscroll.ui.session import Session
-from backscroll.ui.widgets import label
+from backscroll.ui.widgets.controls import label
 from backscroll_scanner.model import Thread
 from backscroll_scanner.readers.registry import READERS
 

@@ -16,15 +16,16 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from backscroll import sources
-from backscroll.ui import background, widgets
+from backscroll.library import sources
+from backscroll.ui import background
 from backscroll.ui.session import Session
+from backscroll.ui.widgets import controls
 from backscroll_scanner.sources.ssh import configured_hosts, join_address
 
 _WIDTH = 480
 
 
-class _AddDialog(widgets.GrowingDialog):
+class _AddDialog(controls.GrowingDialog):
     def __init__(self, session: Session, parent: QWidget, title: str, explanation: str) -> None:
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -32,7 +33,7 @@ class _AddDialog(widgets.GrowingDialog):
         self.setMinimumWidth(_WIDTH)
         self._session = session
         self.host = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
-        self.trouble = widgets.label(role="failure", wrap=True)
+        self.trouble = controls.label(role="failure", wrap=True)
         self.trouble.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.trouble.hide()
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
@@ -44,7 +45,7 @@ class _AddDialog(widgets.GrowingDialog):
         self._form = QFormLayout()
         self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         layout = QVBoxLayout(self)
-        layout.addWidget(widgets.label(explanation, "muted", wrap=True))
+        layout.addWidget(controls.label(explanation, "muted", wrap=True))
         layout.addLayout(self._form)
         layout.addWidget(self.trouble)
         layout.addStretch()

@@ -13,11 +13,12 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from backscroll import sources
-from backscroll.ui import background, icons, theme, widgets
+from backscroll.library import sources
+from backscroll.ui import background, icons, theme
 from backscroll.ui.session import Session
 from backscroll.ui.settings.source_dialogs import AddFolderDialog, AddHostDialog
 from backscroll.ui.transcript.wording import short_time
+from backscroll.ui.widgets import controls
 from backscroll_scanner.readers.registry import READERS
 from backscroll_scanner.sources.source import SourceState
 
@@ -37,7 +38,7 @@ class SourcesPage(QWidget):
         self._states: list[SourceState] = []
         self._timer = QTimer(self, interval=_RELOAD_MS)
         self.table = self._make_table()
-        self.detail = widgets.label(role="muted", wrap=True)
+        self.detail = controls.label(role="muted", wrap=True)
         self.detail.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.add_folder = QPushButton("Add &folder…", autoDefault=False)
         self.add_host = QPushButton("Add &host…", autoDefault=False)
@@ -63,7 +64,7 @@ class SourcesPage(QWidget):
         self._timer.stop()
 
     def _make_table(self) -> QTreeWidget:
-        table = widgets.table("Sources", ["Source", "State", "Last seen"])
+        table = controls.table("Sources", ["Source", "State", "Last seen"])
         table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         table.setStyleSheet("QTreeView::item { padding: 4px; }")
         return table
@@ -79,7 +80,7 @@ class SourcesPage(QWidget):
         buttons.addWidget(self.remove)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(widgets.label(_EXPLANATION, "muted", wrap=True))
+        layout.addWidget(controls.label(_EXPLANATION, "muted", wrap=True))
         layout.addWidget(self.table, 1)
         layout.addWidget(self.detail)
         layout.addLayout(buttons)
@@ -120,7 +121,7 @@ def _item(state: SourceState) -> QTreeWidgetItem:
     seen = short_time(state.last_seen) or "Never"
     item = QTreeWidgetItem([state.source.name, sources.state_of(state).capitalize(), seen])
     item.setIcon(0, icons.icon("host" if state.source.host else "folder"))
-    item.setToolTip(0, widgets.tooltip(state.source.name))
+    item.setToolTip(0, controls.tooltip(state.source.name))
     if state.offline:
         item.setForeground(_STATE_COLUMN, theme.colours().warning)
     return item

@@ -3,9 +3,9 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QVBoxLayout, QWidget
 
-from backscroll.report import counted
-from backscroll.ui import widgets
+from backscroll.sharing.report import counted
 from backscroll.ui.session import Session
+from backscroll.ui.widgets import controls
 from backscroll_scanner.sources.source import SourceState
 
 _MOST_SOURCES = 2
@@ -19,8 +19,8 @@ class EmptyList(QWidget):
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self._session = session
-        self.heading = widgets.label(role="heading", wrap=True)
-        self.detail = widgets.label(role="muted", wrap=True)
+        self.heading = controls.label(role="heading", wrap=True)
+        self.detail = controls.label(role="muted", wrap=True)
         self.add_source = QPushButton("Add a folder or host…")
         self.add_source.clicked.connect(self._ask_for_source)
         self.clear = QPushButton("Clear the search")
@@ -58,7 +58,7 @@ class EmptyList(QWidget):
         self.heading.setText(heading)
         self.detail.setText(detail)
         tried = (folder for state in session.sources for folder in state.tried)
-        self.detail.setToolTip("" if session.threads else widgets.tooltip("\n".join(tried)))
+        self.detail.setToolTip("" if session.threads else controls.tooltip("\n".join(tried)))
         self.clear.setVisible(bool(session.threads and query.strip()))
         self.add_source.setVisible(not session.threads and not indexing)
 

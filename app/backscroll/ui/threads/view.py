@@ -7,9 +7,9 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QWidget
 
 from backscroll.ui import theme
-from backscroll.ui.line import GAP, Line
-from backscroll.ui.row_list import RowList
 from backscroll.ui.threads.rows import ThreadRow, age, state_in_words
+from backscroll.ui.widgets.line import GAP, Line
+from backscroll.ui.widgets.row_list import RowList
 from backscroll_scanner.index.query import Word
 from backscroll_scanner.model import State, Thread
 from backscroll_scanner.places import place_of

@@ -12,21 +12,22 @@ from PySide6.QtGui import QDesktopServices, QImage
 from PySide6.QtWidgets import QApplication, QMenu
 
 from backscroll.errors import UserError
-from backscroll.ui import background, widgets
+from backscroll.ui import background
 from backscroll.ui.session import Session
 from backscroll.ui.transcript import pictures, viewers
 from backscroll.ui.transcript.compose import EXPANDED, MOST_FILES
-from backscroll.ui.transcript.excerpt import fits
 from backscroll.ui.transcript.markdown import Markdown, is_web_link
 from backscroll.ui.transcript.plan import Block
 from backscroll.ui.transcript.selection import Selection
 from backscroll.ui.transcript.sheet import Intent, Part
 from backscroll.ui.transcript.view import TranscriptView
 from backscroll.ui.transcript.wording import plain_text
+from backscroll.ui.widgets import controls
+from backscroll.ui.widgets.excerpt import fits
 from backscroll_scanner.model import Event, Image, Thread
 
 if TYPE_CHECKING:
-    from backscroll.library import Library
+    from backscroll.library.library import Library
 
 _BLOCKS_COPIED_AS_SHOWN = 150
 _COPIED_CHARACTERS = 50_000_000
@@ -50,7 +51,7 @@ class Commands(QObject):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
 
         def offer(text: str, slot: Callable[[], object]) -> None:
-            menu.addAction(widgets.action(menu, text, slot))
+            menu.addAction(controls.action(menu, text, slot))
 
         if self._view.selection:
             offer("Copy selection", self.copy)

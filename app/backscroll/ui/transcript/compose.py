@@ -6,13 +6,13 @@ from typing import NamedTuple
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QImage
 
-from backscroll import report
+from backscroll.sharing import report
 from backscroll.ui.transcript import wording
 from backscroll.ui.transcript.documents import Document
-from backscroll.ui.transcript.excerpt import Budget, Gap, excerpt, one_line, printable
 from backscroll.ui.transcript.look import Look
 from backscroll.ui.transcript.markdown import Markdown
 from backscroll.ui.transcript.sheet import ICON_ROOM, Intent, Part, Sheet
+from backscroll.ui.widgets.excerpt import Budget, Gap, excerpt, one_line, printable
 from backscroll_scanner.index.search import spans
 from backscroll_scanner.index.text import texts_of
 from backscroll_scanner.model import Action, Divider, Event, Kind, State, Status

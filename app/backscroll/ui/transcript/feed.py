@@ -12,7 +12,7 @@ from backscroll_scanner.model import Event, Kind, Thread
 from backscroll_scanner.outline import Outline
 
 if TYPE_CHECKING:
-    from backscroll.library import Library
+    from backscroll.library.library import Library
 
 PAGE = 32
 

@@ -11,7 +11,7 @@ from backscroll.ui import background
 from backscroll_scanner.model import Image, Thread
 
 if TYPE_CHECKING:
-    from backscroll.library import Library
+    from backscroll.library.library import Library
 
 # Not SVG, which can name other files.
 _FORMATS = (b"png", b"jpeg", b"gif", b"webp", b"bmp")

@@ -4,12 +4,12 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer
 from PySide6.QtGui import QContextMenuEvent, QHelpEvent, QMouseEvent, QTextCursor
 from PySide6.QtWidgets import QApplication, QToolTip
 
-from backscroll.ui import widgets
 from backscroll.ui.transcript.commands import Commands
 from backscroll.ui.transcript.markdown import is_web_link
 from backscroll.ui.transcript.selection import Point, Selection
 from backscroll.ui.transcript.sheet import Spot
 from backscroll.ui.transcript.view import TranscriptView
+from backscroll.ui.widgets import controls
 
 _LEFT = Qt.MouseButton.LeftButton
 
@@ -34,7 +34,7 @@ class Pointer(QObject):
             self._show_menu(event.pos())
         elif isinstance(event, QHelpEvent):
             link = self._link_at(event.pos())[:500]
-            QToolTip.showText(event.globalPos(), widgets.tooltip(link), self._view)
+            QToolTip.showText(event.globalPos(), controls.tooltip(link), self._view)
         else:
             if event.type() is QEvent.Type.Leave:
                 self._view.hovered = None

@@ -17,8 +17,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from backscroll.ui import background, theme, widgets
-from backscroll.ui.transcript.excerpt import printable
+from backscroll.ui import background, theme
+from backscroll.ui.widgets import controls
+from backscroll.ui.widgets.excerpt import printable
 
 _PAGE_CHARACTERS = 200_000
 
@@ -52,7 +53,7 @@ class TextViewer(_Viewer):
         editor.setTextInteractionFlags(
             editor.textInteractionFlags() | Qt.TextInteractionFlag.TextSelectableByKeyboard
         )
-        self._size = widgets.label(role="muted")
+        self._size = controls.label(role="muted")
         self._page = QSpinBox(prefix="Page ", minimum=1)
         self._page.setAccessibleName("Page")
         self._page.hide()

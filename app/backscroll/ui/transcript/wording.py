@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from datetime import date
 from typing import NamedTuple
 
-from backscroll import report
+from backscroll.sharing import report
 from backscroll.ui.transcript.diff import count_lines
-from backscroll.ui.transcript.excerpt import one_line
+from backscroll.ui.widgets.excerpt import one_line
 from backscroll_scanner.model import Action, Divider, Event, FileChange, Kind, Status
 
 _VERBS = {

@@ -8,9 +8,9 @@ from PySide6.QtCore import QEvent, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from backscroll.report import counted
+from backscroll.library.usage import Tally, abbreviated
+from backscroll.sharing.report import counted
 from backscroll.ui import theme
-from backscroll.usage import Tally, abbreviated
 
 _LEFT, _TOP, _BOTTOM = 48, 28, 24
 _LABEL_WIDTH = 72

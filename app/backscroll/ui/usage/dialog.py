@@ -9,11 +9,12 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QDialog, QHBoxLayout, QVBoxLayout, QWidget
 
-from backscroll.ui import background, widgets
+from backscroll.library.usage import Facet, Summary, summarise
+from backscroll.ui import background
 from backscroll.ui.session import Session
 from backscroll.ui.usage.chart import Chart, amounts
 from backscroll.ui.usage.table import TallyTable
-from backscroll.usage import Facet, Summary, summarise
+from backscroll.ui.widgets import controls
 
 _PERIODS = {"Last 7 days": 7, "Last 30 days": 30, "Last 90 days": 90, "All time": None}
 _FACETS = (Facet.PROJECT, Facet.BRANCH, Facet.MODEL, Facet.AGENT, Facet.DAY)
@@ -33,7 +34,7 @@ class UsageDialog(QDialog):
         self._summing = background.Latest(self)
         self._summary: Summary | None = None
 
-        self.total = widgets.label(role="title")
+        self.total = controls.label(role="title")
         self.measure = _choice("Measure", ["Tokens", "Threads"])
         self.period = _choice("Period", _PERIODS)
         self.period.setCurrentText("All time")
@@ -99,7 +100,7 @@ class UsageDialog(QDialog):
         layout.addLayout(top)
         layout.addWidget(self.chart, 2)
         layout.addWidget(self.table, 3)
-        layout.addWidget(widgets.label(_NOTE, "muted", wrap=True))
+        layout.addWidget(controls.label(_NOTE, "muted", wrap=True))
 
 
 def _choice(name: str, options: Iterable[str]) -> QComboBox:

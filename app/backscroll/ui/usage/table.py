@@ -12,9 +12,9 @@ from PySide6.QtWidgets import (
     QTreeWidgetItem,
 )
 
+from backscroll.library.usage import Tally
 from backscroll.ui import theme
-from backscroll.ui.transcript.excerpt import one_line
-from backscroll.usage import Tally
+from backscroll.ui.widgets.excerpt import one_line
 
 _Index = QModelIndex | QPersistentModelIndex
 _NAME, _SHARE, _TOKENS, _THREADS = range(4)

@@ -9,13 +9,13 @@ import platformdirs
 from msgspec import Struct, field
 
 from backscroll_scanner.model import Command, Divider, Event, Failure, Kind, Thread
+from backscroll_scanner.reader_kit import tail
+from backscroll_scanner.reader_kit.errors import Unreadable
+from backscroll_scanner.reader_kit.reader import CannotResume, Entry, Home, Reader
+from backscroll_scanner.reader_kit.recorder import Recorder
+from backscroll_scanner.reader_kit.root import Root
+from backscroll_scanner.reader_kit.values import Json, as_int, as_time
 from backscroll_scanner.readers.backscroll import gate, records
-from backscroll_scanner.reading import tail
-from backscroll_scanner.reading.errors import Unreadable
-from backscroll_scanner.reading.reader import CannotResume, Entry, Home, Reader
-from backscroll_scanner.reading.recorder import Recorder
-from backscroll_scanner.reading.root import Root
-from backscroll_scanner.reading.values import Json, as_int, as_time
 from backscroll_scanner.sources.files import FileInfo, slashed
 
 _DATA_FOLDERS = (".local/share", "Library/Application Support", "AppData/Local")

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct, field
 
 from backscroll_scanner.model import Action, Cause, FileChange, Origin, Status
-from backscroll_scanner.reading.values import Json, WrongType
+from backscroll_scanner.reader_kit.values import Json, WrongType
 
 FORMAT = 1
 FOLDER = "threads"

@@ -7,6 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from backscroll_scanner.model import Command, Origin, Thread
+from backscroll_scanner.reader_kit.errors import Rewritten, Unreadable
+from backscroll_scanner.reader_kit.lineage import FarParent, Lineage
+from backscroll_scanner.reader_kit.reader import Entry, Home, Reader
+from backscroll_scanner.reader_kit.recorder import Recorder
+from backscroll_scanner.reader_kit.root import Root
+from backscroll_scanner.reader_kit.tail import follow, records
+from backscroll_scanner.reader_kit.values import as_dict, as_text, embedded
+from backscroll_scanner.reader_kit.writers import is_writer_alive, resumable_id
 from backscroll_scanner.readers.claude.survey import SUBAGENT_PREFIX, Side, entries
 from backscroll_scanner.readers.claude.transcript import (
     State,
@@ -14,14 +22,6 @@ from backscroll_scanner.readers.claude.transcript import (
     UnmarkedCopy,
     is_unmarked_copy,
 )
-from backscroll_scanner.reading.errors import Rewritten, Unreadable
-from backscroll_scanner.reading.lineage import FarParent, Lineage
-from backscroll_scanner.reading.reader import Entry, Home, Reader
-from backscroll_scanner.reading.recorder import Recorder
-from backscroll_scanner.reading.root import Root
-from backscroll_scanner.reading.tail import follow, records
-from backscroll_scanner.reading.values import as_dict, as_text, embedded
-from backscroll_scanner.reading.writers import is_writer_alive, resumable_id
 from backscroll_scanner.sources.files import slashed
 
 _VARIABLE = "CLAUDE_CONFIG_DIR"

@@ -4,8 +4,8 @@ import re
 from datetime import datetime, timedelta
 
 from backscroll_scanner.model import Cause, Failure
-from backscroll_scanner.reading.causes import cause_of_error
-from backscroll_scanner.reading.values import Json, as_int, as_text, as_time
+from backscroll_scanner.reader_kit.causes import cause_of_error
+from backscroll_scanner.reader_kit.values import Json, as_int, as_text, as_time
 
 _PLAN_LIMIT = re.compile(r"(hour|weekly|session|opus|sonnet) limit reached", re.IGNORECASE)
 _RESET_SECONDS = re.compile(r"limit reached\|(\d{10})\b")

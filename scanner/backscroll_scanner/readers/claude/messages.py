@@ -2,7 +2,7 @@
 
 import re
 
-from backscroll_scanner.reading.values import (
+from backscroll_scanner.reader_kit.values import (
     Json,
     WrongType,
     as_dict,

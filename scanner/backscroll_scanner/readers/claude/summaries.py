@@ -11,9 +11,9 @@ from hashlib import blake2b
 from msgspec import Struct
 
 from backscroll_scanner import limits
-from backscroll_scanner.reading.recorder import title_from
-from backscroll_scanner.reading.root import Root
-from backscroll_scanner.reading.values import as_text, embedded
+from backscroll_scanner.reader_kit.recorder import title_from
+from backscroll_scanner.reader_kit.root import Root
+from backscroll_scanner.reader_kit.values import as_text, embedded
 from backscroll_scanner.sources.files import FileInfo
 
 _END_BYTES = 16 << 10

@@ -6,11 +6,11 @@ from functools import partial
 
 from msgspec import Struct
 
+from backscroll_scanner.reader_kit.configured import setting
+from backscroll_scanner.reader_kit.reader import Entry
+from backscroll_scanner.reader_kit.root import Root
+from backscroll_scanner.reader_kit.values import as_int
 from backscroll_scanner.readers.claude.summaries import Clues, clues_in, summary_of
-from backscroll_scanner.reading.configured import setting
-from backscroll_scanner.reading.reader import Entry
-from backscroll_scanner.reading.root import Root
-from backscroll_scanner.reading.values import as_int
 from backscroll_scanner.sources.files import FileInfo
 
 SUBAGENT_PREFIX = "agent-"

@@ -4,9 +4,9 @@ import re
 from typing import Any
 
 from backscroll_scanner.model import Action, FileChange, Status
-from backscroll_scanner.reading.diffs import structured_hunks
-from backscroll_scanner.reading.toolbox import Toolbox
-from backscroll_scanner.reading.values import Json, as_text
+from backscroll_scanner.reader_kit.diffs import structured_hunks
+from backscroll_scanner.reader_kit.toolbox import Toolbox
+from backscroll_scanner.reader_kit.values import Json, as_text
 
 TOOLBOX: Toolbox = {
     "Bash": (Action.RUN, "command"),

@@ -3,16 +3,14 @@
 from msgspec import Struct, field
 
 from backscroll_scanner.model import Cause, Divider, Failure, Image, Status
-from backscroll_scanner.readers.claude import messages, tools
-from backscroll_scanner.readers.claude.failures import api_failure
-from backscroll_scanner.reading.errors import Unreadable
-from backscroll_scanner.reading.images import images_in
-from backscroll_scanner.reading.lineage import Lineage
-from backscroll_scanner.reading.recorder import Recorder, title_from
-from backscroll_scanner.reading.root import Root
-from backscroll_scanner.reading.tail import Tail
-from backscroll_scanner.reading.toolbox import add_call
-from backscroll_scanner.reading.values import (
+from backscroll_scanner.reader_kit.errors import Unreadable
+from backscroll_scanner.reader_kit.images import images_in
+from backscroll_scanner.reader_kit.lineage import Lineage
+from backscroll_scanner.reader_kit.recorder import Recorder, title_from
+from backscroll_scanner.reader_kit.root import Root
+from backscroll_scanner.reader_kit.tail import Tail
+from backscroll_scanner.reader_kit.toolbox import add_call
+from backscroll_scanner.reader_kit.values import (
     Json,
     as_dict,
     as_dicts,
@@ -23,6 +21,8 @@ from backscroll_scanner.reading.values import (
     required,
     texts_of,
 )
+from backscroll_scanner.readers.claude import messages, tools
+from backscroll_scanner.readers.claude.failures import api_failure
 from backscroll_scanner.sources.tree import cause_of
 
 _CONVERSATION = ("user", "assistant", "system", "attachment")

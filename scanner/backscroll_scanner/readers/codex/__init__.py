@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 
 from backscroll_scanner.model import Command, Thread
+from backscroll_scanner.reader_kit.reader import CannotResume, Entry, Home, Reader
+from backscroll_scanner.reader_kit.recorder import Recorder
+from backscroll_scanner.reader_kit.root import Root
 from backscroll_scanner.readers.codex import locks
 from backscroll_scanner.readers.codex.rollouts import read_thread
 from backscroll_scanner.readers.codex.survey import entries_in, rollouts_in
-from backscroll_scanner.reading.reader import CannotResume, Entry, Home, Reader
-from backscroll_scanner.reading.recorder import Recorder
-from backscroll_scanner.reading.root import Root
 
 
 class CodexReader(Reader):

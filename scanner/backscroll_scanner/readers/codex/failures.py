@@ -1,8 +1,8 @@
 """Turns Codex's errors into failures."""
 
 from backscroll_scanner.model import Cause, Failure
-from backscroll_scanner.reading.causes import cause_of_error
-from backscroll_scanner.reading.values import Json, as_dict, as_int, as_text
+from backscroll_scanner.reader_kit.causes import cause_of_error
+from backscroll_scanner.reader_kit.values import Json, as_dict, as_int, as_text
 
 _CAUSES = {
     "context_window_exceeded": Cause.CONTEXT_OVERFLOW,

@@ -4,8 +4,8 @@ import re
 
 from msgspec import Struct
 
-from backscroll_scanner.reading.recorder import Recorder
-from backscroll_scanner.reading.values import Json, as_dict, as_int, as_text, as_time
+from backscroll_scanner.reader_kit.recorder import Recorder
+from backscroll_scanner.reader_kit.values import Json, as_dict, as_int, as_text, as_time
 
 _TIME_ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
 _COPY_PAUSE_SECONDS = 0.5

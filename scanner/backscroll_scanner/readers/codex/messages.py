@@ -6,7 +6,7 @@ import zlib
 from msgspec import Struct
 
 from backscroll_scanner.model import Image
-from backscroll_scanner.reading.values import as_dicts, as_text
+from backscroll_scanner.reader_kit.values import as_dicts, as_text
 
 _INJECTED = re.compile(
     r"\s*(?:# AGENTS\.md instructions|<(?:[a-z]+(?:[_ ][a-z]+)+|skill|INSTRUCTIONS)>)"

@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 
 from backscroll_scanner.model import Status
-from backscroll_scanner.reading.values import (
+from backscroll_scanner.reader_kit.values import (
     BadJson,
     as_dict,
     as_dicts,

@@ -4,7 +4,7 @@ import posixpath
 import re
 
 from backscroll_scanner.model import FileChange
-from backscroll_scanner.reading.values import as_dict, as_text
+from backscroll_scanner.reader_kit.values import as_dict, as_text
 
 BEGINNING = "*** Begin Patch"
 

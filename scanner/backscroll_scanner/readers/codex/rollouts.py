@@ -3,14 +3,14 @@
 from msgspec import Struct, field
 
 from backscroll_scanner.model import Divider
+from backscroll_scanner.reader_kit.errors import Rewritten, Unreadable
+from backscroll_scanner.reader_kit.reader import Entry
+from backscroll_scanner.reader_kit.recorder import Recorder
+from backscroll_scanner.reader_kit.root import Root, file_tag
+from backscroll_scanner.reader_kit.tail import Tail, follow
+from backscroll_scanner.reader_kit.values import WrongType, as_dict
 from backscroll_scanner.readers.codex.survey import ARCHIVE, Base, Side, first_record
 from backscroll_scanner.readers.codex.transcript import Progress, Transcript
-from backscroll_scanner.reading.errors import Rewritten, Unreadable
-from backscroll_scanner.reading.reader import Entry
-from backscroll_scanner.reading.recorder import Recorder
-from backscroll_scanner.reading.root import Root, file_tag
-from backscroll_scanner.reading.tail import Tail, follow
-from backscroll_scanner.reading.values import WrongType, as_dict
 from backscroll_scanner.sources.files import FileInfo
 from backscroll_scanner.sources.tree import cause_of
 

@@ -7,11 +7,11 @@ import tomllib
 
 from msgspec import Struct
 
-from backscroll_scanner.reading.database import columns_of
-from backscroll_scanner.reading.errors import Unreadable
-from backscroll_scanner.reading.root import Root
-from backscroll_scanner.reading.tail import records
-from backscroll_scanner.reading.values import as_text
+from backscroll_scanner.reader_kit.database import columns_of
+from backscroll_scanner.reader_kit.errors import Unreadable
+from backscroll_scanner.reader_kit.root import Root
+from backscroll_scanner.reader_kit.tail import records
+from backscroll_scanner.reader_kit.values import as_text
 from backscroll_scanner.sources.files import slashed
 
 NAMES = "session_index.jsonl"

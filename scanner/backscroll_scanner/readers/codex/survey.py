@@ -11,12 +11,12 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 
+from backscroll_scanner.reader_kit.errors import Unreadable
+from backscroll_scanner.reader_kit.reader import Entry
+from backscroll_scanner.reader_kit.root import Root
+from backscroll_scanner.reader_kit.tail import records
+from backscroll_scanner.reader_kit.values import Json, as_dict, as_int, as_text
 from backscroll_scanner.readers.codex.stores import Row, thread_names, thread_rows
-from backscroll_scanner.reading.errors import Unreadable
-from backscroll_scanner.reading.reader import Entry
-from backscroll_scanner.reading.root import Root
-from backscroll_scanner.reading.tail import records
-from backscroll_scanner.reading.values import Json, as_dict, as_int, as_text
 from backscroll_scanner.sources.files import FileInfo
 
 T = TypeVar("T")

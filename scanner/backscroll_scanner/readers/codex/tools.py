@@ -8,11 +8,9 @@ from urllib.parse import unquote
 from msgspec import Struct
 
 from backscroll_scanner.model import Action, FileChange, Status
-from backscroll_scanner.readers.codex import patches
-from backscroll_scanner.readers.codex.outputs import outcome_of
-from backscroll_scanner.reading.images import images_in
-from backscroll_scanner.reading.recorder import Recorder
-from backscroll_scanner.reading.values import (
+from backscroll_scanner.reader_kit.images import images_in
+from backscroll_scanner.reader_kit.recorder import Recorder
+from backscroll_scanner.reader_kit.values import (
     Json,
     as_dict,
     as_dicts,
@@ -23,6 +21,8 @@ from backscroll_scanner.reading.values import (
     readable,
     required,
 )
+from backscroll_scanner.readers.codex import patches
+from backscroll_scanner.readers.codex.outputs import outcome_of
 
 _SHELL_TOOLS = {"shell", "shell_command", "exec_command", "local_shell", "container.exec"}
 _SCRIPT_TOOLS = {"exec", "wait"}

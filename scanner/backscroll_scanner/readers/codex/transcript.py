@@ -6,15 +6,9 @@ from datetime import datetime
 from msgspec import Struct, field
 
 from backscroll_scanner.model import Divider, Failure, Image, Kind
-from backscroll_scanner.readers.codex import messages
-from backscroll_scanner.readers.codex.failures import abort_of, ends_turn, failure_of
-from backscroll_scanner.readers.codex.identity import Identity, is_parents_context, take_meta
-from backscroll_scanner.readers.codex.messages import Twin
-from backscroll_scanner.readers.codex.tools import Calls
-from backscroll_scanner.readers.codex.usage import Meter
-from backscroll_scanner.reading.images import images_in
-from backscroll_scanner.reading.recorder import Recorder, title_from
-from backscroll_scanner.reading.values import (
+from backscroll_scanner.reader_kit.images import images_in
+from backscroll_scanner.reader_kit.recorder import Recorder, title_from
+from backscroll_scanner.reader_kit.values import (
     Json,
     WrongType,
     as_dict,
@@ -24,6 +18,12 @@ from backscroll_scanner.reading.values import (
     required,
     texts_of,
 )
+from backscroll_scanner.readers.codex import messages
+from backscroll_scanner.readers.codex.failures import abort_of, ends_turn, failure_of
+from backscroll_scanner.readers.codex.identity import Identity, is_parents_context, take_meta
+from backscroll_scanner.readers.codex.messages import Twin
+from backscroll_scanner.readers.codex.tools import Calls
+from backscroll_scanner.readers.codex.usage import Meter
 
 _REMEMBERED_PROMPTS = 1000
 _REMEMBERED_THOUGHTS = 64

@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
-from backscroll_scanner.reading.recorder import Recorder
-from backscroll_scanner.reading.values import Json, as_dict, as_int, as_number, as_text, as_time
+from backscroll_scanner.reader_kit.recorder import Recorder
+from backscroll_scanner.reader_kit.values import Json, as_dict, as_int, as_number, as_text, as_time
 
 _REMEMBERED_RESPONSES = 8
 

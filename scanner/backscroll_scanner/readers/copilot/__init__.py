@@ -6,15 +6,15 @@ from functools import partial
 from pathlib import Path
 
 from backscroll_scanner.model import Command, Thread
+from backscroll_scanner.reader_kit.errors import Unreadable
+from backscroll_scanner.reader_kit.reader import CannotResume, Entry, Home, Reader
+from backscroll_scanner.reader_kit.recorder import Recorder
+from backscroll_scanner.reader_kit.root import Root
+from backscroll_scanner.reader_kit.tail import follow
+from backscroll_scanner.reader_kit.writers import is_writer_alive
 from backscroll_scanner.readers.copilot.events import ForkFound, State, take
 from backscroll_scanner.readers.copilot.whole import read_whole
 from backscroll_scanner.readers.copilot.workspace import workspace_keys
-from backscroll_scanner.reading.errors import Unreadable
-from backscroll_scanner.reading.reader import CannotResume, Entry, Home, Reader
-from backscroll_scanner.reading.recorder import Recorder
-from backscroll_scanner.reading.root import Root
-from backscroll_scanner.reading.tail import follow
-from backscroll_scanner.reading.writers import is_writer_alive
 
 _VARIABLE = "COPILOT_HOME"
 _THREADS = "session-state"

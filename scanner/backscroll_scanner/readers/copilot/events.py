@@ -6,13 +6,12 @@ from collections.abc import Callable
 from msgspec import Struct, field
 
 from backscroll_scanner.model import Cause, Divider, Failure, Image, Place
-from backscroll_scanner.readers.copilot.tools import add_request, add_result
-from backscroll_scanner.reading.causes import cause_of_error
-from backscroll_scanner.reading.images import images_in
-from backscroll_scanner.reading.recorder import Recorder
-from backscroll_scanner.reading.retries import Retries
-from backscroll_scanner.reading.tail import Tail
-from backscroll_scanner.reading.values import (
+from backscroll_scanner.reader_kit.causes import cause_of_error
+from backscroll_scanner.reader_kit.images import images_in
+from backscroll_scanner.reader_kit.recorder import Recorder
+from backscroll_scanner.reader_kit.retries import Retries
+from backscroll_scanner.reader_kit.tail import Tail
+from backscroll_scanner.reader_kit.values import (
     Json,
     as_dict,
     as_dicts,
@@ -22,6 +21,7 @@ from backscroll_scanner.reading.values import (
     readable,
     required,
 )
+from backscroll_scanner.readers.copilot.tools import add_request, add_result
 
 _REMEMBERED_ASSETS = 32
 # A name may hold anything, so the id is known by the words around it.

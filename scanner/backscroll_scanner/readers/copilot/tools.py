@@ -4,9 +4,9 @@ import re
 from typing import Any
 
 from backscroll_scanner.model import Action, FileChange, Status
-from backscroll_scanner.reading.recorder import Recorder
-from backscroll_scanner.reading.toolbox import Toolbox, add_call
-from backscroll_scanner.reading.values import as_dict, as_text, embedded
+from backscroll_scanner.reader_kit.recorder import Recorder
+from backscroll_scanner.reader_kit.toolbox import Toolbox, add_call
+from backscroll_scanner.reader_kit.values import as_dict, as_text, embedded
 
 _TOOLBOX: Toolbox = {
     "bash": (Action.RUN, "command"),

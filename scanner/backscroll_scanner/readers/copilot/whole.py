@@ -2,10 +2,10 @@
 
 import re
 
+from backscroll_scanner.reader_kit.errors import Unreadable
+from backscroll_scanner.reader_kit.recorder import Recorder
+from backscroll_scanner.reader_kit.values import Json, as_dict, as_dicts, as_text, as_time, texts_of
 from backscroll_scanner.readers.copilot.tools import add_request, add_result
-from backscroll_scanner.reading.errors import Unreadable
-from backscroll_scanner.reading.recorder import Recorder
-from backscroll_scanner.reading.values import Json, as_dict, as_dicts, as_text, as_time, texts_of
 
 _CLOCK = re.compile(r"\A<current_datetime>[^<]*</current_datetime>\s*")
 

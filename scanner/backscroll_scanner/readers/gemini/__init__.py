@@ -4,14 +4,14 @@ import posixpath
 from collections.abc import Iterable
 
 from backscroll_scanner.model import Command, Place, Thread
+from backscroll_scanner.reader_kit.errors import Rewritten, Unreadable
+from backscroll_scanner.reader_kit.reader import CannotResume, Entry, Home, Reader
+from backscroll_scanner.reader_kit.recorder import Recorder
+from backscroll_scanner.reader_kit.root import Root, file_tag
+from backscroll_scanner.reader_kit.tail import follow
+from backscroll_scanner.reader_kit.values import Json, as_dict
 from backscroll_scanner.readers.gemini.survey import Side, entries, is_rollout
 from backscroll_scanner.readers.gemini.transcript import State, Transcript
-from backscroll_scanner.reading.errors import Rewritten, Unreadable
-from backscroll_scanner.reading.reader import CannotResume, Entry, Home, Reader
-from backscroll_scanner.reading.recorder import Recorder
-from backscroll_scanner.reading.root import Root, file_tag
-from backscroll_scanner.reading.tail import follow
-from backscroll_scanner.reading.values import Json, as_dict
 
 
 class GeminiReader(Reader):

@@ -7,11 +7,11 @@ from hashlib import sha256
 
 from msgspec import Struct
 
-from backscroll_scanner.reading.configured import setting
-from backscroll_scanner.reading.reader import Entry
-from backscroll_scanner.reading.root import Root
-from backscroll_scanner.reading.tail import records
-from backscroll_scanner.reading.values import as_dict, as_text
+from backscroll_scanner.reader_kit.configured import setting
+from backscroll_scanner.reader_kit.reader import Entry
+from backscroll_scanner.reader_kit.root import Root
+from backscroll_scanner.reader_kit.tail import records
+from backscroll_scanner.reader_kit.values import as_dict, as_text
 from backscroll_scanner.sources.files import FileInfo
 
 _PROJECTS = "projects.json"

@@ -3,10 +3,10 @@
 import re
 
 from backscroll_scanner.model import Action, FileChange, Image, Status
-from backscroll_scanner.reading.diffs import hunks_in
-from backscroll_scanner.reading.recorder import Recorder
-from backscroll_scanner.reading.toolbox import Toolbox
-from backscroll_scanner.reading.values import Json, as_dict, as_dicts, as_text, readable
+from backscroll_scanner.reader_kit.diffs import hunks_in
+from backscroll_scanner.reader_kit.recorder import Recorder
+from backscroll_scanner.reader_kit.toolbox import Toolbox
+from backscroll_scanner.reader_kit.values import Json, as_dict, as_dicts, as_text, readable
 
 _SHELL = "run_shell_command"
 

@@ -6,15 +6,14 @@ from functools import cached_property
 from msgspec import Struct, field
 
 from backscroll_scanner.model import Cause, Divider, Failure, Image
-from backscroll_scanner.readers.gemini.tools import ENDINGS, TOOLBOX, add_result
-from backscroll_scanner.reading.arguments import arguments_of
-from backscroll_scanner.reading.causes import cause_of_error
-from backscroll_scanner.reading.images import encoded_images
-from backscroll_scanner.reading.recorder import Recorder
-from backscroll_scanner.reading.rows import skipping
-from backscroll_scanner.reading.tail import Tail
-from backscroll_scanner.reading.toolbox import add_call
-from backscroll_scanner.reading.values import (
+from backscroll_scanner.reader_kit.arguments import arguments_of
+from backscroll_scanner.reader_kit.causes import cause_of_error
+from backscroll_scanner.reader_kit.images import encoded_images
+from backscroll_scanner.reader_kit.recorder import Recorder
+from backscroll_scanner.reader_kit.rows import skipping
+from backscroll_scanner.reader_kit.tail import Tail
+from backscroll_scanner.reader_kit.toolbox import add_call
+from backscroll_scanner.reader_kit.values import (
     Json,
     as_dict,
     as_dicts,
@@ -25,6 +24,7 @@ from backscroll_scanner.reading.values import (
     required,
     texts_of,
 )
+from backscroll_scanner.readers.gemini.tools import ENDINGS, TOOLBOX, add_result
 
 _KINDS = ("user", "gemini", "info", "error", "warning")
 _SNAPSHOT = "<state_snapshot>"

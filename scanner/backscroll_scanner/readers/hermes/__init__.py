@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from backscroll_scanner.model import Command, Place, Thread
+from backscroll_scanner.reader_kit.reader import CannotResume, Entry, Home, Reader
+from backscroll_scanner.reader_kit.recorder import Recorder
+from backscroll_scanner.reader_kit.root import Root
+from backscroll_scanner.reader_kit.writers import resumable_id
 from backscroll_scanner.readers.hermes import store
 from backscroll_scanner.readers.hermes.dumps import Dumps, dumps_by_session
 from backscroll_scanner.readers.hermes.transcript import Transcript
-from backscroll_scanner.reading.reader import CannotResume, Entry, Home, Reader
-from backscroll_scanner.reading.recorder import Recorder
-from backscroll_scanner.reading.root import Root
-from backscroll_scanner.reading.writers import resumable_id
 from backscroll_scanner.sources.files import FileInfo
 
 _DATABASE = "state.db"

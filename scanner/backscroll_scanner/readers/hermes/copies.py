@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from backscroll_scanner.reading.values import Json, as_number, as_text
+from backscroll_scanner.reader_kit.values import Json, as_number, as_text
 
 _SUMMARY_MARKS = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]:")
 _MERGED_MARK = "[PRIOR CONTEXT"

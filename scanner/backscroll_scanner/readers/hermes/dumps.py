@@ -6,12 +6,12 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from backscroll_scanner.model import Failure
+from backscroll_scanner.reader_kit.causes import cause_of_error
+from backscroll_scanner.reader_kit.errors import Unreadable
+from backscroll_scanner.reader_kit.recorder import Recorder
+from backscroll_scanner.reader_kit.root import Root
+from backscroll_scanner.reader_kit.values import Json, as_dict, as_dicts, as_int, as_text, as_time
 from backscroll_scanner.readers.hermes.store import Session
-from backscroll_scanner.reading.causes import cause_of_error
-from backscroll_scanner.reading.errors import Unreadable
-from backscroll_scanner.reading.recorder import Recorder
-from backscroll_scanner.reading.root import Root
-from backscroll_scanner.reading.values import Json, as_dict, as_dicts, as_int, as_text, as_time
 from backscroll_scanner.sources.files import FileInfo
 
 _NAME = re.compile(r"request_dump_(.+)_(\d{8}_\d{6})_(\d{6})\.json")

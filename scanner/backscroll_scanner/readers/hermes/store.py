@@ -6,9 +6,9 @@ from enum import StrEnum
 import msgspec
 from msgspec import Struct
 
-from backscroll_scanner.reading.errors import Unreadable
-from backscroll_scanner.reading.rows import selection
-from backscroll_scanner.reading.values import Json, as_int, as_text, as_time, embedded, parse
+from backscroll_scanner.reader_kit.errors import Unreadable
+from backscroll_scanner.reader_kit.rows import selection
+from backscroll_scanner.reader_kit.values import Json, as_int, as_text, as_time, embedded, parse
 
 _TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 _SESSION = ("parent_session_id", "ended_at", "end_reason", "title", "archived", "model")

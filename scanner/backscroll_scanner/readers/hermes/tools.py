@@ -7,8 +7,8 @@ from contextlib import suppress
 from msgspec import Struct
 
 from backscroll_scanner.model import Action, FileChange, Status
-from backscroll_scanner.reading.toolbox import Toolbox
-from backscroll_scanner.reading.values import Json, as_int, as_list, as_text, embedded, readable
+from backscroll_scanner.reader_kit.toolbox import Toolbox
+from backscroll_scanner.reader_kit.values import Json, as_int, as_list, as_text, embedded, readable
 
 TOOLBOX: Toolbox = {
     "terminal": (Action.RUN, "command"),

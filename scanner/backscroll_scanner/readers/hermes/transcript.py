@@ -5,16 +5,12 @@ import re
 from itertools import groupby
 
 from backscroll_scanner.model import Cause, Divider, Failure, Image, Place, Status
-from backscroll_scanner.readers.hermes.copies import inherited_count, summary_in, without_copies
-from backscroll_scanner.readers.hermes.dumps import Dumps
-from backscroll_scanner.readers.hermes.store import Lineage, Session, content_of
-from backscroll_scanner.readers.hermes.tools import TOOLBOX, outcome_of
-from backscroll_scanner.reading.arguments import arguments_of
-from backscroll_scanner.reading.images import images_in
-from backscroll_scanner.reading.recorder import Recorder
-from backscroll_scanner.reading.rows import skipping
-from backscroll_scanner.reading.toolbox import add_call
-from backscroll_scanner.reading.values import (
+from backscroll_scanner.reader_kit.arguments import arguments_of
+from backscroll_scanner.reader_kit.images import images_in
+from backscroll_scanner.reader_kit.recorder import Recorder
+from backscroll_scanner.reader_kit.rows import skipping
+from backscroll_scanner.reader_kit.toolbox import add_call
+from backscroll_scanner.reader_kit.values import (
     Json,
     as_dict,
     as_dicts,
@@ -23,6 +19,10 @@ from backscroll_scanner.reading.values import (
     parse,
     texts_of,
 )
+from backscroll_scanner.readers.hermes.copies import inherited_count, summary_in, without_copies
+from backscroll_scanner.readers.hermes.dumps import Dumps
+from backscroll_scanner.readers.hermes.store import Lineage, Session, content_of
+from backscroll_scanner.readers.hermes.tools import TOOLBOX, outcome_of
 
 _INJECTED = (
     "[ASYNC DELEGATION",

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterable, Iterator
 
 from backscroll_scanner.model import Command, Place, Thread
+from backscroll_scanner.reader_kit.reader import Entry, Home, Reader
+from backscroll_scanner.reader_kit.recorder import Recorder
+from backscroll_scanner.reader_kit.root import Root
 from backscroll_scanner.readers.opencode import database, storage
 from backscroll_scanner.readers.opencode.records import Session
 from backscroll_scanner.readers.opencode.transcript import Transcript
-from backscroll_scanner.reading.reader import Entry, Home, Reader
-from backscroll_scanner.reading.recorder import Recorder
-from backscroll_scanner.reading.root import Root
 
 _DATABASE = "opencode.db"
 _DATABASE_NAME = re.compile(r"opencode(-.+)?\.db")

@@ -8,10 +8,17 @@ from collections import defaultdict
 from contextlib import suppress
 
 from backscroll_scanner.model import Place
+from backscroll_scanner.reader_kit.errors import Unreadable
+from backscroll_scanner.reader_kit.rows import selection
+from backscroll_scanner.reader_kit.values import (
+    BadJson,
+    as_dicts,
+    as_text,
+    as_time,
+    embedded,
+    parse,
+)
 from backscroll_scanner.readers.opencode.records import Message, Record, Session
-from backscroll_scanner.reading.errors import Unreadable
-from backscroll_scanner.reading.rows import selection
-from backscroll_scanner.reading.values import BadJson, as_dicts, as_text, as_time, embedded, parse
 
 _SESSION_NEEDS = ("id", "directory", "time_created")
 _SESSION = ("parent_id", "title", "revert", "permission", "time_archived")

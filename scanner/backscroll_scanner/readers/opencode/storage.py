@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 
 from backscroll_scanner.model import Place
+from backscroll_scanner.reader_kit.errors import Busy, Unreadable
+from backscroll_scanner.reader_kit.reader import Entry
+from backscroll_scanner.reader_kit.root import Root, file_tag
+from backscroll_scanner.reader_kit.values import as_dict, as_text, as_time, embedded
 from backscroll_scanner.readers.opencode.records import Message, Record, Session
-from backscroll_scanner.reading.errors import Busy, Unreadable
-from backscroll_scanner.reading.reader import Entry
-from backscroll_scanner.reading.root import Root, file_tag
-from backscroll_scanner.reading.values import as_dict, as_text, as_time, embedded
 from backscroll_scanner.sources.files import FileInfo
 
 SESSIONS = "storage/session"

@@ -1,12 +1,12 @@
 """OpenCode's tool parts, each of which holds a call and its result."""
 
 from backscroll_scanner.model import Action, FileChange, Status
-from backscroll_scanner.reading.arguments import arguments_of
-from backscroll_scanner.reading.diffs import diff_of, hunks_in
-from backscroll_scanner.reading.images import images_in
-from backscroll_scanner.reading.recorder import Recorder
-from backscroll_scanner.reading.toolbox import Toolbox, add_call
-from backscroll_scanner.reading.values import (
+from backscroll_scanner.reader_kit.arguments import arguments_of
+from backscroll_scanner.reader_kit.diffs import diff_of, hunks_in
+from backscroll_scanner.reader_kit.images import images_in
+from backscroll_scanner.reader_kit.recorder import Recorder
+from backscroll_scanner.reader_kit.toolbox import Toolbox, add_call
+from backscroll_scanner.reader_kit.values import (
     Json,
     as_dict,
     as_dicts,

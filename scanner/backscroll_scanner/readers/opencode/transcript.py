@@ -4,13 +4,11 @@ import re
 from collections.abc import Iterator
 
 from backscroll_scanner.model import Cause, Divider, Failure, Image, Place
-from backscroll_scanner.readers.opencode.records import Message, Record, Session
-from backscroll_scanner.readers.opencode.tools import add_tool_part, shell_line
-from backscroll_scanner.reading.causes import cause_of_error
-from backscroll_scanner.reading.images import images_in
-from backscroll_scanner.reading.recorder import Recorder
-from backscroll_scanner.reading.rows import skipping
-from backscroll_scanner.reading.values import (
+from backscroll_scanner.reader_kit.causes import cause_of_error
+from backscroll_scanner.reader_kit.images import images_in
+from backscroll_scanner.reader_kit.recorder import Recorder
+from backscroll_scanner.reader_kit.rows import skipping
+from backscroll_scanner.reader_kit.values import (
     Json,
     as_dict,
     as_int,
@@ -20,6 +18,8 @@ from backscroll_scanner.reading.values import (
     parse,
     required,
 )
+from backscroll_scanner.readers.opencode.records import Message, Record, Session
+from backscroll_scanner.readers.opencode.tools import add_tool_part, shell_line
 
 _PLACEHOLDER_TITLE = re.compile(r"(New|Child) session - \d{4}-\S+")
 _SHELL_LINE = "The following tool was executed by the user"

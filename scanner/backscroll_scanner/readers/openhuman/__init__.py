@@ -5,6 +5,11 @@ from collections.abc import Iterable
 from msgspec import Struct, field
 
 from backscroll_scanner.model import Command, Thread
+from backscroll_scanner.reader_kit.errors import Rewritten, Unreadable
+from backscroll_scanner.reader_kit.reader import CannotResume, Entry, Home, Reader
+from backscroll_scanner.reader_kit.recorder import Recorder
+from backscroll_scanner.reader_kit.root import Root
+from backscroll_scanner.reader_kit.tail import Tail, follow
 from backscroll_scanner.readers.openhuman.transcript import Progress, Transcript
 from backscroll_scanner.readers.openhuman.workspaces import (
     Side,
@@ -12,11 +17,6 @@ from backscroll_scanner.readers.openhuman.workspaces import (
     threads_in,
     workspaces,
 )
-from backscroll_scanner.reading.errors import Rewritten, Unreadable
-from backscroll_scanner.reading.reader import CannotResume, Entry, Home, Reader
-from backscroll_scanner.reading.recorder import Recorder
-from backscroll_scanner.reading.root import Root
-from backscroll_scanner.reading.tail import Tail, follow
 from backscroll_scanner.sources.files import FileInfo
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
-from backscroll_scanner.reading.values import (
+from backscroll_scanner.reader_kit.values import (
     Json,
     as_dict,
     as_dicts,

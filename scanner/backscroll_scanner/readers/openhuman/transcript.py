@@ -7,16 +7,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from backscroll_scanner.model import Action, Cause, Divider, Failure, Image, Status
-from backscroll_scanner.readers.openhuman import rows
-from backscroll_scanner.readers.openhuman.rows import RESULTS_MARK, Call, Result
-from backscroll_scanner.reading.arguments import arguments_of
-from backscroll_scanner.reading.causes import cause_of_error
-from backscroll_scanner.reading.images import images_in
-from backscroll_scanner.reading.recorder import Recorder
-from backscroll_scanner.reading.root import Root
-from backscroll_scanner.reading.tail import records
-from backscroll_scanner.reading.toolbox import Toolbox, add_call
-from backscroll_scanner.reading.values import (
+from backscroll_scanner.reader_kit.arguments import arguments_of
+from backscroll_scanner.reader_kit.causes import cause_of_error
+from backscroll_scanner.reader_kit.images import images_in
+from backscroll_scanner.reader_kit.recorder import Recorder
+from backscroll_scanner.reader_kit.root import Root
+from backscroll_scanner.reader_kit.tail import records
+from backscroll_scanner.reader_kit.toolbox import Toolbox, add_call
+from backscroll_scanner.reader_kit.values import (
     Json,
     as_dict,
     as_dicts,
@@ -25,6 +23,8 @@ from backscroll_scanner.reading.values import (
     as_time,
     required,
 )
+from backscroll_scanner.readers.openhuman import rows
+from backscroll_scanner.readers.openhuman.rows import RESULTS_MARK, Call, Result
 from backscroll_scanner.sources.files import FileInfo
 
 _TOOLBOX: Toolbox = {

@@ -7,11 +7,11 @@ from functools import partial
 
 from msgspec import Struct
 
-from backscroll_scanner.reading.errors import Unreadable
-from backscroll_scanner.reading.reader import Entry
-from backscroll_scanner.reading.root import Root
-from backscroll_scanner.reading.tail import records
-from backscroll_scanner.reading.values import as_dict, as_text, as_time
+from backscroll_scanner.reader_kit.errors import Unreadable
+from backscroll_scanner.reader_kit.reader import Entry
+from backscroll_scanner.reader_kit.root import Root
+from backscroll_scanner.reader_kit.tail import records
+from backscroll_scanner.reader_kit.values import as_dict, as_text, as_time
 from backscroll_scanner.sources.files import FileInfo
 
 _ROLLOUTS = "session_raw"

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from functools import cache, partial
 
 from backscroll_scanner.model import Command, Thread
+from backscroll_scanner.reader_kit.reader import CannotResume, Entry, Home, Reader
+from backscroll_scanner.reader_kit.recorder import Recorder
+from backscroll_scanner.reader_kit.root import Root
+from backscroll_scanner.reader_kit.writers import resumable_id
 from backscroll_scanner.readers.taskflow.checkpoint import load, wants_present_memory, write
 from backscroll_scanner.readers.taskflow.memcache import Memcache, find_memcache
-from backscroll_scanner.reading.reader import CannotResume, Entry, Home, Reader
-from backscroll_scanner.reading.recorder import Recorder
-from backscroll_scanner.reading.root import Root
-from backscroll_scanner.reading.writers import resumable_id
 from backscroll_scanner.sources.files import FileInfo
 
 _FOLDER = "seclab-taskflow-agent"

@@ -6,13 +6,11 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from backscroll_scanner.model import Cause, Failure, Kind, Place, Status
-from backscroll_scanner.readers.taskflow.documents import read_document
-from backscroll_scanner.readers.taskflow.memcache import encoded
-from backscroll_scanner.reading.causes import cause_of_error
-from backscroll_scanner.reading.errors import Unreadable
-from backscroll_scanner.reading.recorder import Recorder
-from backscroll_scanner.reading.root import Root, file_tag
-from backscroll_scanner.reading.values import (
+from backscroll_scanner.reader_kit.causes import cause_of_error
+from backscroll_scanner.reader_kit.errors import Unreadable
+from backscroll_scanner.reader_kit.recorder import Recorder
+from backscroll_scanner.reader_kit.root import Root, file_tag
+from backscroll_scanner.reader_kit.values import (
     Json,
     WrongType,
     as_dict,
@@ -26,6 +24,8 @@ from backscroll_scanner.reading.values import (
     readable,
     required,
 )
+from backscroll_scanner.readers.taskflow.documents import read_document
+from backscroll_scanner.readers.taskflow.memcache import encoded
 
 _NEEDED: dict[str, type[object]] = {"session_id": str, "taskflow_path": str}
 _TYPED: dict[str, type[object]] = {

@@ -5,9 +5,9 @@ from contextlib import suppress
 from typing import Any
 
 from backscroll_scanner import limits
-from backscroll_scanner.reading.errors import Unreadable
-from backscroll_scanner.reading.root import Root
-from backscroll_scanner.reading.values import BadJson, parse
+from backscroll_scanner.reader_kit.errors import Unreadable
+from backscroll_scanner.reader_kit.root import Root
+from backscroll_scanner.reader_kit.values import BadJson, parse
 
 _TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|([\[{])|([\]}])', re.DOTALL)
 _LEFT_OUT = b'"[nested deeper than the limit of %d levels]"' % limits.NESTING

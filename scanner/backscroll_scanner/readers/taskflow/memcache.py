@@ -8,11 +8,11 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from backscroll_scanner.reader_kit.errors import Busy, Unreadable
+from backscroll_scanner.reader_kit.root import Root
+from backscroll_scanner.reader_kit.rows import selection
+from backscroll_scanner.reader_kit.values import BadJson, Json, as_dict
 from backscroll_scanner.readers.taskflow.documents import parse_shallow, read_document
-from backscroll_scanner.reading.errors import Busy, Unreadable
-from backscroll_scanner.reading.root import Root
-from backscroll_scanner.reading.rows import selection
-from backscroll_scanner.reading.values import BadJson, Json, as_dict
 
 _FOLDER = "seclab-taskflow-agent/memcache"
 _DATABASE, _DICTIONARY = "memory.db", "memory.json"

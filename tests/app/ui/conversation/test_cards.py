@@ -1,7 +1,7 @@
 import pytest
 from PySide6.QtCore import Qt
 
-from backscroll.conversation import ApprovalAsked
+from backscroll.live.conversation import ApprovalAsked
 from backscroll.ui.conversation.cards import ApprovalCard
 from backscroll.ui.conversation.composer import Composer
 from backscroll.ui.conversation.reply import Reply

@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-from backscroll import settings
+from backscroll.storage import settings
 from tests.support.engine import PROVIDERS, SLEEPER, call, say, sh, sleeper, text_of
 from tests.support.resuming import is_gone
 

@@ -1,6 +1,6 @@
 import pytest
 
-from backscroll.library import Library
+from backscroll.library.library import Library
 from backscroll.ui.failure.card import FailureCard
 from tests.support.screen import thread_with_id
 

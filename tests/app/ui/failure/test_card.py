@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QLabel
 
-from backscroll import report
+from backscroll.sharing import report
 from backscroll_scanner.outline import Mark
 from tests.support.histories.codex import START, Rollout
 from tests.support.screen import thread_with_id, wait

@@ -1,6 +1,6 @@
 import pytest
 
-from backscroll import report
+from backscroll.sharing import report
 from backscroll.ui.failure.card import FailureCard
 from backscroll.ui.failure.inspector import Inspector
 from backscroll.ui.failure.memory import MemoryPage

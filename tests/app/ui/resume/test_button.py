@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QRadioButton
 
-from backscroll import settings
+from backscroll.storage import settings
 from backscroll.ui.search.box import SearchBox
 from tests.support.histories.codex import Rollout
 from tests.support.programs import install

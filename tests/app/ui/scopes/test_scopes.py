@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PySide6.QtCore import Qt
 
-from backscroll.selection import select
+from backscroll.library.selection import select
 from backscroll.ui.scopes import tree
 from backscroll_scanner.index.query import parse
 from backscroll_scanner.model import Cause, Origin, State, Thread

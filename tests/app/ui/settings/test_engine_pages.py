@@ -1,7 +1,7 @@
 import keyring
 import pytest
 
-from backscroll import folders, settings
+from backscroll.storage import folders, settings
 from backscroll.ui.settings.integrations_page import IntegrationsPage
 from backscroll.ui.settings.model_page import ModelPage
 from tests.support.engine import KEY, say

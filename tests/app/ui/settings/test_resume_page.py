@@ -1,7 +1,7 @@
 from PySide6.QtCore import Qt
 
-from backscroll import settings
-from backscroll.settings import ResumeSettings
+from backscroll.storage import settings
+from backscroll.storage.settings import ResumeSettings
 from backscroll.ui.settings.resume_page import ResumePage
 from tests.support.histories.codex import Rollout
 from tests.support.screen import thread_with_id, wait

@@ -5,7 +5,8 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog
 
-from backscroll import settings, sources
+from backscroll.library import sources
+from backscroll.storage import settings
 from backscroll.ui.settings.sources_page import SourcesPage
 from tests.support.histories.codex import Rollout
 from tests.support.remote import remote  # noqa: F401

@@ -1,0 +1,1 @@
+"""Asks repositories questions, and runs nothing that they configure."""

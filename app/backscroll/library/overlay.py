@@ -1,0 +1,111 @@
+"""Adds to the index's rows what is true only now, and what the user made of them."""
+
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from operator import attrgetter
+from typing import Any
+
+from msgspec.structs import replace
+
+from backscroll.storage.marks import Marking
+from backscroll_scanner.model import Origin, State, Thread
+from backscroll_scanner.places import clone_of
+from backscroll_scanner.readers.registry import READERS
+from backscroll_scanner.sources.source import Access, SourceState
+
+_RECENT_SECONDS = 600
+
+
+class Present:
+    """A thread that has not changed stays the same object, so that views can tell cheaply."""
+
+    def __init__(self) -> None:
+        self.some_are_running = False
+        self._adjusted: dict[str, Thread] = {}
+        self._rows: Sequence[Thread] = ()
+        self._unfinished: list[Thread] = []
+        self._circumstances: object = None
+        self._threads: list[Thread] = []
+
+    def threads(
+        self, rows: Sequence[Thread], sources: Sequence[SourceState], marks: Mapping[str, Marking]
+    ) -> list[Thread]:
+        originals = [state for state in sources if state.source.access is not Access.KEPT]
+        offline = _origins(originals) - _origins(each for each in originals if not each.offline)
+        local = _origins(each for each in originals if each.source.access is Access.LOCAL)
+        if rows is not self._rows:
+            self._rows, self._circumstances = rows, None
+            self._unfinished = [row for row in rows if row.unfinished and not row.kept]
+        running = {row.row for row in self._unfinished if _is_running(row, local)}
+        self.some_are_running = bool(running)
+        if (marks, offline, running) != self._circumstances:
+            self._circumstances = (marks, offline, running)
+            self._threads = self._adjust(rows, marks, offline, running)
+        return list(self._threads)
+
+    def _adjust(
+        self,
+        rows: Sequence[Thread],
+        marks: Mapping[str, Marking],
+        offline: set[Origin],
+        running: set[int],
+    ) -> list[Thread]:
+        remotes = _remotes(rows)
+        before, self._adjusted = self._adjusted, {}
+        threads = []
+        for thread in _one_for_each_key(rows):
+            fields: dict[str, Any] = {}
+            if marking := marks.get(thread.key):
+                fields |= _marked(thread, marking)
+            if offline and not thread.kept and thread.origin in offline:
+                fields["offline"] = True
+            if thread.row in running:
+                fields |= {"state": State.RUNNING, "cause": None, "dismissed": False}
+            # Few agents record the remote, but another thread in the same folder may have.
+            if not thread.remote_url and (url := remotes.get(_clone(thread))):
+                fields["remote_url"] = url
+            if fields:
+                adjusted, earlier = replace(thread, **fields), before.get(thread.key)
+                thread = earlier if earlier and earlier == adjusted else adjusted
+                self._adjusted[thread.key] = thread
+            threads.append(thread)
+        return sorted(threads, key=attrgetter("updated_at", "id"), reverse=True)
+
+
+def _origins(sources: Iterable[SourceState]) -> set[Origin]:
+    return {location.origin for state in sources for location in state.locations}
+
+
+def _remotes(rows: Iterable[Thread]) -> dict[tuple[str | None, str | None], str | None]:
+    """Thousands of threads share a few folders, so one of each speaks for the rest."""
+    known = (row for row in rows if row.remote_url and row.cwd)
+    speakers = {(row.origin.host, row.repository or row.cwd): row for row in known}
+    return {_clone(row): row.remote_url for row in speakers.values()}
+
+
+def _clone(thread: Thread) -> tuple[str | None, str | None]:
+    return thread.origin.host, clone_of(thread)
+
+
+def _one_for_each_key(rows: Iterable[Thread]) -> Iterable[Thread]:
+    """An original goes before its kept copy, and a newer file before an older one."""
+    chosen: dict[str, Thread] = {}
+    for row in rows:
+        other = chosen.setdefault(row.key, row)
+        if other is not row and (other.kept, row.updated_at) > (row.kept, other.updated_at):
+            chosen[row.key] = row
+    return chosen.values()
+
+
+def _marked(thread: Thread, marking: Marking) -> dict[str, Any]:
+    return {
+        "starred": marking.starred,
+        "tags": marking.tags,
+        "title": marking.name or thread.title,
+        "dismissed": marking.dismissed_at is not None and marking.dismissed_at >= thread.updated_at,
+    }
+
+
+def _is_running(thread: Thread, local: set[Origin]) -> bool:
+    held = READERS[thread.agent].is_held(thread) if thread.origin in local else None
+    return time.time() - thread.modified_at < _RECENT_SECONDS if held is None else held

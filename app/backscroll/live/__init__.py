@@ -1,0 +1,1 @@
+"""What the engine and every driver offer to whoever holds a conversation with them."""

@@ -1,0 +1,1 @@
+"""Runs the user's own agents in the window: one driver for each protocol."""

@@ -1,0 +1,120 @@
+"""The user's own Codex as a `Conversation`."""
+
+import logging
+import threading
+from contextlib import suppress
+from queue import SimpleQueue
+
+from msgspec.structs import replace
+
+from backscroll.errors import UserError
+from backscroll.live.conversation import Listener, Notice, Trouble, TurnEnded
+from backscroll.resume.drivers.codex import accounts
+from backscroll.resume.drivers.codex.server import AppServer, CodexError, Stopped
+from backscroll.resume.drivers.codex.session import Session, held
+from backscroll.resume.drivers.codex.turn import Turn
+from backscroll.resume.handoff import agent_command
+from backscroll.resume.options import ResumeOptions
+from backscroll.text import encodable
+from backscroll_scanner.model import Thread
+from backscroll_scanner.readers.registry import READERS
+
+_log = logging.getLogger(__name__)
+
+
+class CodexConversation:
+    """Codex starts with the first message, and then holds the thread until `close`."""
+
+    def __init__(self, thread: Thread, options: ResumeOptions, listener: Listener) -> None:
+        self._thread, self._options, self._listener = thread, options, listener
+        self._sent: SimpleQueue[tuple[str | None, threading.Event] | None] = SimpleQueue()
+        self._stop = threading.Event()  # for every message that was sent since the last Stop
+        self._session: Session | None = None
+        self._turn: Turn | None = None
+        self._worker = threading.Thread(target=self._work, name="codex", daemon=True)
+        self._worker.start()
+
+    def send(self, message: str | None) -> None:
+        self._sent.put((message, self._stop))
+
+    def approve(self, approval_id: str, approved: bool) -> None:
+        if turn := self._turn:
+            turn.approve(approval_id, approved)
+
+    def stop(self) -> None:
+        stop, self._stop = self._stop, threading.Event()
+        stop.set()
+
+    def close(self) -> None:
+        self.stop()
+        self._sent.put(None)
+        if threading.current_thread() is not self._worker:
+            self._worker.join()
+
+    def _work(self) -> None:
+        try:
+            while sent := self._sent.get():
+                self._answer(*sent)
+        finally:
+            self._release()
+
+    def _answer(self, message: str | None, stop: threading.Event) -> None:
+        answer: TurnEnded | Trouble
+        try:
+            if message:
+                answer = self._run(encodable(message), stop)
+            else:
+                answer = accounts.of_interruption(self._thread.key)
+        except CodexError as error:
+            answer = Trouble(str(error), error.remedies)
+        except UserError as error:
+            answer = Trouble(str(error), ("retry", "terminal"))
+        except Exception as error:
+            _log.exception("The Codex driver failed")
+            answer = Trouble(f"Backscroll could not follow Codex: {error!r}", ("retry", "terminal"))
+        if isinstance(answer, Trouble):
+            self._release()
+        self._listener(answer)
+
+    def _run(self, message: str, stop: threading.Event) -> TurnEnded:
+        if stop.is_set():
+            raise Stopped
+        session = self._connect(stop)
+        self._turn = Turn(session, self._listener)
+        ended = self._turn.run(message)
+        self._tidy(session)
+        return ended
+
+    def _connect(self, stop: threading.Event) -> Session:
+        if self._session and not self._session.server.failure:
+            self._session.stop = stop
+            return self._session
+        self._release()
+        thread, options = self._thread, self._options
+        if not options.fork and READERS[thread.agent].is_held(thread):
+            raise held()
+        command = agent_command(thread, options)
+        server = AppServer(replace(command, argv=(command.argv[0], "app-server")), thread.host)
+        session = self._session = Session(server, thread, self._listener)
+        session.stop = stop
+        session.load(options)
+        # If Codex has to be started again, it goes on in the fork rather than making another.
+        self._thread = replace(thread, id=session.thread_id, key=session.key)
+        self._options = replace(options, fork=False, unarchive=False)
+        return session
+
+    def _tidy(self, session: Session) -> None:
+        """The turn is over whatever happens here; the next one will meet any trouble."""
+        session.stop = threading.Event()
+        with suppress(CodexError):
+            paused = session.pause_goal()  # the turn may have set one
+            session.record_branch()
+            if not paused:
+                return
+            self._listener(Notice(paused))
+        self._release()
+
+    def _release(self) -> None:
+        session, self._session = self._session, None
+        if session:
+            session.server.end()

@@ -1,0 +1,104 @@
+"""Stars, names and tags. They go by a thread's key, so they outlive the index and any move."""
+
+import re
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from typing import TypedDict, Unpack
+
+import msgspec
+from msgspec import Struct
+
+from backscroll.errors import UserError
+from backscroll.storage import atomic, documents, folders
+
+FORMAT = 1
+LONGEST_NAME = 1000
+LONGEST_TAG = 100
+
+_BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
+
+
+class Marking(Struct, frozen=True, omit_defaults=True):
+    starred: bool = False
+    name: str | None = None
+    tags: tuple[str, ...] = ()
+    dismissed_at: float | None = None  # the thread's `updated_at` when its failure was dismissed
+    forgotten: bool = False  # its copy was deleted, and is not made again unless asked for
+
+
+class Fields(TypedDict, total=False):
+    starred: bool
+    name: str | None
+    tags: tuple[str, ...]
+    dismissed_at: float | None
+    forgotten: bool
+
+
+class _Document(Struct):
+    version: int
+    threads: dict[str, Marking] = {}
+
+
+class Marks:
+    """Thread-safe, and safe beside other processes."""
+
+    def __init__(self) -> None:
+        self._path = folders.data_folder() / "marks.json"
+        self._lock = threading.Lock()
+        self._stamp: tuple[int, ...] | None = None
+        self._markings: Mapping[str, Marking] = {}
+
+    def all(self) -> Mapping[str, Marking]:
+        """Give the same object for as long as the file is unchanged."""
+        with self._lock:
+            if (stamp := documents.stamp_of(self._path)) != self._stamp:
+                self._markings, self._stamp = self._read(), stamp
+            return self._markings
+
+    def change(self, key: str, **fields: Unpack[Fields]) -> Marking:
+        return self._update(key, lambda marking: msgspec.structs.replace(marking, **fields))
+
+    def retag(self, key: str, add: Iterable[str] = (), remove: Iterable[str] = ()) -> Marking:
+        unwanted = {tag.casefold() for tag in _clean_tags(remove)}
+
+        def retagged(marking: Marking) -> Marking:
+            left = [tag for tag in marking.tags if tag.casefold() not in unwanted]
+            return msgspec.structs.replace(marking, tags=(*left, *add))
+
+        return self._update(key, retagged)
+
+    def _update(self, key: str, edit: Callable[[Marking], Marking]) -> Marking:
+        with atomic.locked(self._path):
+            markings = self._read()
+            marking = markings[key] = _cleaned(edit(markings.get(key, Marking())))
+            if marking == Marking():
+                del markings[key]
+            documents.write(self._path, _Document(FORMAT, markings))
+        with self._lock:
+            self._stamp = None  # a coarse clock can give two versions the same stamp
+        return marking
+
+    def _read(self) -> dict[str, Marking]:
+        document = documents.read(self._path, _Document, FORMAT)
+        return document.threads if document else {}
+
+
+def _cleaned(marking: Marking) -> Marking:
+    name = _one_line(marking.name or "", "name", LONGEST_NAME)
+    return msgspec.structs.replace(marking, name=name or None, tags=_clean_tags(marking.tags))
+
+
+def _clean_tags(tags: Iterable[str]) -> tuple[str, ...]:
+    """A tag is one word, so that `tag:` finds it. Its first spelling stands."""
+    unique: dict[str, str] = {}
+    for tag in tags:
+        if word := _one_line(tag, "tag", LONGEST_TAG).lstrip("# ").replace(" ", "-"):
+            unique.setdefault(word.casefold(), word)
+    return tuple(unique.values())
+
+
+def _one_line(text: str, what: str, longest: int) -> str:
+    line = _BLANKS.sub(" ", text).strip()
+    if len(line) > longest:
+        raise UserError(f"A {what} can have at most {longest} characters; this has {len(line)}.")
+    return line.encode(errors="replace").decode()  # an argument may not have been UTF-8

@@ -1,0 +1,111 @@
+"""`config.toml`: read strictly, and changed without losing the user's comments."""
+
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct, field
+
+from backscroll.errors import UserError
+from backscroll.storage import atomic, folders
+from backscroll_scanner.sources.source import Source
+
+FORMAT = 1
+
+Provider = Literal["openai", "openai-chat", "anthropic"]
+Way = Literal["terminal", "engine", "agent"]
+
+
+class EngineSettings(Struct, frozen=True):
+    provider: Provider | None = None
+    model: str | None = None
+    base_url: str | None = None
+
+
+class McpServer(Struct, frozen=True):
+    command: str | None = None
+    args: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+    url: str | None = None
+    enabled: bool = True
+    disabled_tools: tuple[str, ...] = ()
+
+
+class ResumeSettings(Struct, frozen=True):
+    terminal: str | None = None  # a known terminal's name, or a command line
+    tmux: bool = False  # resume inside tmux on other hosts
+    ways: dict[str, Way] = {}  # what a click on Resume does, by agent
+
+
+class IndexSettings(Struct, frozen=True):
+    tool_output: bool = True  # false keeps only the start and end of each output
+
+
+class KeepSettings(Struct, frozen=True):
+    agents: tuple[str, ...] = ()  # keep a copy of all their threads
+
+
+class WindowSettings(Struct, frozen=True):
+    theme: Literal["system", "light", "dark"] = "system"
+    notifications: bool = True
+
+
+class Settings(Struct, frozen=True):
+    sources: tuple[Source, ...] = ()
+    engine: EngineSettings = field(default_factory=EngineSettings)
+    mcp_servers: dict[str, McpServer] = {}
+    resume: ResumeSettings = field(default_factory=ResumeSettings)
+    index: IndexSettings = field(default_factory=IndexSettings)
+    keep: KeepSettings = field(default_factory=KeepSettings)
+    window: WindowSettings = field(default_factory=WindowSettings)
+
+
+def load() -> Settings:
+    path = folders.settings_file()
+    return _parse(_read(path), path)
+
+
+def change(key: Sequence[str], value: object) -> Settings:
+    """Set one value, such as `("resume", "terminal")`, or with None remove it."""
+    import tomlkit
+
+    path = folders.settings_file()
+    with atomic.locked(path):
+        text = _read(path)
+        _parse(text, path)  # a bad file is the user's to mend, and is never written over
+        document = tomlkit.parse(text)
+        document.setdefault("version", FORMAT)
+        table: Any = document
+        for name in key[:-1]:
+            table = table.setdefault(name, tomlkit.table())
+        if value is None:
+            table.pop(key[-1], None)
+        else:
+            table[key[-1]] = msgspec.to_builtins(value)
+        text = tomlkit.dumps(document)
+        settings = _parse(text, path)
+        with atomic.replacing(path) as file:
+            file.write(text.encode())
+    return settings
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        return ""
+    except (OSError, UnicodeError) as error:
+        raise UserError(f"The settings in {path} cannot be read: {error}") from error
+
+
+def _parse(text: str, path: Path) -> Settings:
+    try:
+        document = tomllib.loads(text)
+        if isinstance(version := document.get("version"), int) and version > FORMAT:
+            raise atomic.from_newer_release(path)
+        return msgspec.convert(document, Settings)
+    except (ValueError, msgspec.ValidationError, RecursionError) as error:
+        cause = str(error).replace("`$.", "`")
+        raise UserError(f"The settings in {path} have a mistake: {cause}") from error

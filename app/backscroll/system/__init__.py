@@ -1,0 +1,1 @@
+"""Shells, terminals and processes, on this machine and on hosts."""

@@ -1,0 +1,80 @@
+"""Says when what is shown is not simply the history as it lies on disk."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QFrame, QSizePolicy, QVBoxLayout
+
+from backscroll.sharing import report
+from backscroll.ui import background, theme
+from backscroll.ui.session import Session
+from backscroll.ui.transcript.wording import short_time
+from backscroll.ui.widgets import controls
+from backscroll_scanner.model import Thread
+
+if TYPE_CHECKING:
+    from backscroll.library.library import Library
+
+_CAUSES = 2
+
+
+class Notices(QFrame):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.setProperty("role", "notice")
+        self.setAccessibleName("Notices")
+        self._session = session
+        self._job = background.Latest(self)
+        self._about: object = None
+        self.label = controls.label(wrap=True)
+        self.label.setFont(theme.font(theme.DETAIL))
+        self.label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(24, 6, 24, 6)
+        layout.addWidget(self.label)
+        self.hide()
+
+    def set_thread(self, thread: Thread | None) -> None:
+        about = thread and (thread.key, thread.offline, thread.kept, thread.skipped_lines)
+        if about == self._about:
+            return
+        self._about = about
+        self._job.cancel()
+        self._show("")
+        if thread and (thread.offline or thread.kept or thread.skipped_lines):
+            library = self._session.library
+            self._job.run(lambda: _notices(library, thread), self._show, self._session.complain)
+
+    def _show(self, text: str) -> None:
+        self.label.setText(text)
+        self.setVisible(bool(text))
+
+
+def _notices(library: "Library", thread: Thread) -> str:
+    lines = []
+    if thread.offline:
+        lines.append(_offline(library, thread))
+    if thread.kept:
+        lines.append("The agent's own file is gone. This is the copy that Backscroll kept.")
+    if thread.skipped_lines:
+        lines.append(_skipped(library, thread))
+    return "\n".join(lines)
+
+
+def _offline(library: "Library", thread: Thread) -> str:
+    seen = [
+        state.last_seen
+        for state in library.sources()
+        if state.last_seen and any(each.origin == thread.origin for each in state.locations)
+    ]
+    when = f"on {short_time(max(seen))}" if seen else "last"
+    return f"{thread.host or 'Its source'} is offline. This is the thread as it was seen {when}."
+
+
+def _skipped(library: "Library", thread: Thread) -> str:
+    causes = [
+        f" Line {problem.line:,}: {problem.cause[:120]}."
+        for problem in library.problems()
+        if problem.file == thread.file and problem.line
+    ]
+    lines = report.counted(thread.skipped_lines, "line")
+    return f"{lines} could not be read. The rest is shown.{''.join(causes[:_CAUSES])}"

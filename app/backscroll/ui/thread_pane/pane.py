@@ -1,0 +1,161 @@
+"""The reader: a thread's header and transcript, with its failure and its live conversation."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence, QPalette
+from PySide6.QtWidgets import QMenu, QStackedLayout, QVBoxLayout, QWidget
+
+from backscroll.ui.conversation.panel import ConversationPanel
+from backscroll.ui.failure.card import FailureCard
+from backscroll.ui.resume.button import ResumeButton
+from backscroll.ui.session import Session
+from backscroll.ui.thread_pane.chips import Chips
+from backscroll.ui.thread_pane.find_bar import FindBar
+from backscroll.ui.thread_pane.header import Header
+from backscroll.ui.thread_pane.notices import Notices
+from backscroll.ui.thread_pane.text_size import TextSize
+from backscroll.ui.transcript.commands import Commands
+from backscroll.ui.transcript.keys import Keys
+from backscroll.ui.transcript.pointer import Pointer
+from backscroll.ui.transcript.view import TranscriptView
+from backscroll.ui.widgets import controls
+from backscroll_scanner.index.query import Word
+from backscroll_scanner.model import Thread
+
+
+class ReaderPane(QWidget):
+    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.setAccessibleName("Reader")
+        self.setBackgroundRole(QPalette.ColorRole.Base)
+        self.setAutoFillBackground(True)
+        self.shown: Thread | None = None
+        self._request: object = None
+
+        self.transcript = TranscriptView(session)
+        self.commands = Commands(session, self.transcript)
+        Pointer(self.transcript, self.commands)
+        Keys(self.transcript, self.commands)
+        self._text_size = TextSize(session, self.transcript)
+        self.conversation = ConversationPanel(session, self)
+        self.resume = ResumeButton(session, self.conversation, self)
+        self.failure = FailureCard(session, self)
+        self.header = Header(session, self.resume)
+        self.notices = Notices(session)
+        self.chips = Chips(self.transcript)
+        self.find_bar = FindBar(session, self.transcript)
+        self._lay_out()
+        self.menu = self._build_menu()
+
+        self.setFocusProxy(self.transcript)
+        self.chips.find_button.clicked.connect(self.find_bar.begin)
+        self.commands.inspect_requested.connect(self.failure.inspect)
+        self.failure.jump_requested.connect(self.jump_to)
+        self.failure.resume_requested.connect(self.resume.resume)
+        self.conversation.conversing.connect(self.failure.set_brief)
+        self.conversation.sent.connect(self.transcript.go_to_end)
+        self._present(None)
+
+    def show_thread(
+        self, thread: Thread | None, words: Sequence[Word] = (), position: int | None = None
+    ) -> None:
+        """Open a thread at an event or at its end. One that is open keeps its folds and place."""
+        if thread and self.shown and thread.key == self.shown.key:
+            self.update_thread(thread)
+        else:
+            self._request = None
+            self.transcript.show_thread(thread, position)
+            self._present(thread)
+        if (request := (tuple(words), position)) != self._request:
+            self._request = request
+            self.find_bar.show_search(words)
+            if position is not None:
+                self.jump_to(position)
+
+    def update_thread(self, thread: Thread) -> None:
+        if self.shown and thread.key == self.shown.key and thread != self.shown:
+            self.transcript.feed.update(thread)
+            self.find_bar.recount()
+            self._present(thread)
+
+    def jump_to(self, position: int) -> None:
+        self.transcript.reveal(position)
+
+    def menu_actions(self) -> list[QAction]:
+        return [*self.resume.menu_actions(), self.menu.menuAction()]
+
+    def may_close(self) -> bool:
+        return self.conversation.may_close()
+
+    def shut_down(self) -> None:
+        self.show_thread(None)
+        self.conversation.shut_down()
+
+    def _present(self, thread: Thread | None) -> None:
+        self.shown = thread
+        for part in (self.header, self.notices, self.resume, self.failure, self.conversation):
+            part.set_thread(thread)
+        for action in self.actions():
+            action.setEnabled(thread is not None)
+        self._pages.setCurrentIndex(thread is not None)
+
+    def _lay_out(self) -> None:
+        nothing = controls.label("Choose a thread to read it here.", "muted")
+        nothing.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        card = QVBoxLayout()
+        card.setContentsMargins(24, 0, 20, 8)
+        card.addWidget(self.failure)
+        page = QWidget()
+        column = QVBoxLayout(page)
+        column.setSpacing(0)
+        column.setContentsMargins(0, 0, 0, 0)
+        for part in (self.header, self.chips, self.find_bar):
+            column.addWidget(part)
+        column.addLayout(card)
+        column.addWidget(self.notices)
+        column.addWidget(self.transcript, 1)
+        self._pages = QStackedLayout()
+        self._pages.addWidget(nothing)
+        self._pages.addWidget(page)
+        outer = QVBoxLayout(self)
+        outer.setSpacing(0)
+        outer.setContentsMargins(0, 0, 0, 0)
+        outer.addLayout(self._pages, 1)
+        outer.addWidget(self.conversation)
+
+    def _build_menu(self) -> QMenu:
+        keys, chips, size = QKeySequence.StandardKey, self.chips, self._text_size
+        action = partial(controls.action, self)
+        groups = (
+            (
+                action("Find in thread", self.find_bar.begin, [keys.Find]),
+                action("Next hit", partial(self.find_bar.step, True), ["F3", "Ctrl+G"]),
+                action(
+                    "Previous hit", partial(self.find_bar.step, False), ["Shift+F3", "Ctrl+Shift+G"]
+                ),
+            ),
+            (
+                action("Next prompt", partial(chips.prompts.step, True), ["Shift+J"]),
+                action("Previous prompt", partial(chips.prompts.step, False), ["Shift+K"]),
+                action("Next error", partial(chips.errors.step, True), ["E"]),
+                action("Previous error", partial(chips.errors.step, False), ["Shift+E"]),
+                action("Next reply", partial(chips.replies.step, True), ["A"]),
+                action("Previous reply", partial(chips.replies.step, False), ["Shift+A"]),
+                action("Next tool call", partial(chips.tools.step, True), ["T"]),
+                action("Previous tool call", partial(chips.tools.step, False), ["Shift+T"]),
+                action("Go to latest", self.transcript.go_to_end, ["Shift+G"]),
+            ),
+            (
+                action("Larger text", partial(size.change, 1), ["Ctrl++", "Ctrl+="]),
+                action("Smaller text", partial(size.change, -1), ["Ctrl+-"]),
+                action("Usual text size", size.reset, ["Ctrl+0"]),
+            ),
+        )
+        menu = QMenu("Transcript", self)
+        for group in groups:
+            menu.addActions(group)
+            menu.addSeparator()
+            self.addActions(group)
+        return menu

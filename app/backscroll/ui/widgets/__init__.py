@@ -1,0 +1,1 @@
+"""Widgets that know nothing of threads, and that several panes build with."""

@@ -1,0 +1,58 @@
+"""All that must be remembered of a thread to go on reading it."""
+
+from msgspec import Struct, field
+
+from backscroll_scanner.model import Cause, Problem
+from backscroll_scanner.reader_kit.branches import BranchTrail
+
+
+class Facts(Struct, omit_defaults=True):
+    """What a reader says about the thread as a whole. It sets these directly."""
+
+    id: str = ""  # the entry's name unless set
+    title: str = ""  # the user's or the agent's; without one, the first prompt stands in
+    fallback_title: str = ""  # for a thread without a typed prompt, such as a sub-agent's
+    cwd: str | None = None
+    latest_cwd: str | None = None
+    commit: str | None = None
+    remote_url: str | None = None
+    started_at: float | None = None
+    parent_id: str | None = None
+    spawned: bool = False
+    archived: bool = False
+    headless: bool = False
+    hidden: bool = False  # turned out to be no thread
+    details: dict[str, str] = {}
+
+
+class Turn(Struct, array_like=True):
+    start: int
+    ended: bool = False
+    cause: Cause | None = None
+    replied: bool = False
+
+
+class OpenCall(Struct, array_like=True):
+    id: str
+    name: str
+    position: int
+    time: float | None
+
+
+class Cursor(Struct):
+    facts: Facts = field(default_factory=Facts)
+    branches: BranchTrail = field(default_factory=BranchTrail)
+    count: int = 0
+    turns: list[Turn] = []
+    open_calls: list[OpenCall] = []
+    first_prompt: tuple[int, str] | None = None
+    first_time: float | None = None
+    last_time: float | None = None
+    inheriting: bool = False
+    models: list[str] = []
+    tools: tuple[str, ...] | None = None
+    usage: dict[tuple[str, str], int] = {}
+    skipped_lines: int = 0
+    problems: list[Problem] = []
+    checkout: tuple[str, str, str | None] | None = None  # repository, worktree and remote
+    reader_state: bytes = b""

@@ -1,0 +1,144 @@
+"""Reads another program's SQLite database so that nothing beside it changes."""
+
+import shutil
+import sqlite3
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from backscroll_scanner.reader_kit.errors import Busy, Unreadable
+from backscroll_scanner.sources.files import FileInfo, Files
+
+_BUSY_SECONDS = 2.0
+_COPY_TRIES = 3
+_COPY_PREFIX = "backscroll-copy-"
+_ABANDONED_SECONDS = 3600
+
+Signature = tuple[FileInfo | None, ...]
+
+
+class Databases:
+    """Keeps private copies only until `release`, since a database may hold secrets."""
+
+    def __init__(self, files: Files) -> None:
+        self._files = files
+        self._copies: dict[str, _Copy] = {}
+        self._lock = threading.RLock()
+
+    @contextmanager
+    def open(self, path: str) -> Iterator[sqlite3.Connection]:
+        try:
+            with self._lock, self._connection(path) as connection:
+                connection.row_factory = sqlite3.Row
+                connection.text_factory = lambda data: data.decode(errors="replace")
+                connection.execute("BEGIN")  # one consistent view
+                try:
+                    yield connection
+                finally:
+                    connection.rollback()
+        except sqlite3.Error as error:
+            busy = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCK"))
+            raise (Busy if busy else Unreadable)(f"SQLite says: {error}", path) from error
+
+    def release(self) -> None:
+        with self._lock:
+            while self._copies:
+                self._copies.popitem()[1].close()
+
+    @contextmanager
+    def _connection(self, path: str) -> Iterator[sqlite3.Connection]:
+        signature = self._signature(path)
+        _, wal, journal = signature
+        if self._files.is_local and wal and self._stat(f"{path}-shm"):
+            with closing(_connect(path, "mode=ro&readonly_shm=1")) as connection:
+                yield connection
+        elif self._files.is_local and not wal and not journal:
+            # Even `mode=ro` would leave a -wal and a -shm behind. This takes no locks at all.
+            try:
+                with closing(_connect(path, "immutable=1")) as connection:
+                    yield connection
+            finally:
+                if self._signature(path) != signature:
+                    raise Busy("the database changed while it was read", path)
+        else:
+            yield self._copy(path, signature).connection
+
+    def _copy(self, path: str, signature: Signature) -> "_Copy":
+        if copy := self._copies.get(path):
+            # Across a network, one copy serves a whole pass.
+            if copy.signature == signature or not self._files.is_local:
+                return copy
+            self._copies.pop(path).close()
+        for _ in range(_COPY_TRIES):
+            copy = _Copy(self._files, signature)
+            if (signature := self._signature(path)) == copy.signature:
+                self._copies[path] = copy
+                return copy
+            copy.close()
+        raise Busy("the database kept changing while it was copied", path)
+
+    def _signature(self, path: str) -> Signature:
+        return self._files.stat(path), self._stat(f"{path}-wal"), self._stat(f"{path}-journal")
+
+    def _stat(self, path: str) -> FileInfo | None:
+        try:
+            return self._files.stat(path)
+        except FileNotFoundError:
+            return None
+
+
+class _Copy:
+    def __init__(self, files: Files, signature: Signature) -> None:
+        _remove_abandoned_copies()
+        self.signature = signature
+        self._folder = tempfile.mkdtemp(prefix=_COPY_PREFIX)
+        try:
+            for file, suffix in zip(signature, ("", "-wal", "-journal"), strict=True):
+                if file:
+                    target = Path(self._folder, f"copy{suffix}")
+                    with files.open(file.path) as original, target.open("wb") as copy:
+                        shutil.copyfileobj(original, copy, 1 << 20)
+            self.connection = self._open(f"{self._folder}/copy")
+        finally:
+            # Where open files can be unlinked, not even a kill leaves the copy behind.
+            shutil.rmtree(self._folder, ignore_errors=True)
+
+    @staticmethod
+    def _open(path: str) -> sqlite3.Connection:
+        connection = _connect(path, "mode=rw")
+        try:
+            connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+            connection.execute("SELECT count(*) FROM sqlite_master").fetchall()
+        except sqlite3.Error:
+            connection.close()
+            raise
+        return connection
+
+    def close(self) -> None:
+        self.connection.close()
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+
+def _connect(path: str, options: str) -> sqlite3.Connection:
+    return sqlite3.connect(
+        f"{Path(path).absolute().as_uri()}?{options}",
+        uri=True,
+        timeout=_BUSY_SECONDS,
+        isolation_level=None,
+        check_same_thread=False,
+    )
+
+
+def _remove_abandoned_copies() -> None:
+    for folder in Path(tempfile.gettempdir()).glob(f"{_COPY_PREFIX}*"):
+        with suppress(OSError):
+            if time.time() - folder.stat().st_mtime > _ABANDONED_SECONDS:
+                shutil.rmtree(folder)
+
+
+def columns_of(connection: sqlite3.Connection, table: str) -> set[str]:
+    """Columns vary between versions of an agent. A missing table has none."""
+    return {row[0] for row in connection.execute("SELECT name FROM pragma_table_info(?)", (table,))}

@@ -1,0 +1,40 @@
+"""One batch of changes to a thread's events."""
+
+from typing import Any, Self
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from backscroll_scanner.model import Event, Kind
+from backscroll_scanner.reader_kit.clipping import clipped
+
+
+class Amendment(Struct, frozen=True, tag=True):
+    """Sets the named fields of the event at a position."""
+
+    position: int
+    names: tuple[str, ...]
+    values: Event  # only a typed carrier
+
+    @classmethod
+    def of(cls, position: int, fields: dict[str, Any]) -> Self:
+        values = clipped(replace(Event(Kind.TOOL), **fields))
+        return cls(position, (*fields, "omitted") if values.omitted else tuple(fields), values)
+
+    def applied_to(self, event: Event) -> Event:
+        return replace(event, **{name: getattr(self.values, name) for name in self.names})
+
+
+class Undo(Struct, frozen=True, tag=True):
+    start: int
+    stop: int
+    undone: bool = True
+
+
+class Delta(Struct):
+    restart: bool = False  # all earlier events go
+    first: int = 0  # the position of the first new event
+    events: list[Event] = []
+    edits: list[Amendment | Undo] = []  # to events before `first`
+    bytes_read: int = 0
+    final: bool = False  # the history was read to its end

@@ -1,0 +1,109 @@
+import itertools
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing, contextmanager
+
+import pytest
+
+from backscroll_scanner.model import Origin
+from backscroll_scanner.reader_kit import database
+from backscroll_scanner.reader_kit.database import Databases
+from backscroll_scanner.reader_kit.errors import Busy, Unreadable
+from backscroll_scanner.reader_kit.root import Root
+from backscroll_scanner.sources.files import LocalFiles
+from backscroll_scanner.sources.tree import Tree
+
+# Another process, since SQLite shares locks and mappings within one.
+WRITER = """
+import sqlite3, sys
+connection = sqlite3.connect(sys.argv[1], isolation_level=None)
+connection.executescript(sys.argv[2])
+print(flush=True)
+sys.stdin.read()
+connection.close()
+"""
+ROWS = "CREATE TABLE t (n); INSERT INTO t VALUES (1), (2);"
+WAL = f"PRAGMA journal_mode = WAL; {ROWS}"
+SPILLED = "PRAGMA cache_size = 1; BEGIN; INSERT INTO t VALUES (zeroblob(999999));"
+
+
+@contextmanager
+def writer(path, script):
+    command = [sys.executable, "-c", WRITER, str(path), script]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline()
+        yield process
+
+
+def count(path):
+    databases = Databases(LocalFiles())
+    try:
+        with databases.open(str(path)) as connection:
+            return connection.execute("SELECT count(*) FROM t").fetchone()[0]
+    finally:
+        databases.release()
+
+
+def contents(folder):
+    return {path.name: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.iterdir()}
+
+
+@pytest.mark.parametrize("is_local", [True, False])
+@pytest.mark.parametrize("script", [WAL, WAL + SPILLED, ROWS, ROWS + SPILLED])
+@pytest.mark.parametrize("fate", ["live", "closed", "crashed", "crashed, without its -shm"])
+def test_committed_rows_are_read_and_nothing_changes(
+    tmp_path, home, monkeypatch, is_local, script, fate
+):
+    monkeypatch.setattr(LocalFiles, "is_local", is_local)
+    monkeypatch.setattr(tempfile, "tempdir", str(home))
+    path = tmp_path / "a #1?.db"
+    with writer(path, script) as process:
+        if fate != "live":
+            (process.stdin.close if fate == "closed" else process.kill)()
+            process.wait()
+        if fate.endswith("-shm"):
+            path.with_name(f"{path.name}-shm").unlink(missing_ok=True)
+        before = contents(tmp_path)
+        assert count(path) == 2
+        assert contents(tmp_path) == before
+    assert list(home.iterdir()) == []
+
+
+def test_a_locked_database_is_busy_until_it_is_free(tmp_path, monkeypatch):
+    monkeypatch.setattr(database, "_BUSY_SECONDS", 0.01)
+    path = tmp_path / "a.db"
+    with writer(path, f"{WAL} PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE;"):
+        before = contents(tmp_path)
+        with pytest.raises(Busy, match="locked"):
+            count(path)
+        assert contents(tmp_path) == before
+    assert count(path) == 2
+
+
+def test_a_write_during_an_unlocked_read_makes_it_busy(tmp_path):
+    path = tmp_path / "a.db"
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript(ROWS)
+        with pytest.raises(Busy), Databases(LocalFiles()).open(str(path)):
+            connection.executescript("INSERT INTO t VALUES (zeroblob(99999))")
+
+
+def test_a_file_that_is_no_database_is_explained(tmp_path):
+    (path := tmp_path / "a.db").write_text("words " * 99)
+    with pytest.raises(Unreadable, match="not a database"):
+        count(path)
+
+
+@pytest.mark.parametrize(("age", "looks"), [(0, 2), (60, 1)])
+def test_a_database_that_was_just_written_is_looked_at_again(tmp_path, monkeypatch, age, looks):
+    path = tmp_path / "a.db"
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript(ROWS)
+    monkeypatch.setattr(time, "time", lambda: path.stat().st_mtime + age)
+    root = Root(Tree(LocalFiles()), str(tmp_path), Origin(None, "", str(tmp_path)), {})
+    counter = itertools.count(1)
+    values = [root.database_memo("a.db", int, lambda _: next(counter)) for _ in range(2)]
+    assert (values[-1], root.is_behind) == (looks, looks > 1)
