@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from backscroll.engine.journal import Step
-from backscroll.sharing.markup import fenced, inline_code
-from backscroll.text import start_of
+from backscroll.text import fenced, inline_code, start_of
 from backscroll_scanner.model import Status
 
 FOR_A_MODEL = 16_000

@@ -2,13 +2,12 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from datetime import datetime
 from functools import partial
 
 import msgspec
 
-from backscroll.sharing.markup import fenced, inline_code
 from backscroll.sharing.masking import homes_of, mask
+from backscroll.text import counted, fenced, inline_code, moment, span
 from backscroll_scanner.model import Cause, Event, Status, Thread
 from backscroll_scanner.readers.registry import READERS
 from backscroll_scanner.snapshot import Snapshot
@@ -87,24 +86,6 @@ def no_output(call: Event) -> str:
     if call.status is Status.UNFINISHED:
         return "No result was recorded. It may or may not have taken effect."
     return "No output."
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def moment(seconds: float, layout: str = "%d %b %Y at %H:%M") -> str:
-    try:
-        return datetime.fromtimestamp(seconds).strftime(layout)
-    except (OverflowError, OSError, ValueError):
-        return "an unreadable date"
-
-
-def span(seconds: float) -> str:
-    if seconds < 60:
-        return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
-    minutes = int(seconds // 60)
-    return f"{minutes} min" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
 
 
 def failure_report(thread: Thread, snapshot: Snapshot, *, masked: bool = True) -> str:

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QPushButton, QStatusBar, QWidget
 
-from backscroll.sharing.report import counted, moment
+from backscroll.text import counted, moment
 from backscroll.ui.session import Session
 from backscroll.ui.widgets import controls
 from backscroll_scanner.scan.status import ScanStatus

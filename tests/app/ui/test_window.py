@@ -3,8 +3,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QDialog, QLineEdit
 
-from backscroll.sharing.report import moment
 from backscroll.storage import folders, settings
+from backscroll.text import moment
 from backscroll.ui import background, layout, theme
 from backscroll.ui.help import KeysDialog
 from backscroll.ui.settings.dialog import PAGES, SettingsDialog

@@ -6,7 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from backscroll.sharing.export.outline import LONGEST_MARKDOWN, Heading, Step
-from backscroll.sharing.markup import fenced
+from backscroll.text import fenced
 from backscroll_scanner.model import Kind
 
 if TYPE_CHECKING:

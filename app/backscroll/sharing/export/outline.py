@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from backscroll.sharing.report import counted, moment, outcome
+from backscroll.sharing.report import outcome
+from backscroll.text import counted, moment
 from backscroll_scanner.model import Divider, Event, Kind, Status, Thread
 from backscroll_scanner.readers.registry import READERS
 

@@ -7,6 +7,7 @@ from PySide6.QtGui import QIcon, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFormLayout, QLabel, QSizePolicy, QWidget
 
 from backscroll.sharing import report
+from backscroll.text import span
 from backscroll.ui import icons, theme
 from backscroll.ui.widgets import controls
 from backscroll.ui.widgets.excerpt import one_line, printable
@@ -104,7 +105,7 @@ def _tail(output: str) -> str:
 def _progress(snapshot: Snapshot) -> Iterator[str]:
     yield report.progress(snapshot)
     if snapshot.duration and snapshot.duration >= 1:
-        yield f"ran for {report.span(snapshot.duration)}"
+        yield f"ran for {span(snapshot.duration)}"
     if snapshot.memory:
         yield "present memory available" if snapshot.memory_is_present_state else "memory saved"
 

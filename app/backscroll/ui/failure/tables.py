@@ -9,6 +9,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QHeaderView, QTreeView
 
 from backscroll.sharing import report
+from backscroll.text import moment, span
 from backscroll.ui import icons, theme
 from backscroll.ui.failure.pages import Page
 from backscroll.ui.transcript.diff import DiffHighlighter, count_lines
@@ -199,8 +200,8 @@ class ToolsPage(TablePage):
 
 def _call_row(call: Event, position: int | None, by_output: bool) -> Row:
     status = report.outcome_word(call.status).capitalize()
-    time = report.moment(call.time, "%H:%M:%S") if call.time else ""
-    took = report.span(call.duration) if call.duration else ""
+    time = moment(call.time, "%H:%M:%S") if call.time else ""
+    took = span(call.duration) if call.duration else ""
     files = ", ".join(base_name(change.path) for change in call.changes)
     gist = call.output if by_output else files or call.input
     heading = f"{call.name}: {report.outcome(call)}"

@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
 from backscroll.keeping.wording import kept_message
-from backscroll.sharing.report import counted
+from backscroll.text import counted
 from backscroll.ui import background, icons
 from backscroll.ui.organise import prompts
 from backscroll.ui.session import Session

@@ -14,8 +14,8 @@ from PySide6.QtWidgets import (
 )
 
 from backscroll.keeping.wording import forgetting_warning
-from backscroll.sharing.report import counted
 from backscroll.storage.marks import LONGEST_NAME
+from backscroll.text import counted
 from backscroll.ui.widgets import controls
 from backscroll_scanner.model import Thread
 

@@ -9,7 +9,7 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QWidget
 
-from backscroll.sharing import report
+from backscroll.text import counted
 from backscroll.ui import background
 from backscroll.ui.session import Session
 from backscroll.ui.transcript.plan import Block
@@ -170,4 +170,4 @@ class FindBar(QWidget):
         index = bisect_left(hits, current.position) if current else len(hits)
         if index < len(hits) and current == Block(hits[index]):
             return f"{index + 1:,} of {len(hits):,}"
-        return report.counted(len(hits), "hit")
+        return counted(len(hits), "hit")

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QVBoxLayout, QWidget
 
 from backscroll.library import usage
-from backscroll.sharing import report
+from backscroll.text import counted
 from backscroll.ui import theme
 from backscroll.ui.session import Session
 from backscroll.ui.thread_pane.facts import Caption, Fact
@@ -99,7 +99,7 @@ class Header(QWidget):
         for noun, link in self.child_links.items():
             kin = self._kin[link] = [each for each in children if _kinship(each, thread) == noun]
             titles = "\n".join(each.title for each in kin[:5])
-            link.show_words(report.counted(len(kin), noun) if kin else "", titles)
+            link.show_words(counted(len(kin), noun) if kin else "", titles)
 
     def _filter_by(self, fact: Fact, _checked: bool = False) -> None:
         self._session.query_requested.emit(str(self._tokens[fact]))

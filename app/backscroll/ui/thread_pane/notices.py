@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QFrame, QSizePolicy, QVBoxLayout
 
-from backscroll.sharing import report
+from backscroll.text import counted
 from backscroll.ui import background, theme
 from backscroll.ui.session import Session
 from backscroll.ui.transcript.wording import short_time
@@ -76,5 +76,5 @@ def _skipped(library: "Library", thread: Thread) -> str:
         for problem in library.problems()
         if problem.file == thread.file and problem.line
     ]
-    lines = report.counted(thread.skipped_lines, "line")
+    lines = counted(thread.skipped_lines, "line")
     return f"{lines} could not be read. The rest is shown.{''.join(causes[:_CAUSES])}"

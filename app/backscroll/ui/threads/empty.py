@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QVBoxLayout, QWidget
 
-from backscroll.sharing.report import counted
+from backscroll.text import counted
 from backscroll.ui.session import Session
 from backscroll.ui.widgets import controls
 from backscroll_scanner.sources.source import SourceState

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Set
 
 from msgspec import Struct
 
-from backscroll.sharing.report import counted, moment
+from backscroll.text import counted, moment
 from backscroll.ui.search.finder import Results
 from backscroll_scanner.index.search import Hit
 from backscroll_scanner.model import State, Thread

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QImage
 
-from backscroll.sharing import report
+from backscroll.text import counted
 from backscroll.ui.transcript import wording
 from backscroll.ui.transcript.documents import Document
 from backscroll.ui.transcript.look import Look
@@ -130,7 +130,7 @@ class Composer:
             if change.diff:
                 yield from self._pieces(change.diff, _DIFF, self._diff)
         if (more := len(event.changes) - MOST_FILES) > 0:
-            yield self._link(f"Show {report.counted(more, 'more file')}", Intent.SHOW_ALL)
+            yield self._link(f"Show {counted(more, 'more file')}", Intent.SHOW_ALL)
 
     def _error(self, event: Event) -> Iterator[Part]:
         colours, failure = self._colours, event.failure

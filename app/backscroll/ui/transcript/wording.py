@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import date
 from typing import NamedTuple
 
-from backscroll.sharing import report
+from backscroll.text import counted, moment, span
 from backscroll.ui.transcript.diff import count_lines
 from backscroll.ui.widgets.excerpt import one_line
 from backscroll_scanner.model import Action, Divider, Event, FileChange, Kind, Status
@@ -41,10 +41,10 @@ class Tally(NamedTuple):
 
 def run_summary(steps: int, thoughts: int, failed: int, tally: Tally) -> str:
     parts = (
-        report.counted(steps, "step") if steps else report.counted(thoughts, "thought"),
-        tally.files and report.counted(tally.files, "file"),
+        counted(steps, "step") if steps else counted(thoughts, "thought"),
+        tally.files and counted(tally.files, "file"),
         failed and f"{failed:,} failed",
-        tally.seconds >= 1 and report.span(tally.seconds),
+        tally.seconds >= 1 and span(tally.seconds),
     )
     return ", ".join(part for part in parts if part)
 
@@ -66,7 +66,7 @@ def outcome(event: Event) -> str:
         ending = f"exit {event.exit_code}"
     elif event.status is not Status.OK:
         ending = event.status or Status.UNFINISHED
-    took = report.span(event.duration) if event.duration and event.duration >= 0.1 else ""
+    took = span(event.duration) if event.duration and event.duration >= 0.1 else ""
     return " · ".join(filter(None, (line_counts(event.changes), ending, took)))
 
 
@@ -87,8 +87,8 @@ def short_path(path: str, folder: str | None) -> str:
 def short_time(time: float | None) -> str:
     if not time:
         return ""
-    this_year = report.moment(time, "%Y") == str(date.today().year)
-    return report.moment(time, "%d %b, %H:%M" if this_year else "%d %b %Y, %H:%M").lstrip("0")
+    this_year = moment(time, "%Y") == str(date.today().year)
+    return moment(time, "%d %b, %H:%M" if this_year else "%d %b %Y, %H:%M").lstrip("0")
 
 
 def plain_text(event: Event) -> str:

@@ -9,7 +9,7 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from backscroll.library.usage import Tally, abbreviated
-from backscroll.sharing.report import counted
+from backscroll.text import counted
 from backscroll.ui import theme
 
 _LEFT, _TOP, _BOTTOM = 48, 28, 24
