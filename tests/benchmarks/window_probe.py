@@ -34,7 +34,7 @@ class Stage:
         loop.exec()
 
     def settled(self):
-        status = self.window.session.status
+        status = self.window.state.status
         return status is not None and not status.busy
 
     def start(self):
@@ -101,7 +101,7 @@ class Stage:
     def opening(self):
         """Open the largest thread at its end, and at a hit in its middle."""
         self.until(lambda: self.settled() and self.rows.rows)
-        library, reader = self.window.session.library, self.window.reader
+        library, reader = self.window.state.library, self.window.reader
         thread = max(library.threads(), key=lambda each: each.events)
         half = thread.events // 2
         nearby = enumerate(library.events(thread, half, half + 999), half)

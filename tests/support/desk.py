@@ -16,8 +16,8 @@ from tests.support.screen import thread_with_id, wait
 
 
 class Desk:
-    def __init__(self, qtbot, window, session):
-        self.qtbot, self.window, self.session = qtbot, window, session
+    def __init__(self, qtbot, window, state):
+        self.qtbot, self.window, self.state = qtbot, window, state
         self.button = window.findChild(ResumeButton)
         self.panel = window.findChild(ConversationPanel)
 
@@ -27,15 +27,15 @@ class Desk:
 
     @property
     def shown(self):
-        return self.session.threads.get(self.panel.conversations.shown_key)
+        return self.state.threads.get(self.panel.conversations.shown_key)
 
     def wait(self, condition):
         wait(self.qtbot, condition)
 
     def configure(self, *key, to):
         settings.change(key, to)
-        with self.qtbot.waitSignal(self.session.settings_changed, timeout=30_000):
-            self.session.reload_settings()
+        with self.qtbot.waitSignal(self.state.settings_changed, timeout=30_000):
+            self.state.reload_settings()
 
     def use_engine(self, bench):
         options = bench.options
@@ -59,9 +59,9 @@ class Desk:
         return opened
 
     def select(self, thread_id):
-        self.session.library.nudge()
-        thread = thread_with_id(self.qtbot, self.session, thread_id)
-        self.session.thread_requested.emit(thread.key)
+        self.state.library.nudge()
+        thread = thread_with_id(self.qtbot, self.state, thread_id)
+        self.state.thread_requested.emit(thread.key)
         self.wait(lambda: self.shown and self.shown.key == thread.key and not self.shown.unfinished)
         return self.shown
 
@@ -125,20 +125,20 @@ class Desk:
         """Wait until the selected thread has it, and the panel has let go of it."""
 
         def texts():
-            return [event.text for event in self.session.library.events(self.shown)]
+            return [event.text for event in self.state.library.events(self.shown)]
 
         self.wait(lambda: self.shown and text in texts() and not self.view.reply.isVisible())
         self.wait_for_turn()
 
 
 @pytest.fixture
-def desk(qtbot, session, request):
+def desk(qtbot, state, request):
     # Closed before the window, which would otherwise ask about a turn that a test left running.
     herald = QWidget()
     qtbot.addWidget(herald, before_close_func=lambda _: desk.panel.shut_down())
-    desk = Desk(qtbot, request.getfixturevalue("window"), session)
+    desk = Desk(qtbot, request.getfixturevalue("window"), state)
     yield desk
-    assert session.complaints == []
+    assert state.complaints == []
 
 
 @pytest.fixture

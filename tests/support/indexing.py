@@ -7,8 +7,8 @@ from contextlib import closing
 from backscroll.storage import folders
 from backscroll_scanner.index import chunks
 from backscroll_scanner.index.batch import Batch
+from backscroll_scanner.index.reader import IndexReader
 from backscroll_scanner.index.store import Store
-from backscroll_scanner.index.view import View
 from backscroll_scanner.index.writer import Ticket, Writer
 from backscroll_scanner.model import Origin, Thread
 from backscroll_scanner.outline import marks_of
@@ -61,7 +61,7 @@ class Index:
 
     def __init__(self, folder):
         self.store = Store(folder)
-        self.writer, self.view = Writer(self.store), View(self.store)
+        self.writer, self.view = Writer(self.store), IndexReader(self.store)
         self.root = self.writer.root(ORIGIN, Access.LOCAL)
 
     def __enter__(self):

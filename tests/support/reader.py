@@ -11,11 +11,11 @@ LEFT = Qt.MouseButton.LeftButton
 
 
 class Reader:
-    def __init__(self, qtbot, session):
-        self.qtbot, self.session = qtbot, session
-        self.pane = ReaderPane(session)
+    def __init__(self, qtbot, state):
+        self.qtbot, self.state = qtbot, state
+        self.pane = ReaderPane(state)
         self.view = self.pane.transcript
-        session.threads_changed.connect(self._follow)
+        state.threads_changed.connect(self._follow)
         qtbot.addWidget(self.pane)
         self.pane.resize(700, 700)
         with qtbot.waitActive(self.pane):
@@ -23,13 +23,13 @@ class Reader:
             self.pane.activateWindow()
 
     def _follow(self):
-        if self.pane.shown and (thread := self.session.threads.get(self.pane.shown.key)):
+        if self.pane.shown and (thread := self.state.threads.get(self.pane.shown.key)):
             self.pane.update_thread(thread)
 
     def open(self, rollout, words=(), position=None):
         """Open a thread once the scanner has all that was written of it."""
-        self.session.library.nudge()
-        self.pane.show_thread(thread_with_id(self.qtbot, self.session, rollout.id), words, position)
+        self.state.library.nudge()
+        self.pane.show_thread(thread_with_id(self.qtbot, self.state, rollout.id), words, position)
         self.view.setFocus()
         self.settle()
 

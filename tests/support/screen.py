@@ -13,23 +13,23 @@ def wait(qtbot, condition):
     qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
 
 
-def is_up_to_date(session, thread):
+def is_up_to_date(state, thread):
     """A test writes a history line by line, and the scanner may have seen only a part."""
     try:
-        read = session.library.entry(thread).files[:1]
+        read = state.library.entry(thread).files[:1]
         is_whole = thread.host or all(file.size == os.stat(file.path).st_size for file in read)
-        return is_whole and thread == session.library.thread(thread.key)
+        return is_whole and thread == state.library.thread(thread.key)
     except (UserError, FileNotFoundError):
         return False
 
 
-def thread_with_id(qtbot, session, thread_id):
-    """Wait until the session has all that was written of a thread, and give it."""
+def thread_with_id(qtbot, state, thread_id):
+    """Wait until the state has all that was written of a thread, and give it."""
 
     def find():
-        return next((each for each in session.threads.values() if each.id == thread_id), None)
+        return next((each for each in state.threads.values() if each.id == thread_id), None)
 
-    wait(qtbot, lambda: find() and is_up_to_date(session, find()))
+    wait(qtbot, lambda: find() and is_up_to_date(state, find()))
     return find()
 
 
@@ -41,7 +41,7 @@ def wait_for_titles(qtbot, window, expected):
     def check():
         assert window.threads.results.complete
         assert titles(window) == expected
-        assert all(is_up_to_date(window.session, row.thread) for row in window.threads.list.rows)
+        assert all(is_up_to_date(window.state, row.thread) for row in window.threads.list.rows)
 
     qtbot.waitUntil(check, timeout=PATIENCE_MS)
 

@@ -12,8 +12,8 @@ from typing import BinaryIO
 
 import msgspec
 
+from backscroll.engine.open_thread import OpenThread
 from backscroll.engine.protocol import Approve, Open, Request, Send, Stop
-from backscroll.engine.session import Session
 from backscroll.live.conversation import ApprovalAsked, Listener, Trouble, TurnEnded, Update
 from backscroll.storage import folders
 from backscroll_scanner.limits import MIB
@@ -29,7 +29,7 @@ class Engine:
 
     def __init__(self, opening: Open, emit: Listener) -> None:
         self._emit = emit
-        self._session = Session(opening, emit, self._ask)
+        self._thread = OpenThread(opening, emit, self._ask)
         self._turns: list[asyncio.Task[TurnEnded | Trouble]] = []
         self._one_at_a_time = asyncio.Lock()
         self._approvals: dict[str, asyncio.Future[bool]] = {}
@@ -51,16 +51,16 @@ class Engine:
         with suppress(TimeoutError):
             async with asyncio.timeout(_CLOSING_SECONDS):
                 await asyncio.gather(*self._turns, return_exceptions=True)
-                await self._session.close()
+                await self._thread.close()
 
     async def _answer(self, message: str | None) -> TurnEnded | Trouble:
         async with self._one_at_a_time:
-            return await self._session.answer(message)
+            return await self._thread.answer(message)
 
     def _interrupt(self, cause: Cause) -> None:
         for turn in self._turns:
             if not turn.cancelling():  # a second Stop must not cut the close short
-                self._session.interruption = cause
+                self._thread.interruption = cause
                 turn.cancel()
 
     def _report(self, turn: asyncio.Task[TurnEnded | Trouble]) -> None:

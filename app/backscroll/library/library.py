@@ -9,7 +9,7 @@ from typing import Literal, Self
 from backscroll.errors import UserError
 from backscroll.keeping.keeper import Keeper
 from backscroll.library import selection
-from backscroll.library.overlay import Present
+from backscroll.library.overlay import Overlay
 from backscroll.library.selection import Selection
 from backscroll.storage import folders, settings
 from backscroll.storage.marks import Marking, Marks
@@ -17,10 +17,10 @@ from backscroll.storage.settings import Settings
 from backscroll_scanner import snapshot
 from backscroll_scanner.index import search
 from backscroll_scanner.index.query import Query, Word
+from backscroll_scanner.index.reader import IndexReader
 from backscroll_scanner.index.search import Cancelled, Hit
 from backscroll_scanner.index.store import IndexDamaged, IndexTrouble, Store
 from backscroll_scanner.index.transcript import Transcript
-from backscroll_scanner.index.view import View
 from backscroll_scanner.model import Event, Image, Place, Problem, Thread
 from backscroll_scanner.reader_kit.errors import Unreadable
 from backscroll_scanner.reader_kit.reader import Entry
@@ -47,8 +47,8 @@ class Library:
         self.settings_trouble: str | None = None
         self.marks_trouble: str | None = None
         self._store = Store(folders.cache_folder(), on_lost=self.nudge)
-        self._view = View(self._store)
-        self._present = Present()
+        self._index = IndexReader(self._store)
+        self._overlay = Overlay()
         self._fetchers: dict[Source, Fetcher] = {}
         self._scanner: Scanner | None = None
         self._listener: ScanListener | None = None
@@ -117,7 +117,7 @@ class Library:
         return self._states(self._sources())
 
     def problems(self) -> list[Problem]:
-        return self._view.problems()
+        return self._index.problems()
 
     # Finding
 
@@ -125,12 +125,12 @@ class Library:
         """Give all threads, newest first."""
         with self._threads_lock:
             try:
-                rows, sources = self._view.threads(), self._view.sources()
+                rows, sources = self._index.threads(), self._index.sources()
             except IndexDamaged:
                 if not self._listener:
                     raise  # no scan is under way that would mend it
                 rows, sources = [], []
-            return self._present.threads(rows, sources, self._markings())
+            return self._overlay.threads(rows, sources, self._markings())
 
     def thread(self, name: str) -> Thread:
         return selection.named(self.threads(), name)
@@ -152,17 +152,17 @@ class Library:
     # Reading
 
     def transcript(self, thread: Thread) -> AbstractContextManager[Transcript]:
-        return self._view.transcript(thread)
+        return self._index.transcript(thread)
 
     def events(self, thread: Thread, start: int = 0, stop: int | None = None) -> list[Event]:
-        return self._view.events(thread, start, stop)
+        return self._index.events(thread, start, stop)
 
     def snapshot(self, thread: Thread, position: int | None = None) -> Snapshot | None:
         with self.transcript(thread) as transcript:
             return snapshot.build(thread, transcript.outline(), transcript.events, position)
 
     def entry(self, thread: Thread) -> Entry:
-        if (entry := self._view.entry(thread)) is None:
+        if (entry := self._index.entry(thread)) is None:
             raise UserError("This thread is no longer in the index.")
         return entry
 
@@ -219,7 +219,7 @@ class Library:
         ]
 
     def _states(self, sources: Iterable[Source]) -> list[SourceState]:
-        saved = {state.source.name: state for state in self._view.sources()}
+        saved = {state.source.name: state for state in self._index.sources()}
         return [saved.get(source.name) or SourceState(source) for source in sources]
 
     def _kept_sources(self) -> list[Source]:
@@ -275,5 +275,5 @@ class Library:
     def _watch_running(self, listener: ScanListener) -> None:
         """A killed agent changes no file, yet its thread stops running."""
         while not self._closed.wait(_RUNNING_CHECK_SECONDS):
-            if self._present.some_are_running and self._scanner:
+            if self._overlay.some_are_running and self._scanner:
                 listener(self._scanner.status)

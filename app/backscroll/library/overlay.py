@@ -16,7 +16,7 @@ from backscroll_scanner.sources.source import Access, SourceState
 _RECENT_SECONDS = 600
 
 
-class Present:
+class Overlay:
     """A thread that has not changed stays the same object, so that views can tell cheaply."""
 
     def __init__(self) -> None:

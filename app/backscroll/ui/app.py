@@ -11,8 +11,8 @@ from backscroll.errors import UserError
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
 
-    from backscroll.ui.session import Session
     from backscroll.ui.window import MainWindow
+    from backscroll.ui.window_state import WindowState
 
 _LAST_SAVES_SECONDS = 2
 
@@ -25,17 +25,17 @@ def run() -> int:
     application = _start_qt()
 
     from backscroll.ui import background, icons, theme
-    from backscroll.ui.session import Session
+    from backscroll.ui.window_state import WindowState
 
     # Qt's loop never lets Python handle Ctrl+C, and nothing here minds being killed.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     with Library() as library:
         theme.install(library.settings.window.theme)
         application.setWindowIcon(icons.application_icon())
-        session = Session(library)
-        session.start()  # the index is read while the window is put together
-        window = _build_window(session)
-        sys.excepthook = lambda _kind, error, _traceback: session.complain(error)
+        state = WindowState(library)
+        state.start()  # the index is read while the window is put together
+        window = _build_window(state)
+        sys.excepthook = lambda _kind, error, _traceback: state.complain(error)
         window.closed.connect(application.exit)
         window.show()
         gc.freeze()
@@ -46,10 +46,10 @@ def run() -> int:
     return status
 
 
-def _build_window(session: "Session") -> "MainWindow":
+def _build_window(state: "WindowState") -> "MainWindow":
     from backscroll.ui.window import MainWindow
 
-    return MainWindow(session)
+    return MainWindow(state)
 
 
 def _start_qt() -> "QApplication":

@@ -27,7 +27,7 @@ class Menus(QObject):
         self._fill_go(window.menuBar().addMenu("&Go"))
         self._fill_view(window.menuBar().addMenu("&View"))
         self._fill_help(window.menuBar().addMenu("&Help"))
-        window.session.settings_requested.connect(self._show_settings)
+        window.state.settings_requested.connect(self._show_settings)
         window.threads.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         window.threads.list.customContextMenuRequested.connect(self._show_thread_menu)
 
@@ -79,9 +79,9 @@ class Menus(QObject):
         return action
 
     def _look_now(self) -> None:
-        self._window.session.reload_settings()
-        self._window.session.library.nudge()
-        self._window.session.tell("Looking for changes…")
+        self._window.state.reload_settings()
+        self._window.state.library.nudge()
+        self._window.state.tell("Looking for changes…")
 
     def _show_thread_menu(self, point: QPoint) -> None:
         threads = self._window.threads.list
@@ -91,14 +91,14 @@ class Menus(QObject):
     def _show_settings(self, page: str) -> None:
         from backscroll.ui.settings.dialog import SettingsDialog
 
-        dialog = SettingsDialog(self._window.session, self._window)
+        dialog = SettingsDialog(self._window.state, self._window)
         dialog.show_page(page)
         _present(dialog)
 
     def _show_usage(self) -> None:
         from backscroll.ui.usage.dialog import UsageDialog
 
-        _present(UsageDialog(self._window.session, self._window))
+        _present(UsageDialog(self._window.state, self._window))
 
     def _show_keys(self) -> None:
         from backscroll.ui.help import KeysDialog

@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QPushButton, QStatusBar, QWidget
 
 from backscroll.text import counted, moment
-from backscroll.ui.session import Session
 from backscroll.ui.widgets import controls
+from backscroll.ui.window_state import WindowState
 from backscroll_scanner.scan.status import ScanStatus
 from backscroll_scanner.sources.source import SourceState
 
@@ -15,9 +15,9 @@ _LONGEST_COMPLAINT = 600
 
 
 class StatusBar(QStatusBar):
-    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
+    def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
         super().__init__(parent, sizeGripEnabled=False)
-        self._session = session
+        self._state = state
         self.count = controls.label(role="muted")
         self.count.setToolTip("The total includes archived threads and sub-agents")
         self.indexing = controls.label(role="muted")
@@ -31,13 +31,13 @@ class StatusBar(QStatusBar):
         for widget in (self.indexing, self.progress, self.offline):
             self.addPermanentWidget(widget)
             widget.hide()
-        session.told.connect(self._tell)
-        session.status_changed.connect(self._show_progress)
-        session.sources_changed.connect(self._show_offline)
+        state.told.connect(self._tell)
+        state.status_changed.connect(self._show_progress)
+        state.sources_changed.connect(self._show_offline)
         self._show_offline()
 
     def show_count(self, shown: int, *, searching: bool) -> None:
-        total = len(self._session.threads)
+        total = len(self._state.threads)
         text = counted(total, "thread")
         text = text if shown == total else f"{shown:,} of {text}"
         self.count.setText(f"{text} · Searching…" if searching else text)
@@ -58,7 +58,7 @@ class StatusBar(QStatusBar):
         self.progress.setVisible(visible)
 
     def _show_offline(self) -> None:
-        states = [state for state in self._session.sources if state.offline]
+        states = [state for state in self._state.sources if state.offline]
         if states:
             one = _offline_in_words(states[0])
             text = one if len(states) == 1 else f"{len(states)} sources are offline"
@@ -68,13 +68,13 @@ class StatusBar(QStatusBar):
         self.offline.setVisible(bool(states))
 
     def _show_sources(self) -> None:
-        self._session.settings_requested.emit("Sources")
+        self._state.settings_requested.emit("Sources")
 
 
 class Complaint(QFrame):
     """It stays until it is dismissed, and never takes the keyboard."""
 
-    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
+    def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setProperty("role", "notice")
         self.message = controls.label(wrap=True)
@@ -87,7 +87,7 @@ class Complaint(QFrame):
         layout.addWidget(self.message, 1)
         layout.addWidget(dismiss)
         self.hide()
-        session.complained.connect(self._show)
+        state.complained.connect(self._show)
 
     def _show(self, message: str) -> None:
         self.message.setText(message[:_LONGEST_COMPLAINT])

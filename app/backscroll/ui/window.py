@@ -15,10 +15,10 @@ from backscroll.ui.organise.actions import OrganiseActions
 from backscroll.ui.organise.retention import RetentionBanner
 from backscroll.ui.scopes import tree
 from backscroll.ui.scopes.view import ScopeList
-from backscroll.ui.session import Session
 from backscroll.ui.status import Complaint, StatusBar
 from backscroll.ui.thread_pane.pane import ReaderPane
 from backscroll.ui.threads.pane import ThreadsPane
+from backscroll.ui.window_state import WindowState
 from backscroll_scanner.index.query import Word
 from backscroll_scanner.index.search import Hit
 from backscroll_scanner.model import Thread
@@ -30,17 +30,17 @@ _PANE_WIDTHS = (224, 356, 660)
 class MainWindow(QMainWindow):
     closed = Signal()  # Qt does not quit by itself for a window that hid before it closed
 
-    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
+    def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setWindowTitle("Backscroll")
-        self.session = session
+        self.state = state
         self.open_thread: Thread | None = None
-        self.complaint = Complaint(session)
-        self.scopes = ScopeList(session)
-        self.threads = ThreadsPane(session)
-        self.reader = ReaderPane(session, self)
-        self.organise = OrganiseActions(session, self)
-        self.status = StatusBar(session)
+        self.complaint = Complaint(state)
+        self.scopes = ScopeList(state)
+        self.threads = ThreadsPane(state)
+        self.reader = ReaderPane(state, self)
+        self.organise = OrganiseActions(state, self)
+        self.status = StatusBar(state)
         self.panes = QSplitter(handleWidth=1)
         self.panes.setObjectName("panes")
         self._lay_out()
@@ -60,7 +60,7 @@ class MainWindow(QMainWindow):
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
         column.addWidget(self.complaint)
-        column.addWidget(RetentionBanner(self.session, self))
+        column.addWidget(RetentionBanner(self.state, self))
         column.addWidget(self.panes, 1)
         self.setStatusBar(self.status)
 
@@ -70,8 +70,8 @@ class MainWindow(QMainWindow):
         self.threads.opened.connect(self._open)
         self.threads.listed.connect(self._show_count)
         self.threads.list.activated.connect(self.focus_reader)
-        self.session.threads_changed.connect(self._follow_open_thread)
-        self.session.settings_changed.connect(self._apply_theme)
+        self.state.threads_changed.connect(self._follow_open_thread)
+        self.state.settings_changed.connect(self._apply_theme)
 
     def focus_reader(self) -> None:
         self.reader.setFocus(Qt.FocusReason.ShortcutFocusReason)
@@ -88,7 +88,7 @@ class MainWindow(QMainWindow):
         remembered = self._layout()
         background.run(self, lambda: _save(remembered))
         self.threads.stop()
-        self.session.close()
+        self.state.close()
         self.hide()  # children may take a while to end
         QGuiApplication.sync()
         self.reader.shut_down()
@@ -96,13 +96,13 @@ class MainWindow(QMainWindow):
         self.closed.emit()
 
     def _open(self, hit: Hit | None, words: Sequence[Word]) -> None:
-        thread = self.session.threads.get(hit.thread.key, hit.thread) if hit else None
+        thread = self.state.threads.get(hit.thread.key, hit.thread) if hit else None
         self.open_thread = thread
         self.organise.set_thread(thread)
         self.reader.show_thread(thread, words, hit.position if hit else None)
 
     def _follow_open_thread(self) -> None:
-        thread = self.open_thread and self.session.threads.get(self.open_thread.key)
+        thread = self.open_thread and self.state.threads.get(self.open_thread.key)
         if thread and thread != self.open_thread:
             self.open_thread = thread
             self.organise.set_thread(thread)
@@ -113,13 +113,13 @@ class MainWindow(QMainWindow):
         self.status.show_count(len(self.threads.list.rows), searching=searching)
 
     def _apply_theme(self) -> None:
-        theme.choose(self.session.library.settings.window.theme)
+        theme.choose(self.state.library.settings.window.theme)
 
     def _restore(self) -> None:
         try:
             remembered = layout.load()
         except UserError as error:
-            self.session.complain(error)
+            self.state.complain(error)
             remembered = Layout()
         if not self.restoreGeometry(remembered.geometry):
             self.resize(*_SIZE)

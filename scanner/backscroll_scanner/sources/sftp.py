@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, cast
 from paramiko import Message, SFTPAttributes, sftp
 
 from backscroll_scanner.sources.files import FileInfo, Unreachable
-from backscroll_scanner.sources.sftp_session import Reply, Session
+from backscroll_scanner.sources.sftp_session import Reply, SftpSession
 from backscroll_scanner.sources.tree import cause_of
 
 _BLOCK = 32 * 1024  # what every server gives in one reply
@@ -20,7 +20,7 @@ _MOST_AHEAD = 64  # requests under way for one file or folder
 class SftpFiles:
     def __init__(self, host: str, top: str, on_hang: Callable[[str], None]) -> None:
         self._top = top
-        self._session = Session(host, on_hang)
+        self._session = SftpSession(host, on_hang)
 
     @property
     def is_local(self) -> bool:
@@ -89,7 +89,7 @@ class SftpFiles:
 class _RemoteFile(io.RawIOBase):
     """Reads as far as the file went when opened, and further ahead the longer it reads on."""
 
-    def __init__(self, session: Session, handle: bytes, size: int) -> None:
+    def __init__(self, session: SftpSession, handle: bytes, size: int) -> None:
         self._session = session
         self._handle = handle
         self._size = size

@@ -22,7 +22,7 @@ _LOGIN_EXTRA_SECONDS = 1  # a command still answers within ten
 class Reply:
     """The answer to a request, once it has come."""
 
-    def __init__(self, session: "Session") -> None:
+    def __init__(self, session: "SftpSession") -> None:
         self._session = session
         self._answer: tuple[int, Message] | None = None
         self._missing = threading.Lock()  # much cheaper than an Event
@@ -48,7 +48,7 @@ class Reply:
         self._missing.release()
 
 
-class Session:
+class SftpSession:
     """Paramiko's public calls wait a round trip each, and lose replies if two threads share them.
 
     So requests go through the asynchronous half of its client, and one thread takes all replies.

@@ -2,35 +2,35 @@ import pytest
 
 from backscroll.library.library import Library
 from backscroll.ui import background, theme
-from backscroll.ui.session import Session
+from backscroll.ui.window_state import WindowState
 from tests.support.histories.codex import START, Rollout
 from tests.support.screen import wait
 
 
-@pytest.fixture(scope="session", autouse=True)
+@pytest.fixture(scope="state", autouse=True)
 def _themed(qapp):
     theme.install("light")
 
 
 @pytest.fixture
-def session(qtbot, home):
-    """A session that follows the scratch home. Its complaints gather in `complaints`."""
+def state(qtbot, home):
+    """A state that follows the scratch home. Its complaints gather in `complaints`."""
     with Library() as library:
-        session = Session(library)
-        session.complaints = []
-        session.complained.connect(session.complaints.append)
-        session.start()
-        wait(qtbot, lambda: session.loaded)
-        yield session
-        session.close()
+        state = WindowState(library)
+        state.complaints = []
+        state.complained.connect(state.complaints.append)
+        state.start()
+        wait(qtbot, lambda: state.loaded)
+        yield state
+        state.close()
         background.finish(10)
 
 
 @pytest.fixture
-def window(qtbot, session):
+def window(qtbot, state):
     from backscroll.ui.window import MainWindow
 
-    window = MainWindow(session)
+    window = MainWindow(state)
     qtbot.addWidget(window)
     with qtbot.waitActive(window):
         window.show()

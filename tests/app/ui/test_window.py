@@ -26,10 +26,10 @@ def choose(window, text):
     next(action for action in window.findChildren(QAction) if action.text() == text).trigger()
 
 
-def test_it_opens_on_the_newest_thread_with_the_search_box_focused(qtbot, session, write):
+def test_it_opens_on_the_newest_thread_with_the_search_box_focused(qtbot, state, write):
     for rollout in (write("Older"), write("Newer", 1)):
-        screen.thread_with_id(qtbot, session, rollout.id)
-    qtbot.addWidget(window := MainWindow(session))
+        screen.thread_with_id(qtbot, state, rollout.id)
+    qtbot.addWidget(window := MainWindow(state))
     wait_until_open(qtbot, window, "Newer")
     assert window.focusWidget() is window.threads.box
 
@@ -43,7 +43,7 @@ def test_it_remembers_sizes_order_scope_and_selection(qtbot, window, write):
     window.toggle_scopes()
     close(window)
 
-    qtbot.addWidget(again := MainWindow(window.session))
+    qtbot.addWidget(again := MainWindow(window.state))
     again.show()
     wait_for_titles(qtbot, again, ["Alpha", "Beta"])
     assert again.threads.box.selectedText() == "branch:=main "
@@ -54,11 +54,11 @@ def test_it_remembers_sizes_order_scope_and_selection(qtbot, window, write):
 @pytest.mark.parametrize(
     ("content", "cause"), [('{"version": 99}', "newer Backscroll"), ("{oops", "damaged")]
 )
-def test_a_layout_that_cannot_be_read_is_named_and_left_alone(qtbot, session, content, cause):
+def test_a_layout_that_cannot_be_read_is_named_and_left_alone(qtbot, state, content, cause):
     layout.save(layout.Layout())
     path = folders.data_folder() / "window.json"
     path.write_text(content)
-    qtbot.addWidget(window := MainWindow(session))
+    qtbot.addWidget(window := MainWindow(state))
     assert cause in window.complaint.message.text()
     close(window)
     assert path.read_text() == content
@@ -80,7 +80,7 @@ def test_a_mistake_in_the_settings_is_told_once(qtbot, window, write):
     assert "window.theme" in window.complaint.message.text()
     write("Still listed")
     wait_for_titles(qtbot, window, ["Still listed"])
-    assert len(window.session.complaints) == 1
+    assert len(window.state.complaints) == 1
 
 
 def test_keys_move_between_threads_but_are_letters_in_the_search_box(qtbot, window, write):
@@ -122,20 +122,20 @@ def test_every_control_has_a_name(qtbot, window, write):
 
 
 def test_the_status_bar_shows_progress_and_offline_hosts(window):
-    session, status = window.session, window.status
-    session.status_changed.emit(ScanStatus(3_000_000_000, 12_000_000_000, busy=True))
+    state, status = window.state, window.status
+    state.status_changed.emit(ScanStatus(3_000_000_000, 12_000_000_000, busy=True))
     assert status.indexing.text() == "Indexing 3,000 of 12,000 MB"
     assert status.progress.value() == 25
-    session.status_changed.emit(ScanStatus(50, 100, busy=True))
+    state.status_changed.emit(ScanStatus(50, 100, busy=True))
     assert not status.progress.isVisible()
 
-    session.sources = [SourceState(Source("/srv", Access.SFTP, "gpu"), "timed out", 1e9)]
-    session.sources_changed.emit()
+    state.sources = [SourceState(Source("/srv", Access.SFTP, "gpu"), "timed out", 1e9)]
+    state.sources_changed.emit()
     assert status.offline.text() == f"gpu is offline, last seen {moment(1e9)}"
 
 
 def test_every_page_of_the_settings_opens(window):
-    window.session.settings_requested.emit("Model")
+    window.state.settings_requested.emit("Model")
     dialog = window.findChild(SettingsDialog)
     assert isinstance(dialog.pages.currentWidget(), PAGES["Model"])
     for title, page in PAGES.items():
@@ -145,7 +145,7 @@ def test_every_page_of_the_settings_opens(window):
 
 def test_general_settings_are_saved_and_take_effect_at_once(qtbot, window, request):
     request.addfinalizer(lambda: theme.choose("light"))
-    window.session.settings_requested.emit("General")
+    window.state.settings_requested.emit("General")
     page = window.findChild(SettingsDialog).pages.currentWidget()
     page.theme.setCurrentText("Dark")
     page.notifications.click()

@@ -14,7 +14,7 @@ from backscroll_scanner.index.writer import Ticket
 from backscroll_scanner.readers.codex import READER
 from backscroll_scanner.scan import messages
 from backscroll_scanner.scan.jobs import Jobs
-from backscroll_scanner.scan.session import Session
+from backscroll_scanner.scan.source_scan import SourceScan
 from backscroll_scanner.scan.survey import Roots, Surveyor
 from backscroll_scanner.sources.files import LocalFiles
 from backscroll_scanner.sources.source import Source
@@ -167,14 +167,14 @@ def test_scans_at_once_all_give_the_whole_answer(home):
 def test_a_slow_scan_does_not_drop_a_thread_that_a_quicker_one_found(home, library, monkeypatch):
     Rollout(home / ".codex").turn("Old")
     library.scan()
-    take_findings = Session._take_findings
+    take_findings = SourceScan._take_findings
 
     def overtaken(session, findings):
         Rollout(home / ".codex").turn("New")
         backscroll("scan")
         return take_findings(session, findings)
 
-    monkeypatch.setattr(Session, "_take_findings", overtaken)
+    monkeypatch.setattr(SourceScan, "_take_findings", overtaken)
     library.scan()
     assert {thread.title for thread in library.threads()} == {"Old", "New"}
 

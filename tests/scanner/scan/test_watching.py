@@ -12,7 +12,7 @@ from backscroll.storage import folders
 from backscroll_scanner.index.query import parse
 from backscroll_scanner.index.store import IndexDamaged
 from backscroll_scanner.index.writer import Writer
-from backscroll_scanner.scan.session import Session
+from backscroll_scanner.scan.source_scan import SourceScan
 from tests.support.command import in_namespace, titles
 from tests.support.histories.codex import START, Rollout
 from tests.support.indexing import index_path, noise, run_sql
@@ -231,7 +231,7 @@ def test_closing_does_not_wait_for_the_batches_that_are_queued(home, monkeypatch
         library.scan()
     for rollout in rollouts:
         rollout.turn("More")
-    commit, stop, stopped, sizes = Writer.commit, Session.stop, threading.Event(), []
+    commit, stop, stopped, sizes = Writer.commit, SourceScan.stop, threading.Event(), []
 
     def commit_once_stopped(writer, batches):
         sizes.append(len(batches))
@@ -239,7 +239,7 @@ def test_closing_does_not_wait_for_the_batches_that_are_queued(home, monkeypatch
         return commit(writer, batches)
 
     monkeypatch.setattr(Writer, "commit", commit_once_stopped)
-    monkeypatch.setattr(Session, "stop", lambda session: (stop(session), stopped.set()))
+    monkeypatch.setattr(SourceScan, "stop", lambda scan: (stop(scan), stopped.set()))
     with Library() as library:
         library.watch(lambda status: None)
         wait_until(lambda: sizes)

@@ -12,7 +12,7 @@ from backscroll.text import start_of
 from backscroll.ui import background
 from backscroll.ui.conversation.live import Live, WayHere
 from backscroll.ui.conversation.notifications import Notifier, news_of
-from backscroll.ui.session import Session
+from backscroll.ui.window_state import WindowState
 from backscroll_scanner.model import State, Thread
 
 _TITLE_CHARACTERS = 60
@@ -27,16 +27,16 @@ class Conversations(QObject):
     changed = Signal()
     streamed = Signal()  # only some text grew
 
-    def __init__(self, session: Session, parent: QWidget) -> None:
+    def __init__(self, state: WindowState, parent: QWidget) -> None:
         super().__init__(parent)
         self.all: list[Live] = []
         self.shown_key: str | None = None
-        self._session, self._widget = session, parent
+        self._state, self._widget = state, parent
         self._closing: dict[Live, list[Callable[[], None]]] = {}  # with what waits for each
         self._drafts: dict[str, str] = {}  # of conversations that were closed
         self._notifier = Notifier(parent)
         self._notifier.clicked.connect(self._bring_up)
-        session.threads_changed.connect(self._catch_up)
+        state.threads_changed.connect(self._catch_up)
 
     def of(self, key: str | None) -> Live | None:
         return next((live for live in self.all if key in (live.subject.key, live.landing)), None)
@@ -88,7 +88,7 @@ class Conversations(QObject):
         return live
 
     def _forget(self, live: Live) -> None:
-        self._session.library.nudge()
+        self._state.library.nudge()
         for then in self._closing.pop(live):
             then()
         live.deleteLater()
@@ -96,25 +96,25 @@ class Conversations(QObject):
     def _hear(self, live: Live, update: Update) -> None:
         if live not in self.all:
             return
-        self._session.library.nudge()
+        self._state.library.nudge()
         self._catch_up()
         if not (news := news_of(update)):
             return
         if live is not self.of(self.shown_key):
-            self._session.tell(f"{news}: {short_title(live)}")
-        if not QApplication.activeWindow() and self._session.library.settings.window.notifications:
+            self._state.tell(f"{news}: {short_title(live)}")
+        if not QApplication.activeWindow() and self._state.library.settings.window.notifications:
             self._notifier.notify(live.landing, news, short_title(live))
 
     def _catch_up(self) -> None:
         for live in self.all:
-            thread, before = self._session.threads.get(live.landing), live.subject
+            thread, before = self._state.threads.get(live.landing), live.subject
             if thread is None or thread is before:
                 continue
             live.catch_up(thread)
             if self.shown_key == before.key != thread.key:
-                self._session.thread_requested.emit(thread.key)
+                self._state.thread_requested.emit(thread.key)
 
     def _bring_up(self, key: str) -> None:
         self._widget.window().raise_()
         self._widget.window().activateWindow()
-        self._session.thread_requested.emit(key)
+        self._state.thread_requested.emit(key)

@@ -3,20 +3,20 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QVBoxLayout, QWidget
 
-from backscroll.ui.session import Session
 from backscroll.ui.settings.model_page import ModelPage
 from backscroll.ui.widgets.controls import GrowingDialog, label
+from backscroll.ui.window_state import WindowState
 
 
 class ModelDialog(GrowingDialog):
     """It is accepted once the model has answered and is saved."""
 
-    def __init__(self, session: Session, parent: QWidget) -> None:
+    def __init__(self, state: WindowState, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Set up a model")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumWidth(520)
-        self.page = ModelPage(session, self)
+        self.page = ModelPage(state, self)
         self.page.saved.connect(self.accept)
         self.page.save.setDefault(True)
         cancel = QPushButton("Cancel", autoDefault=False)

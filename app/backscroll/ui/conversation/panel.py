@@ -10,7 +10,7 @@ from backscroll.live.conversation import Remedy
 from backscroll.resume.options import ResumeOptions
 from backscroll.ui.conversation.conversations import Conversations, short_title
 from backscroll.ui.conversation.live import Live, WayHere
-from backscroll.ui.session import Session
+from backscroll.ui.window_state import WindowState
 from backscroll_scanner.model import Thread
 
 if TYPE_CHECKING:
@@ -24,10 +24,10 @@ class ConversationPanel(QFrame):
     conversing = Signal(bool)  # whether the shown thread has a conversation
     terminal_requested = Signal(object, object)  # Thread, ResumeOptions
 
-    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
+    def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self._session = session
-        self.conversations = Conversations(session, self)
+        self._state = state
+        self.conversations = Conversations(state, self)
         self.view: ConversationView | None = None  # built on first use
         self._left_typing: Live | None = None  # its composer had the focus when it was hidden
         self.waiting = QPushButton(self, flat=True)
@@ -126,7 +126,7 @@ class ConversationPanel(QFrame):
 
     def _show_waiting(self) -> None:
         if live := self._waiting_elsewhere():
-            self._session.thread_requested.emit(live.subject.key)
+            self._state.thread_requested.emit(live.subject.key)
 
     def _close_shown(self) -> None:
         if live := self._shown():
@@ -148,6 +148,6 @@ class ConversationPanel(QFrame):
             case "set_up_model":
                 from backscroll.ui.conversation.model_dialog import ModelDialog
 
-                dialog = ModelDialog(self._session, self.window())
+                dialog = ModelDialog(self._state, self.window())
                 dialog.accepted.connect(live.send)
                 dialog.open()

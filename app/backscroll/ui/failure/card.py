@@ -19,9 +19,9 @@ from backscroll.sharing import report
 from backscroll.ui import background, icons, theme
 from backscroll.ui.failure.evidence import ElidedLabel, Evidence, StateMark
 from backscroll.ui.failure.pages import shortened
-from backscroll.ui.session import Session
 from backscroll.ui.widgets import controls
 from backscroll.ui.widgets.text_box import TextBox
+from backscroll.ui.window_state import WindowState
 from backscroll_scanner.model import State, Thread
 from backscroll_scanner.snapshot import Snapshot
 
@@ -35,11 +35,11 @@ class FailureCard(QFrame):
     jump_requested = Signal(int)
     resume_requested = Signal()
 
-    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
+    def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setAccessibleName("Failure")
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
-        self._session = session
+        self._state = state
         self._loading = background.Latest(self)
         self._thread: Thread | None = None
         self._position: int | None = None  # of an earlier failure that the user asked for
@@ -88,8 +88,8 @@ class FailureCard(QFrame):
             self._loading.cancel()
             self._take(None)
             return
-        load = partial(self._session.library.snapshot, thread, position)
-        self._loading.run(load, self._take_loaded, self._session.complain)
+        load = partial(self._state.library.snapshot, thread, position)
+        self._loading.run(load, self._take_loaded, self._state.complain)
 
     def _take_loaded(self, snapshot: Snapshot | None) -> None:
         if snapshot is None and self._position is not None:
@@ -207,21 +207,21 @@ class FailureCard(QFrame):
     def _copy(self) -> None:
         if self._thread and self.snapshot:
             write = partial(report.failure_report, self._thread, self.snapshot)
-            background.run(self, write, self._put_on_clipboard, self._session.complain)
+            background.run(self, write, self._put_on_clipboard, self._state.complain)
 
     def _put_on_clipboard(self, text: str) -> None:
         QGuiApplication.clipboard().setText(text)
-        self._session.tell("Copied the report, with secrets masked")
+        self._state.tell("Copied the report, with secrets masked")
 
     def _dismiss(self) -> None:
-        session, thread = self._session, self._thread
+        state, thread = self._state, self._thread
         if self._is_earlier:
             self._close_earlier()
         elif thread:
             self._expanded = False
             when = None if thread.dismissed else thread.updated_at
-            save = partial(session.library.marks.change, thread.key, dismissed_at=when)
-            background.run(session, save, lambda _: session.refresh(), session.complain)
+            save = partial(state.library.marks.change, thread.key, dismissed_at=when)
+            background.run(state, save, lambda _: state.refresh(), state.complain)
 
     def _close_earlier(self) -> None:
         self._position, self._expanded = None, False

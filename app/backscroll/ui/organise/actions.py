@@ -11,16 +11,16 @@ from backscroll.keeping.wording import kept_message
 from backscroll.text import counted
 from backscroll.ui import background, icons
 from backscroll.ui.organise import prompts
-from backscroll.ui.session import Session
 from backscroll.ui.widgets import controls
+from backscroll.ui.window_state import WindowState
 from backscroll_scanner.model import Thread
 
 
 class OrganiseActions(QObject):
-    def __init__(self, session: Session, parent: QWidget) -> None:
+    def __init__(self, state: WindowState, parent: QWidget) -> None:
         super().__init__(parent)
-        self._session, self._window = session, parent
-        self._library = session.library
+        self._state, self._window = state, parent
+        self._library = state.library
         self._thread: Thread | None = None
         self._trouble: str | None = None
         self._inquiry = background.Latest(self)
@@ -34,8 +34,8 @@ class OrganiseActions(QObject):
         self.rename.setIcon(icons.icon("edit"))
         self.tag.setIcon(icons.icon("tag"))
         self.keep.setIcon(icons.icon("archive"))
-        session.threads_changed.connect(self._follow)
-        session.status_changed.connect(self._tell_of_trouble)
+        state.threads_changed.connect(self._follow)
+        state.status_changed.connect(self._tell_of_trouble)
         self.set_thread(None)
 
     def menu_actions(self) -> list[QAction]:
@@ -61,17 +61,17 @@ class OrganiseActions(QObject):
 
     def _follow(self) -> None:
         if self._thread:
-            self.set_thread(self._session.threads.get(self._thread.key))
+            self.set_thread(self._state.threads.get(self._thread.key))
 
     def _tell_of_trouble(self) -> None:
         earlier, self._trouble = self._trouble, self._library.keeper.trouble
         if self._trouble and self._trouble != earlier:
-            self._session.complain(self._trouble)
+            self._state.complain(self._trouble)
 
     def _ask_about_copy(self) -> None:
         if self._thread:
             has_copy = partial(self._library.keeper.store.has, self._thread.key)
-            self._inquiry.run(has_copy, self._show_copy, self._session.complain)
+            self._inquiry.run(has_copy, self._show_copy, self._state.complain)
 
     def _show_copy(self, has_copy: bool) -> None:
         self.keep.setEnabled(self._thread is not None and not has_copy)
@@ -83,10 +83,10 @@ class OrganiseActions(QObject):
 
         def finish(outcome: str | Exception) -> None:
             if isinstance(outcome, Exception):
-                self._session.complain(outcome)
+                self._state.complain(outcome)
             else:
-                self._session.tell(outcome)
-            self._session.refresh()
+                self._state.tell(outcome)
+            self._state.refresh()
             self._ask_about_copy()
 
         background.run(self, work, finish, finish)
@@ -96,7 +96,7 @@ class OrganiseActions(QObject):
             # The thread in hand may not show a press of a moment ago.
             starred = not self._library.thread(thread.key).starred
             self._library.keeper.star(thread, starred)
-            background.post(self, self._session.refresh)  # a long copy need not hold up the star
+            background.post(self, self._state.refresh)  # a long copy need not hold up the star
             if starred and self._library.keeper.keep_if_possible(thread):
                 return "Starred. A copy is kept."
             return "Starred." if starred else "Unstarred."
@@ -115,7 +115,7 @@ class OrganiseActions(QObject):
             saved = self._library.marks.change(thread.key, tags=tags).tags
             return f"Tagged. Find it with tag:{saved[0]}" if saved else "It has no tags now."
 
-        known = {tag for each in self._session.threads.values() for tag in each.tags}
+        known = {tag for each in self._state.threads.values() for tag in each.tags}
         prompts.ask_tags(self._window, thread, known, lambda tags: self._do(partial(save, tags)))
 
     def _keep(self, thread: Thread) -> None:
@@ -141,4 +141,4 @@ class OrganiseActions(QObject):
     def _export(self, thread: Thread) -> None:
         from backscroll.ui.organise.export_dialog import ExportDialog
 
-        ExportDialog(self._session, thread, self._window).open()
+        ExportDialog(self._state, thread, self._window).open()

@@ -23,8 +23,8 @@ from backscroll.sharing.export import Format
 from backscroll.sharing.export.document import Export, save
 from backscroll.sharing.masking import MASK, mask
 from backscroll.ui import background, theme
-from backscroll.ui.session import Session
 from backscroll.ui.widgets import controls
+from backscroll.ui.window_state import WindowState
 from backscroll_scanner.model import Thread
 
 PREVIEW_CHARACTERS = 200_000
@@ -35,9 +35,9 @@ Parts = Callable[[], Iterator[str]]
 
 
 class ExportDialog(QDialog):
-    def __init__(self, session: Session, thread: Thread, parent: QWidget | None = None) -> None:
+    def __init__(self, state: WindowState, thread: Thread, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self._session, self._thread = session, thread
+        self._state, self._thread = state, thread
         self._previews = background.Latest(self)
         self.setWindowTitle("Export")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -70,7 +70,7 @@ class ExportDialog(QDialog):
 
         def fill_clipboard() -> None:
             text = "".join(parts())
-            background.post(self._session, lambda: QGuiApplication.clipboard().setText(text))
+            background.post(self._state, lambda: QGuiApplication.clipboard().setText(text))
 
         self._finish_with(fill_clipboard, "The export is on the clipboard.")
 
@@ -105,7 +105,7 @@ class ExportDialog(QDialog):
 
     def _parts(self, format: Format) -> Parts:
         """Read the choices now; the result may be called on any thread."""
-        export = Export(self._session.library, self._thread, masked=self.masked.isChecked())
+        export = Export(self._state.library, self._thread, masked=self.masked.isChecked())
         return partial(export.failure if self.content.currentIndex() else export.transcript, format)
 
     def _renew_preview(self) -> None:
@@ -142,7 +142,7 @@ class ExportDialog(QDialog):
 
     def _finish_with(self, work: Callable[[], None], message: str) -> None:
         def done(_: None) -> None:
-            self._session.tell(message)
+            self._state.tell(message)
             self.accept()
 
         self._previews.cancel()
@@ -153,7 +153,7 @@ class ExportDialog(QDialog):
     def _fail(self, error: Exception) -> None:
         self._buttons.setEnabled(True)
         self.note.setText(str(error))
-        self._session.complain(error)
+        self._state.complain(error)
 
 
 def _survey(

@@ -7,14 +7,14 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QWidget
 from backscroll.keeping import retention
 from backscroll.keeping.retention import Risk
 from backscroll.ui import background
-from backscroll.ui.session import Session
 from backscroll.ui.widgets import controls
+from backscroll.ui.window_state import WindowState
 
 
 class RetentionBanner(QFrame):
-    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
+    def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self._session = session
+        self._state = state
         self._agents: list[str] = []
         self._answered: set[str] = set()
         self._looked_at = -1  # threads
@@ -34,18 +34,18 @@ class RetentionBanner(QFrame):
         layout.addWidget(self.keep_button)
         layout.addWidget(self.decline_button)
         self.hide()
-        session.threads_changed.connect(self._look_if_new)
-        session.status_changed.connect(self._look_if_new)
-        session.settings_changed.connect(self._look)
+        state.threads_changed.connect(self._look_if_new)
+        state.status_changed.connect(self._look_if_new)
+        state.settings_changed.connect(self._look)
         self._look_if_new()
 
     def _look_if_new(self) -> None:
-        status = self._session.status
-        if len(self._session.threads) != self._looked_at and status and not status.busy:
+        status = self._state.status
+        if len(self._state.threads) != self._looked_at and status and not status.busy:
             self._look()
 
     def _look(self) -> None:
-        library, threads = self._session.library, self._session.threads
+        library, threads = self._state.library, self._state.threads
         self._looked_at = len(threads)
 
         def find() -> list[Risk]:
@@ -55,7 +55,7 @@ class RetentionBanner(QFrame):
             )
             return [risk for risk in found if risk.agent not in settled]
 
-        self._inquiry.run(find, self._show, self._session.complain)
+        self._inquiry.run(find, self._show, self._state.complain)
 
     def _show(self, found: list[Risk]) -> None:
         found = [risk for risk in found if risk.agent not in self._answered]
@@ -64,13 +64,13 @@ class RetentionBanner(QFrame):
         self.setVisible(bool(found))
 
     def _keep(self) -> None:
-        agents = sorted({*self._session.library.settings.keep.agents, *self._agents})
-        self._session.change_setting(("keep", "agents"), agents)
-        self._session.tell("Copies are kept from now on. See Settings, under Kept copies.")
+        agents = sorted({*self._state.library.settings.keep.agents, *self._agents})
+        self._state.change_setting(("keep", "agents"), agents)
+        self._state.tell("Copies are kept from now on. See Settings, under Kept copies.")
         self._answer()
 
     def _answer(self) -> None:
         agents = self._agents
         self._answered.update(agents)
         self.hide()
-        background.run(self, lambda: retention.note_told(agents), on_error=self._session.complain)
+        background.run(self, lambda: retention.note_told(agents), on_error=self._state.complain)

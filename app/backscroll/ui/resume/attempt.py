@@ -17,7 +17,7 @@ from backscroll.system.machine import workplace
 from backscroll.ui import background
 from backscroll.ui.conversation.panel import ConversationPanel
 from backscroll.ui.resume.questions import FindingsQuestion, Question, WayQuestion
-from backscroll.ui.session import Session
+from backscroll.ui.window_state import WindowState
 from backscroll_scanner.model import State, Thread
 from backscroll_scanner.readers.registry import READERS
 
@@ -31,14 +31,14 @@ class Attempt(QObject):
 
     def __init__(
         self,
-        session: Session,
+        state: WindowState,
         panel: ConversationPanel,
         thread: Thread,
         options: ResumeOptions,
         parent: QWidget,
     ) -> None:
         super().__init__(parent)
-        self._session, self._panel, self._window = session, panel, parent.window()
+        self._state, self._panel, self._window = state, panel, parent.window()
         self._thread, self._options = thread, options
         self._way: Way = "terminal"
         self._terminal: str | None = None
@@ -69,22 +69,22 @@ class Attempt(QObject):
 
         def take(way: Way, remember: bool) -> None:
             if remember:
-                self._session.change_setting(("resume", "ways", agent), way)
+                self._state.change_setting(("resume", "ways", agent), way)
             self.resume(way)
 
         # What one odd thread forces on the user must not become the usual way.
         offers = ways.ways_for(self._thread)
         is_free = not any(offer.obstacle for offer in offers)
-        remember = is_free and agent not in self._session.library.settings.resume.ways
+        remember = is_free and agent not in self._state.library.settings.resume.ways
         self._ask(WayQuestion(READERS[agent].label, offers, take, self._window, remember=remember))
 
     def _continuation(self) -> Thread | None:
-        return next(iter(ways.continuations(self._thread, self._session.threads.values())), None)
+        return next(iter(ways.continuations(self._thread, self._state.threads.values())), None)
 
     def _offer_continuation(self, earlier: Thread) -> None:
         def go_there() -> None:
             self._thread = earlier
-            self._session.thread_requested.emit(earlier.key)
+            self._state.thread_requested.emit(earlier.key)
             self.resume("engine")
 
         question = Question("You have continued this thread before", self._window)
@@ -112,7 +112,7 @@ class Attempt(QObject):
             release()
 
     def _check(self) -> None:
-        self._check_thread(self._session.threads.get(self._thread.key, self._thread))
+        self._check_thread(self._state.threads.get(self._thread.key, self._thread))
 
     def _check_thread(self, thread: Thread) -> None:
         if self._last_turn_was_ours and thread.state is State.RUNNING:
@@ -135,7 +135,7 @@ class Attempt(QObject):
         if any(finding.blocking for finding in findings):
             self._heed(findings)
             return
-        chosen = self._session.library.settings
+        chosen = self._state.library.settings
         line = partial(handoff.command_line, self._thread, self._options, chosen)
         warnings = [finding.message for finding in findings]
         if self._panel.conversations.of(self._thread.key):
@@ -150,14 +150,14 @@ class Attempt(QObject):
     def _mend(self, remedy: Remedy) -> None:
         match remedy.fix:
             case Fix.RETRY:
-                self._session.library.nudge()
+                self._state.library.nudge()
                 self._check()
             case Fix.USE_FOLDER:
                 self._check_with(folder=remedy.folder)
             case Fix.CHOOSE_FOLDER:
                 self._choose_folder()
             case Fix.RECREATE_WORKTREE:
-                self._session.tell("Recreating the worktree…")
+                self._state.tell("Recreating the worktree…")
                 self._run(
                     partial(worktrees.recreate_worktree, self._thread), lambda _: self._check()
                 )
@@ -198,14 +198,14 @@ class Attempt(QObject):
     def _restore(self) -> Thread:
         from backscroll.keeping.restoring import restore
 
-        restore(self._session.library, self._thread)
-        self._session.library.nudge()
+        restore(self._state.library, self._thread)
+        self._state.library.nudge()
         return replace(self._thread, kept=False)  # as the index will soon have it
 
     def _set_up_model(self) -> None:
         from backscroll.ui.conversation.model_dialog import ModelDialog
 
-        dialog = ModelDialog(self._session, self._window)
+        dialog = ModelDialog(self._state, self._window)
         dialog.accepted.connect(self._check)
         self._ask(dialog)
 
@@ -214,7 +214,7 @@ class Attempt(QObject):
             self._panel.open(self._thread, self._way, self._options)
             self.ended.emit()
             return
-        chosen = self._session.library.settings
+        chosen = self._state.library.settings
         self._run(
             partial(handoff.open_in_terminal, self._thread, self._options, chosen, self._terminal),
             lambda _: self._end("Opened in a terminal."),
@@ -228,9 +228,9 @@ class Attempt(QObject):
         background.run(self, function, then, self._fail)
 
     def _fail(self, error: Exception) -> None:
-        self._session.complain(error)
+        self._state.complain(error)
         self.ended.emit()
 
     def _end(self, message: str) -> None:
-        self._session.tell(message)
+        self._state.tell(message)
         self.ended.emit()

@@ -15,8 +15,8 @@ from backscroll.system import terminals
 from backscroll.system.machine import Machine, workplace
 from backscroll.ui import background, icons
 from backscroll.ui.conversation.panel import ConversationPanel
-from backscroll.ui.session import Session
 from backscroll.ui.widgets.controls import action, tooltip
+from backscroll.ui.window_state import WindowState
 from backscroll_scanner.model import Thread
 
 if TYPE_CHECKING:
@@ -32,15 +32,15 @@ _HALVES = """
 
 class ResumeButton(QWidget):
     def __init__(
-        self, session: Session, conversations: ConversationPanel, parent: QWidget | None = None
+        self, state: WindowState, conversations: ConversationPanel, parent: QWidget | None = None
     ) -> None:
         super().__init__(parent)
-        self._session, self._panel = session, conversations
+        self._state, self._panel = state, conversations
         self._thread: Thread | None = None
         self._under_way: set[str] = set()  # keys; a second click must not open a second terminal
         self._build_menu()
         self._build_halves()
-        session.settings_changed.connect(self._refresh)
+        state.settings_changed.connect(self._refresh)
         conversations.terminal_requested.connect(self._hand_over)
         background.run(self, terminals.installed, self._list_terminals)
         self._refresh()
@@ -63,7 +63,7 @@ class ResumeButton(QWidget):
         self._fork = action(self, "Fork", self._start_fork)
         self._copy = action(self, "Copy command", self._copy_command, ["Ctrl+Shift+C"])
         self._folder = action(self, "Open folder", self._open_folder)
-        settings = partial(self._session.settings_requested.emit, "Resume")
+        settings = partial(self._state.settings_requested.emit, "Resume")
         self.menu = QMenu(self, toolTipsVisible=True)
         self.menu.addActions([self._ways[way] for way in ("agent", "engine", "terminal")])
         self.menu.addMenu(self._terminals)
@@ -122,7 +122,7 @@ class ResumeButton(QWidget):
     def _explain(self, thread: Thread, offers: dict[Way, ways.Offer]) -> str:
         way = self._usual_way(thread)
         try:
-            command = handoff.command_line(thread, _AS_IT_WAS, self._session.library.settings)
+            command = handoff.command_line(thread, _AS_IT_WAS, self._state.library.settings)
         except UserError as error:
             terminal = str(error)
         else:
@@ -134,11 +134,11 @@ class ResumeButton(QWidget):
 
     def _usual_way(self, thread: Thread) -> Way | None:
         live = self._panel.conversations.of(thread.key)
-        remembered = ways.remembered_way(thread, self._session.library.settings)
+        remembered = ways.remembered_way(thread, self._state.library.settings)
         return remembered or (live.way if live else None)
 
     def _way_to_fork(self, thread: Thread) -> Way | None:
-        usual = self._session.library.settings.resume.ways.get(thread.agent)
+        usual = self._state.library.settings.resume.ways.get(thread.agent)
         able = {offer.way for offer in ways.ways_for(thread, fork=True) if not offer.obstacle}
         way: Way = "agent" if usual == "agent" and usual in able else "terminal"
         return way if way in able else None
@@ -164,7 +164,7 @@ class ResumeButton(QWidget):
 
         if thread is None or thread.key in self._under_way:
             return None
-        attempt = Attempt(self._session, self._panel, thread, options, self)
+        attempt = Attempt(self._state, self._panel, thread, options, self)
         attempt.ended.connect(partial(self._end_attempt, thread.key))
         attempt.ended.connect(attempt.deleteLater)
         self._under_way.add(thread.key)
@@ -178,9 +178,9 @@ class ResumeButton(QWidget):
     def _open_folder(self) -> None:
         def show(missing: bool) -> None:
             if missing:
-                self._session.complain(f"The folder {folder} does not exist.")
+                self._state.complain(f"The folder {folder} does not exist.")
             elif not QDesktopServices.openUrl(QUrl.fromLocalFile(folder)):
-                self._session.complain(f"No file manager was found to open {folder}.")
+                self._state.complain(f"No file manager was found to open {folder}.")
 
         if self._thread and (folder := _local_folder(self._thread)):
             background.run(self, lambda: Machine().lacks_folder(folder), show)

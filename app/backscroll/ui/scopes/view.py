@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QWidget
 from backscroll.ui import background, icons, theme
 from backscroll.ui.scopes import tree
 from backscroll.ui.scopes.tree import Scope
-from backscroll.ui.session import Session
 from backscroll.ui.widgets.line import Line
 from backscroll.ui.widgets.row_list import Index, RowList
+from backscroll.ui.window_state import WindowState
 
 _HEIGHT = 28
 _INDENT = 14
@@ -19,13 +19,13 @@ _THREADS_PER_MS_OF_DELAY = 40
 class ScopeList(RowList[Scope]):
     query_chosen = Signal(str)
 
-    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
+    def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
         super().__init__(_HEIGHT, parent)
         self.setObjectName("scopes")
         self.setAccessibleName("Scopes")
         self.setMinimumWidth(160)
         self.toggled: set[str] = set()
-        self._session = session
+        self._state = state
         self._scopes = tree.build(())
         self._query = ""
         self._building = background.Latest(self)
@@ -35,7 +35,7 @@ class ScopeList(RowList[Scope]):
         self.fold_toggled.connect(self._toggle)
         self._soon = QTimer(self, singleShot=True)
         self._soon.timeout.connect(self._rebuild)
-        session.threads_changed.connect(self._rebuild_soon)
+        state.threads_changed.connect(self._rebuild_soon)
         self._rebuild_soon()
 
     def follow(self, query: str) -> None:
@@ -72,10 +72,10 @@ class ScopeList(RowList[Scope]):
     def _rebuild_soon(self) -> None:
         """Counting a large history takes a while, so the list of threads goes first."""
         if not self._soon.isActive():
-            self._soon.start(len(self._session.threads) // _THREADS_PER_MS_OF_DELAY)
+            self._soon.start(len(self._state.threads) // _THREADS_PER_MS_OF_DELAY)
 
     def _rebuild(self) -> None:
-        threads = self._session.threads
+        threads = self._state.threads
         self._building.run(lambda: tree.build(threads.values()), self._take)
 
     def _take(self, scopes: list[Scope]) -> None:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from backscroll.ui import icons
 from backscroll.ui.search import completion
 from backscroll.ui.search.suggestions import Suggestions
-from backscroll.ui.session import Session
+from backscroll.ui.window_state import WindowState
 from backscroll_scanner.index.query import Token
 
 _ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
@@ -18,7 +18,7 @@ _MENU_KEYS = ("Ctrl+D", "Ctrl+E", "Ctrl+K", "Ctrl+U")
 class SearchBox(QLineEdit):
     left = Signal()  # for the list
 
-    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
+    def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
         super().__init__(parent, placeholderText="Search a branch or any word", maxLength=2000)
         self.setAccessibleName("Search threads")
         self.addAction(icons.icon("search"), QLineEdit.ActionPosition.LeadingPosition)
@@ -26,13 +26,13 @@ class SearchBox(QLineEdit):
         self._clear.setText("Clear the search")
         self._clear.setVisible(False)
         self._clear.triggered.connect(self.clear)
-        self._session = session
+        self._state = state
         self._values: dict[str, list[str]] = {}
         self.popup = Suggestions(self)
         self.popup.chosen.connect(self._accept)
         self.textEdited.connect(self._offer_values)
         self.textChanged.connect(self._follow_text)
-        session.threads_changed.connect(self._forget_values)
+        state.threads_changed.connect(self._forget_values)
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent):
@@ -101,7 +101,7 @@ class SearchBox(QLineEdit):
 
     def _values_of(self, name: str) -> list[str]:
         if name not in self._values:
-            self._values[name] = completion.values_in(self._session.threads.values(), name)
+            self._values[name] = completion.values_in(self._state.threads.values(), name)
         return self._values[name]
 
     def _forget_values(self) -> None:

@@ -14,7 +14,7 @@ from backscroll.library.library import Library
 from backscroll.library.selection import select
 from backscroll.ui import background
 from backscroll.ui.background import Cancelled
-from backscroll.ui.session import Session
+from backscroll.ui.window_state import WindowState
 from backscroll_scanner.index.query import Query, parse
 from backscroll_scanner.index.search import Hit, named_first
 from backscroll_scanner.index.text import fold
@@ -41,20 +41,20 @@ class Finder(QObject):
     started = Signal(object)  # the first results of a new query
     updated = Signal(object)
 
-    def __init__(self, session: Session, parent: QObject | None = None) -> None:
+    def __init__(self, state: WindowState, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.order: Order = "activity"
-        self._session = session
-        self._search = _Search(session.library, Query(), self.order)
+        self._state = state
+        self._search = _Search(state.library, Query(), self.order)
         self._latest = background.Latest(self)
         self._answered = self._busy = self._stale = False
-        session.threads_changed.connect(self._refresh)
+        state.threads_changed.connect(self._refresh)
         self.started.connect(self._warm_up_soon, Qt.ConnectionType.SingleShotConnection)
 
     def find(self, text: str) -> None:
-        self._search = _Search(self._session.library, parse(text), self.order)
+        self._search = _Search(self._state.library, parse(text), self.order)
         self._answered = False
-        if self._session.loaded:
+        if self._state.loaded:
             self._run()
 
     def stop(self) -> None:
@@ -73,7 +73,7 @@ class Finder(QObject):
 
     def _run(self) -> None:
         self._busy, self._stale = True, False
-        search = partial(self._search.run, self._session.threads.values(), not self._answered)
+        search = partial(self._search.run, self._state.threads.values(), not self._answered)
         self._latest.stream(search, self._take, self._fail)
 
     def _take(self, results: Results) -> None:
@@ -85,7 +85,7 @@ class Finder(QObject):
 
     def _fail(self, error: Exception) -> None:
         self._busy = False
-        self._session.complain(error)
+        self._state.complain(error)
 
 
 class _Search:

@@ -12,7 +12,6 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from backscroll.ui.session import Session
 from backscroll.ui.settings.general_page import GeneralPage
 from backscroll.ui.settings.integrations_page import IntegrationsPage
 from backscroll.ui.settings.kept_page import KeptPage
@@ -20,8 +19,9 @@ from backscroll.ui.settings.model_page import ModelPage
 from backscroll.ui.settings.resume_page import ResumePage
 from backscroll.ui.settings.sources_page import SourcesPage
 from backscroll.ui.status import Complaint
+from backscroll.ui.window_state import WindowState
 
-PAGES: dict[str, Callable[[Session, QWidget], QWidget]] = {
+PAGES: dict[str, Callable[[WindowState, QWidget], QWidget]] = {
     "General": GeneralPage,
     "Sources": SourcesPage,
     "Resume": ResumePage,
@@ -32,11 +32,11 @@ PAGES: dict[str, Callable[[Session, QWidget], QWidget]] = {
 
 
 class SettingsDialog(QDialog):
-    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
+    def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setWindowTitle("Settings")
         self.resize(820, 580)
-        self._session = session
+        self._state = state
         self._built: dict[str, QWidget] = {}
         self.pages = QStackedWidget()
         self.titles = QListWidget()
@@ -51,7 +51,7 @@ class SettingsDialog(QDialog):
         buttons.rejected.connect(self.reject)
         page = QVBoxLayout()
         page.setContentsMargins(12, 16, 16, 12)
-        page.addWidget(Complaint(session))
+        page.addWidget(Complaint(state))
         page.addWidget(self.pages, 1)
         page.addWidget(buttons)
         layout = QHBoxLayout(self)
@@ -65,6 +65,6 @@ class SettingsDialog(QDialog):
     def _turn_to(self, title: str) -> None:
         # Built on demand, as opening a page may unlock the keyring or reach a host.
         if title not in self._built:
-            self._built[title] = PAGES[title](self._session, self.pages)
+            self._built[title] = PAGES[title](self._state, self.pages)
             self.pages.addWidget(self._built[title])
         self.pages.setCurrentWidget(self._built[title])

@@ -5,17 +5,17 @@ from functools import partial
 from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QVBoxLayout, QWidget
 
 from backscroll.storage import folders
-from backscroll.ui.session import Session
 from backscroll.ui.widgets import controls
+from backscroll.ui.window_state import WindowState
 
 _THEMES = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
 
 
 class GeneralPage(QWidget):
-    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
+    def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self._session = session
-        settings = session.library.settings
+        self._state = state
+        settings = state.library.settings
         self.theme = QComboBox()
         self.theme.setAccessibleName("Theme")
         for name, label in _THEMES.items():
@@ -58,8 +58,8 @@ class GeneralPage(QWidget):
     def _switch(self, text: str, key: tuple[str, ...], on: bool) -> QCheckBox:
         box = QCheckBox(text)
         box.setChecked(on)
-        box.toggled.connect(partial(self._session.change_setting, key))
+        box.toggled.connect(partial(self._state.change_setting, key))
         return box
 
     def _save_theme(self) -> None:
-        self._session.change_setting(("window", "theme"), self.theme.currentData())
+        self._state.change_setting(("window", "theme"), self.theme.currentData())

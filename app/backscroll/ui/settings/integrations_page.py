@@ -15,17 +15,17 @@ from backscroll.engine.setup import Integration
 from backscroll.storage import folders
 from backscroll.text import clip
 from backscroll.ui import background, icons
-from backscroll.ui.session import Session
 from backscroll.ui.widgets.controls import label
 from backscroll.ui.widgets.text_box import TextBox
+from backscroll.ui.window_state import WindowState
 
 _DETAIL_CHARACTERS = 5000
 
 
 class IntegrationsPage(QWidget):
-    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
+    def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self._session = session
+        self._state = state
         self._integrations: tuple[Integration, ...] = ()
         self._checked = False
         self.tree = QTreeWidget(self)

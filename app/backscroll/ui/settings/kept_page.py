@@ -18,8 +18,8 @@ from PySide6.QtWidgets import (
 from backscroll.keeping.wording import size_in_words, space_used
 from backscroll.ui import background
 from backscroll.ui.organise.prompts import confirm_forgetting
-from backscroll.ui.session import Session
 from backscroll.ui.widgets import controls
+from backscroll.ui.window_state import WindowState
 from backscroll_scanner.readers.registry import READERS
 from backscroll_scanner.sources.kept import Copy
 
@@ -32,9 +32,9 @@ _EXPLANATION = (
 
 
 class KeptPage(QWidget):
-    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
+    def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self._session = session
+        self._state = state
         self._listing = background.Latest(self)
         self._shown: list[tuple[str, ...]] = []
         self.agents = {agent: self._agent_box(agent) for agent in self._agents_in_use()}
@@ -44,23 +44,23 @@ class KeptPage(QWidget):
         self.forget_button.setEnabled(False)
         self.forget_button.clicked.connect(self._confirm_forgetting)
         self._lay_out()
-        session.status_changed.connect(self._load_if_seen)
-        session.threads_changed.connect(self._load_if_seen)
+        state.status_changed.connect(self._load_if_seen)
+        state.threads_changed.connect(self._load_if_seen)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._load()
 
     def _agents_in_use(self) -> list[str]:
-        used = {thread.agent for thread in self._session.threads.values()}
-        used.update(self._session.library.settings.keep.agents)
+        used = {thread.agent for thread in self._state.threads.values()}
+        used.update(self._state.library.settings.keep.agents)
         return [
             agent for agent, reader in READERS.items() if agent in used or reader.retention_days
         ]
 
     def _agent_box(self, agent: str) -> QCheckBox:
         box = QCheckBox(READERS[agent].label)
-        box.setChecked(agent in self._session.library.settings.keep.agents)
+        box.setChecked(agent in self._state.library.settings.keep.agents)
         if days := READERS[agent].retention_days:
             box.setToolTip(f"By default it deletes threads after {days} days")
         box.toggled.connect(self._save_agents)
@@ -93,23 +93,23 @@ class KeptPage(QWidget):
 
     def _save_agents(self) -> None:
         chosen = [agent for agent, box in self.agents.items() if box.isChecked()]
-        self._session.change_setting(("keep", "agents"), chosen)
+        self._state.change_setting(("keep", "agents"), chosen)
 
     def _load_if_seen(self) -> None:
-        if self.isVisible() and not (self._session.status and self._session.status.busy):
+        if self.isVisible() and not (self._state.status and self._state.status.busy):
             self._load()
 
     def _load(self) -> None:
         def read() -> tuple[list[Copy], list[str]]:
             troubles: list[str] = []
-            return self._session.library.keeper.store.copies(troubles.append), troubles
+            return self._state.library.keeper.store.copies(troubles.append), troubles
 
-        self._listing.run(read, lambda result: self._show(*result), self._session.complain)
+        self._listing.run(read, lambda result: self._show(*result), self._state.complain)
 
     def _show(self, copies: list[Copy], troubles: Sequence[str]) -> None:
         self.space.setText(space_used(copies))
         if troubles:
-            self._session.complain(troubles[0])
+            self._state.complain(troubles[0])
         rows = [self._row(copy) for copy in sorted(copies, key=lambda copy: -copy.packed_size)]
         if rows == self._shown:
             return
@@ -121,7 +121,7 @@ class KeptPage(QWidget):
             item.setSelected(key in selected)
 
     def _row(self, copy: Copy) -> tuple[str, ...]:
-        thread = self._session.threads.get(copy.key)
+        thread = self._state.threads.get(copy.key)
         reader = READERS.get(copy.origin.agent)
         return (
             copy.key,
@@ -132,7 +132,7 @@ class KeptPage(QWidget):
         )
 
     def _is_last(self, key: str) -> bool:
-        thread = self._session.threads.get(key)
+        thread = self._state.threads.get(key)
         return thread is None or thread.kept
 
     def _selected_keys(self) -> list[str]:
@@ -142,7 +142,7 @@ class KeptPage(QWidget):
         self.forget_button.setEnabled(bool(self.copies.selectedItems()))
 
     def _show_thread(self, item: QTreeWidgetItem) -> None:
-        self._session.thread_requested.emit(item.data(0, _KEY))
+        self._state.thread_requested.emit(item.data(0, _KEY))
 
     def _confirm_forgetting(self) -> None:
         keys = self._selected_keys()
@@ -152,6 +152,6 @@ class KeptPage(QWidget):
     def _forget(self, keys: list[str]) -> None:
         def forget_all() -> None:
             for key in keys:
-                self._session.library.keeper.forget(key)
+                self._state.library.keeper.forget(key)
 
-        background.run(self, forget_all, lambda _: self._load(), self._session.complain)
+        background.run(self, forget_all, lambda _: self._load(), self._state.complain)

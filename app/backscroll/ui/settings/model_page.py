@@ -21,8 +21,8 @@ from backscroll.storage import settings
 from backscroll.storage.settings import EngineSettings, Provider
 from backscroll.text import clip
 from backscroll.ui import background
-from backscroll.ui.session import Session
 from backscroll.ui.widgets.controls import label
+from backscroll.ui.window_state import WindowState
 
 _PROVIDERS: dict[Provider, str] = {
     "openai": "OpenAI (Responses)",
@@ -35,9 +35,9 @@ _ERROR_CHARACTERS = 600
 class ModelPage(QWidget):
     saved = Signal()
 
-    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
+    def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self._session = session
+        self._state = state
         self._testing = background.Latest(self)
         self.destination = label(wrap=True)
         self.outcome = label(role="muted", wrap=True)
@@ -52,7 +52,7 @@ class ModelPage(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(12)
-        layout.addLayout(self._build_form(session.library.settings.engine))
+        layout.addLayout(self._build_form(state.library.settings.engine))
         for line in (self.destination, self.outcome, self.error):
             layout.addWidget(line)
         layout.addLayout(self.buttons)
@@ -79,7 +79,7 @@ class ModelPage(QWidget):
 
     def _switch_provider(self) -> None:
         # One vendor's key must not go to an address that was meant for another.
-        stored = self._session.library.settings.engine
+        stored = self._state.library.settings.engine
         is_stored = stored.provider == self.provider.currentData()
         self.address.setText(stored.base_url or "" if is_stored else "")
         self.key.clear()
@@ -119,13 +119,13 @@ class ModelPage(QWidget):
     def _succeed(self, _: None) -> None:
         self.key.clear()
         self._report("The model answered, and is saved.")
-        self._session.reload_settings()
+        self._state.reload_settings()
         self.saved.emit()
 
     def _fail(self, error: Exception) -> None:
         self._report(error=str(error))
         if not isinstance(error, UserError):
-            self._session.complain(error)
+            self._state.complain(error)
 
 
 def _store(provider: Provider, model: str, address: str | None, key: str) -> None:

@@ -5,17 +5,17 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QVBo
 from backscroll.resume import ways
 from backscroll.system import terminals
 from backscroll.ui import background
-from backscroll.ui.session import Session
 from backscroll.ui.widgets.controls import label
+from backscroll.ui.window_state import WindowState
 from backscroll_scanner.model import Thread
 from backscroll_scanner.readers.registry import READERS
 
 
 class ResumePage(QWidget):
-    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
+    def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self._session = session
-        stored = session.library.settings.resume
+        self._state = state
+        stored = state.library.settings.resume
         self._saved_terminal = stored.terminal
         self.terminal = QComboBox(self, editable=True)
         self.terminal.setAccessibleName("Terminal")
@@ -29,7 +29,7 @@ class ResumePage(QWidget):
         self._typed.editingFinished.connect(self._save_terminal)
         self.tmux = QCheckBox("On other hosts, resume inside tmux")
         self.tmux.setChecked(stored.tmux)
-        self.tmux.toggled.connect(lambda on: session.change_setting(("resume", "tmux"), on))
+        self.tmux.toggled.connect(lambda on: state.change_setting(("resume", "tmux"), on))
         self.ways: dict[str, QComboBox] = {}
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -47,7 +47,7 @@ class ResumePage(QWidget):
     def _build_ways(self) -> QFormLayout:
         form = QFormLayout()
         form.setSpacing(4)
-        examples = {thread.agent: thread for thread in self._session.threads.values()}
+        examples = {thread.agent: thread for thread in self._state.threads.values()}
         examples.pop(ways.ENGINE_AGENT, None)
         for agent, thread in sorted(examples.items()):
             self.ways[agent] = self._way_choice(thread)
@@ -61,11 +61,11 @@ class ResumePage(QWidget):
         choice.addItem("Ask")
         for offer in ways.ways_for(thread):
             choice.addItem(offer.label, offer.way)
-        if stored := self._session.library.settings.resume.ways.get(thread.agent):
+        if stored := self._state.library.settings.resume.ways.get(thread.agent):
             choice.setCurrentIndex(max(0, choice.findData(stored)))
         key = ("resume", "ways", thread.agent)
         choice.currentIndexChanged.connect(
-            lambda: self._session.change_setting(key, choice.currentData())
+            lambda: self._state.change_setting(key, choice.currentData())
         )
         return choice
 
@@ -78,4 +78,4 @@ class ResumePage(QWidget):
     def _save_terminal(self) -> None:
         if (terminal := self.terminal.currentText().strip() or None) != self._saved_terminal:
             self._saved_terminal = terminal
-            self._session.change_setting(("resume", "terminal"), terminal)
+            self._state.change_setting(("resume", "terminal"), terminal)

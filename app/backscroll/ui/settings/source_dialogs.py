@@ -18,20 +18,20 @@ from PySide6.QtWidgets import (
 
 from backscroll.library import sources
 from backscroll.ui import background
-from backscroll.ui.session import Session
 from backscroll.ui.widgets import controls
+from backscroll.ui.window_state import WindowState
 from backscroll_scanner.sources.ssh import configured_hosts, join_address
 
 _WIDTH = 480
 
 
 class _AddDialog(controls.GrowingDialog):
-    def __init__(self, session: Session, parent: QWidget, title: str, explanation: str) -> None:
+    def __init__(self, state: WindowState, parent: QWidget, title: str, explanation: str) -> None:
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(title)
         self.setMinimumWidth(_WIDTH)
-        self._session = session
+        self._state = state
         self.host = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
         self.trouble = controls.label(role="failure", wrap=True)
         self.trouble.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -61,11 +61,11 @@ class _AddDialog(controls.GrowingDialog):
         self.host.setEditText(typed)
 
     def _submit(self) -> None:
-        add, session = self._addition(), self._session
+        add, state = self._addition(), self._state
 
         def add_and_scan() -> None:
             add()
-            background.post(session, session.reload_settings)  # even if this was closed meanwhile
+            background.post(state, state.reload_settings)  # even if this was closed meanwhile
 
         self._set_busy(True)
         background.run(self, add_and_scan, lambda _: self.accept(), self._fail)
@@ -83,12 +83,12 @@ class _AddDialog(controls.GrowingDialog):
 
 
 class AddHostDialog(_AddDialog):
-    def __init__(self, session: Session, parent: QWidget) -> None:
+    def __init__(self, state: WindowState, parent: QWidget) -> None:
         explanation = (
             "Backscroll reads the host by SFTP, through your own ssh with its keys and settings. "
             "Nothing is mounted here or installed there."
         )
-        super().__init__(session, parent, "Add a host", explanation)
+        super().__init__(state, parent, "Add a host", explanation)
         self.folder = QLineEdit(placeholderText="Your home folder there")
         self._form.addRow("&Host", self.host)
         self._form.addRow("&Folder", self.folder)
@@ -107,12 +107,12 @@ class AddHostDialog(_AddDialog):
 
 
 class AddFolderDialog(_AddDialog):
-    def __init__(self, session: Session, parent: QWidget) -> None:
+    def __init__(self, state: WindowState, parent: QWidget) -> None:
         explanation = (
             "A home folder, or one agent's folder. If it comes from another machine, name that "
             "machine so that its threads resume there. An sshfs or NFS mount names it by itself."
         )
-        super().__init__(session, parent, "Add a folder", explanation)
+        super().__init__(state, parent, "Add a folder", explanation)
         self.folder = QLineEdit()
         self.folder.setAccessibleName("Folder")
         self.remote_path = QLineEdit(placeholderText="From the mount, or the same as here")

@@ -15,10 +15,10 @@ from PySide6.QtWidgets import (
 
 from backscroll.library import sources
 from backscroll.ui import background, icons, theme
-from backscroll.ui.session import Session
 from backscroll.ui.settings.source_dialogs import AddFolderDialog, AddHostDialog
 from backscroll.ui.transcript.wording import short_time
 from backscroll.ui.widgets import controls
+from backscroll.ui.window_state import WindowState
 from backscroll_scanner.readers.registry import READERS
 from backscroll_scanner.sources.source import SourceState
 
@@ -31,9 +31,9 @@ _EXPLANATION = (
 
 
 class SourcesPage(QWidget):
-    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
+    def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self._session = session
+        self._state = state
         self._listing = background.Latest(self)
         self._states: list[SourceState] = []
         self._timer = QTimer(self, interval=_RELOAD_MS)
@@ -46,12 +46,12 @@ class SourcesPage(QWidget):
         self.remove = QPushButton("&Remove", autoDefault=False)
         self.remove.setEnabled(False)
         self._lay_out()
-        self.add_folder.clicked.connect(lambda: AddFolderDialog(session, self).open())
-        self.add_host.clicked.connect(lambda: AddHostDialog(session, self).open())
-        self.check.clicked.connect(lambda: session.library.nudge())
+        self.add_folder.clicked.connect(lambda: AddFolderDialog(state, self).open())
+        self.add_host.clicked.connect(lambda: AddHostDialog(state, self).open())
+        self.check.clicked.connect(lambda: state.library.nudge())
         self.remove.clicked.connect(self._remove)
         self.table.currentItemChanged.connect(self._describe)
-        for signal in (self._timer.timeout, session.status_changed, session.settings_changed):
+        for signal in (self._timer.timeout, state.status_changed, state.settings_changed):
             signal.connect(self._load)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -87,7 +87,7 @@ class SourcesPage(QWidget):
 
     def _load(self) -> None:
         if self.isVisible():
-            self._listing.run(self._session.library.sources, self._show, self._session.complain)
+            self._listing.run(self._state.library.sources, self._show, self._state.complain)
 
     def _show(self, states: list[SourceState]) -> None:
         if states == self._states:
@@ -111,10 +111,10 @@ class SourcesPage(QWidget):
         self.detail.setText(_description(state) if state else "")
 
     def _remove(self) -> None:
-        if state := self._chosen():
-            session = self._session
-            removal = partial(sources.remove, state.source.name)
-            background.run(session, removal, lambda _: session.reload_settings(), session.complain)
+        if chosen := self._chosen():
+            state = self._state
+            removal = partial(sources.remove, chosen.source.name)
+            background.run(state, removal, lambda _: state.reload_settings(), state.complain)
 
 
 def _item(state: SourceState) -> QTreeWidgetItem:

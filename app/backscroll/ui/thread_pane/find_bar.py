@@ -11,10 +11,10 @@ from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QWidget
 
 from backscroll.text import counted
 from backscroll.ui import background
-from backscroll.ui.session import Session
 from backscroll.ui.transcript.plan import Block
 from backscroll.ui.transcript.view import TranscriptView
 from backscroll.ui.widgets import controls
+from backscroll.ui.window_state import WindowState
 from backscroll_scanner.index.query import Word
 from backscroll_scanner.index.search import Cancelled
 from backscroll_scanner.index.text import fold
@@ -28,9 +28,9 @@ _OWN_KEYS = (Qt.Key.Key_Escape, Qt.Key.Key_Return, Qt.Key.Key_Enter)
 class FindBar(QWidget):
     """What is typed here is one phrase. While that is empty, the search's words are shown."""
 
-    def __init__(self, session: Session, view: TranscriptView) -> None:
+    def __init__(self, state: WindowState, view: TranscriptView) -> None:
         super().__init__()
-        self._session, self._view = session, view
+        self._state, self._view = state, view
         self._searched: tuple[Word, ...] = ()
         self._hits: list[int] | None = []  # None while they are being sought
         self._goes_to_hit = False  # once they are found
@@ -145,11 +145,11 @@ class FindBar(QWidget):
                 time.sleep(_STILL_SECONDS / 2)
             return cancelled()
 
-        return self._session.library.positions(thread, words, give_way)
+        return self._state.library.positions(thread, words, give_way)
 
     def _fail(self, error: Exception) -> None:
         self._take_hits([])
-        self._session.complain(error)
+        self._state.complain(error)
 
     def _take_hits(self, hits: list[int]) -> None:
         self._hits, self._is_seeking = hits, False

@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QHBoxLayout, QMenu, QVBoxLayout, QWidget
 from backscroll.library import usage
 from backscroll.text import counted
 from backscroll.ui import theme
-from backscroll.ui.session import Session
 from backscroll.ui.thread_pane.facts import Caption, Fact
 from backscroll.ui.transcript.wording import short_time
 from backscroll.ui.widgets import controls
 from backscroll.ui.widgets.excerpt import one_line
+from backscroll.ui.window_state import WindowState
 from backscroll_scanner.index.query import Token
 from backscroll_scanner.model import State, Thread
 from backscroll_scanner.places import place_of, project_of
@@ -25,9 +25,9 @@ _TO_PARENT = {"fork": "Forked from", "sub-agent": "Started by", "continuation": 
 
 
 class Header(QWidget):
-    def __init__(self, session: Session, resume: QWidget) -> None:
+    def __init__(self, state: WindowState, resume: QWidget) -> None:
         super().__init__()
-        self._session = session
+        self._state = state
         self._thread: Thread | None = None
         self._tokens: dict[Fact, Token] = {}
         self._kin: dict[Fact, list[Thread]] = {}
@@ -37,7 +37,7 @@ class Header(QWidget):
         self.parent_link = Fact("chevron-up", is_link=True)
         self.child_links = {noun: Fact("fork", is_link=True) for noun in _TO_PARENT}
         self._lay_out(resume)
-        session.threads_changed.connect(self._show_kin)
+        state.threads_changed.connect(self._show_kin)
 
     def set_thread(self, thread: Thread | None) -> None:
         self._thread = thread
@@ -89,7 +89,7 @@ class Header(QWidget):
     def _show_kin(self) -> None:
         if (thread := self._thread) is None:
             return
-        threads = self._session.threads
+        threads = self._state.threads
         parent = threads.get(thread.parent_key or "")
         self._kin = {self.parent_link: [parent] if parent else []}
         words = f"{_TO_PARENT[_kinship(thread, parent)]} {parent.title[:40]}" if parent else ""
@@ -102,10 +102,10 @@ class Header(QWidget):
             link.show_words(counted(len(kin), noun) if kin else "", titles)
 
     def _filter_by(self, fact: Fact, _checked: bool = False) -> None:
-        self._session.query_requested.emit(str(self._tokens[fact]))
+        self._state.query_requested.emit(str(self._tokens[fact]))
 
     def _visit(self, link: Fact, _checked: bool = False) -> None:
-        request, kin = self._session.thread_requested.emit, self._kin[link]
+        request, kin = self._state.thread_requested.emit, self._kin[link]
         if len(kin) == 1:
             request(kin[0].key)
             return

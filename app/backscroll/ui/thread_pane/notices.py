@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QVBoxLayout
 
 from backscroll.text import counted
 from backscroll.ui import background, theme
-from backscroll.ui.session import Session
 from backscroll.ui.transcript.wording import short_time
 from backscroll.ui.widgets import controls
+from backscroll.ui.window_state import WindowState
 from backscroll_scanner.model import Thread
 
 if TYPE_CHECKING:
@@ -18,11 +18,11 @@ _CAUSES = 2
 
 
 class Notices(QFrame):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, state: WindowState) -> None:
         super().__init__()
         self.setProperty("role", "notice")
         self.setAccessibleName("Notices")
-        self._session = session
+        self._state = state
         self._job = background.Latest(self)
         self._about: object = None
         self.label = controls.label(wrap=True)
@@ -41,8 +41,8 @@ class Notices(QFrame):
         self._job.cancel()
         self._show("")
         if thread and (thread.offline or thread.kept or thread.skipped_lines):
-            library = self._session.library
-            self._job.run(lambda: _notices(library, thread), self._show, self._session.complain)
+            library = self._state.library
+            self._job.run(lambda: _notices(library, thread), self._show, self._state.complain)
 
     def _show(self, text: str) -> None:
         self.label.setText(text)

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QMenu, QStackedLayout, QVBoxLayout, QWidget
 from backscroll.ui.conversation.panel import ConversationPanel
 from backscroll.ui.failure.card import FailureCard
 from backscroll.ui.resume.button import ResumeButton
-from backscroll.ui.session import Session
 from backscroll.ui.thread_pane.chips import Chips
 from backscroll.ui.thread_pane.find_bar import FindBar
 from backscroll.ui.thread_pane.header import Header
@@ -21,12 +20,13 @@ from backscroll.ui.transcript.keys import Keys
 from backscroll.ui.transcript.pointer import Pointer
 from backscroll.ui.transcript.view import TranscriptView
 from backscroll.ui.widgets import controls
+from backscroll.ui.window_state import WindowState
 from backscroll_scanner.index.query import Word
 from backscroll_scanner.model import Thread
 
 
 class ReaderPane(QWidget):
-    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
+    def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setAccessibleName("Reader")
         self.setBackgroundRole(QPalette.ColorRole.Base)
@@ -34,18 +34,18 @@ class ReaderPane(QWidget):
         self.shown: Thread | None = None
         self._request: object = None
 
-        self.transcript = TranscriptView(session)
-        self.commands = Commands(session, self.transcript)
+        self.transcript = TranscriptView(state)
+        self.commands = Commands(state, self.transcript)
         Pointer(self.transcript, self.commands)
         Keys(self.transcript, self.commands)
-        self._text_size = TextSize(session, self.transcript)
-        self.conversation = ConversationPanel(session, self)
-        self.resume = ResumeButton(session, self.conversation, self)
-        self.failure = FailureCard(session, self)
-        self.header = Header(session, self.resume)
-        self.notices = Notices(session)
+        self._text_size = TextSize(state, self.transcript)
+        self.conversation = ConversationPanel(state, self)
+        self.resume = ResumeButton(state, self.conversation, self)
+        self.failure = FailureCard(state, self)
+        self.header = Header(state, self.resume)
+        self.notices = Notices(state)
         self.chips = Chips(self.transcript)
-        self.find_bar = FindBar(session, self.transcript)
+        self.find_bar = FindBar(state, self.transcript)
         self._lay_out()
         self.menu = self._build_menu()
 

@@ -7,8 +7,8 @@ from PySide6.QtCore import QObject
 
 from backscroll.storage import atomic, documents, folders
 from backscroll.ui import background, theme
-from backscroll.ui.session import Session
 from backscroll.ui.transcript.view import TranscriptView
+from backscroll.ui.window_state import WindowState
 
 FORMAT = 1
 
@@ -21,16 +21,16 @@ class _Saved(Struct, frozen=True):
 
 
 class TextSize(QObject):
-    def __init__(self, session: Session, view: TranscriptView) -> None:
+    def __init__(self, state: WindowState, view: TranscriptView) -> None:
         super().__init__(view)
-        self._session, self._view = session, view
+        self._state, self._view = state, view
         self._loading = background.Latest(self)
-        self._loading.run(_load, lambda saved: self._apply(saved.text_size), session.complain)
+        self._loading.run(_load, lambda saved: self._apply(saved.text_size), state.complain)
 
     def change(self, by: int) -> None:
         self._loading.cancel()
         self._apply(self._view.text_size + by)
-        background.run(self, self._save, on_error=self._session.complain)
+        background.run(self, self._save, on_error=self._state.complain)
 
     def reset(self) -> None:
         self.change(theme.TEXT - self._view.text_size)

@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QVBoxLayout, QWidget
 
 from backscroll.text import counted
-from backscroll.ui.session import Session
 from backscroll.ui.widgets import controls
+from backscroll.ui.window_state import WindowState
 from backscroll_scanner.sources.source import SourceState
 
 _MOST_SOURCES = 2
@@ -16,9 +16,9 @@ _LONGEST_QUERY = 120
 class EmptyList(QWidget):
     clear_requested = Signal()
 
-    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
+    def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self._session = session
+        self._state = state
         self.heading = controls.label(role="heading", wrap=True)
         self.detail = controls.label(role="muted", wrap=True)
         self.add_source = QPushButton("Add a folder or host…")
@@ -39,14 +39,14 @@ class EmptyList(QWidget):
         layout.addStretch(2)
 
     def explain(self, query: str) -> None:
-        session, status = self._session, self._session.status
+        state, status = self._state, self._state.status
         indexing = status is None or status.busy
-        if session.threads and query.strip():
+        if state.threads and query.strip():
             heading = f"Nothing matches “{query.strip()[:_LONGEST_QUERY]}”"
             detail = "Try fewer words, or a part of one."
             if indexing:
                 detail = "Indexing is unfinished. Matches appear as they are read."
-        elif session.threads:
+        elif state.threads:
             heading, detail = (
                 "No threads to list",
                 "All that were found are archived or sub-agents.",
@@ -57,18 +57,18 @@ class EmptyList(QWidget):
             heading, detail = "No threads found", self._folders_tried()
         self.heading.setText(heading)
         self.detail.setText(detail)
-        tried = (folder for state in session.sources for folder in state.tried)
-        self.detail.setToolTip("" if session.threads else controls.tooltip("\n".join(tried)))
-        self.clear.setVisible(bool(session.threads and query.strip()))
-        self.add_source.setVisible(not session.threads and not indexing)
+        tried = (folder for each in state.sources for folder in each.tried)
+        self.detail.setToolTip("" if state.threads else controls.tooltip("\n".join(tried)))
+        self.clear.setVisible(bool(state.threads and query.strip()))
+        self.add_source.setVisible(not state.threads and not indexing)
 
     def _folders_tried(self) -> str:
         advice = "Start a conversation with a coding agent, and it appears here."
-        places = [_looked_in(state) for state in self._session.sources[:_MOST_SOURCES]]
+        places = [_looked_in(each) for each in self._state.sources[:_MOST_SOURCES]]
         return "\n\n".join([advice, *filter(None, places)])
 
     def _ask_for_source(self) -> None:
-        self._session.settings_requested.emit("Sources")
+        self._state.settings_requested.emit("Sources")
 
 
 def _looked_in(state: SourceState) -> str:

@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QStackedLayout, QVBoxLayout, QWidget
 from backscroll.ui import background
 from backscroll.ui.search.box import SearchBox
 from backscroll.ui.search.finder import Finder, Order, Results
-from backscroll.ui.session import Session
 from backscroll.ui.threads.empty import EmptyList
 from backscroll.ui.threads.hidden import HiddenNote
 from backscroll.ui.threads.rows import ThreadRow, arrange
 from backscroll.ui.threads.view import ThreadList
+from backscroll.ui.window_state import WindowState
 from backscroll_scanner.index.query import Query
 from backscroll_scanner.index.search import Hit
 
@@ -24,17 +24,17 @@ class ThreadsPane(QWidget):
     opened = Signal(object, object)  # a Hit or None, and the words to highlight
     listed = Signal()
 
-    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
+    def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setMinimumWidth(260)
-        self.box = SearchBox(session)
+        self.box = SearchBox(state)
         self.list = ThreadList()
-        self.empty = EmptyList(session)
+        self.empty = EmptyList(state)
         self.note = HiddenNote()
-        self.finder = Finder(session, self)
+        self.finder = Finder(state, self)
         self.results = Results(Query(), ())
         self.open_key: str | None = None
-        self._session = session
+        self._state = state
         self._chosen_key: str | None = None  # unlike one that was opened for being first
         self._wanted: str | None = None
         self._first_scan = False
@@ -70,11 +70,11 @@ class ThreadsPane(QWidget):
         self._count_soon.timeout.connect(self._count_hits)
         self.empty.clear_requested.connect(self.box.clear)
         self.note.query_chosen.connect(self.box.setText)
-        self._session.query_requested.connect(self.box.setText)
-        self._session.thread_requested.connect(self.reveal)
-        self._session.threads_changed.connect(self._reveal_wanted)
-        self._session.status_changed.connect(self._explain)
-        self._session.sources_changed.connect(self._explain)
+        self._state.query_requested.connect(self.box.setText)
+        self._state.thread_requested.connect(self.reveal)
+        self._state.threads_changed.connect(self._reveal_wanted)
+        self._state.status_changed.connect(self._explain)
+        self._state.sources_changed.connect(self._explain)
 
     def focus_search(self) -> None:
         self.box.setFocus(Qt.FocusReason.ShortcutFocusReason)
@@ -91,7 +91,7 @@ class ThreadsPane(QWidget):
 
     def reveal(self, key: str) -> None:
         """Open a thread, whether or not the query lists it, once the index has it."""
-        thread = self._session.threads.get(key)
+        thread = self._state.threads.get(key)
         if thread is None:
             self._wanted = key
             return
@@ -108,7 +108,7 @@ class ThreadsPane(QWidget):
         self._counting.cancel()
 
     def _reveal_wanted(self) -> None:
-        if self._wanted and self._wanted in self._session.threads:
+        if self._wanted and self._wanted in self._state.threads:
             self.reveal(self._wanted)
 
     def _start(self, results: Results) -> None:
@@ -125,13 +125,13 @@ class ThreadsPane(QWidget):
         self.list.scrollTo(self.list.currentIndex())
         self.list.viewport().repaint()  # the rows need not wait for the thread to open
         self._open(row.hit if row else None)
-        self._first_scan = not self._session.threads
+        self._first_scan = not self._state.threads
         self._announce()
 
     def _update(self, results: Results) -> None:
         self.results = results
         self.list.update_rows(self._arrange())
-        threads, status = self._session.threads, self._session.status
+        threads, status = self._state.threads, self._state.status
         first = next((row for row in self.list.rows if row.key in threads), None)
         # A first scan does not always meet the newest thread first.
         settling = self._first_scan and self.box.hasFocus()
@@ -157,7 +157,7 @@ class ThreadsPane(QWidget):
         self.listed.emit()
 
     def _explain(self) -> None:
-        if empty := not self.list.rows and self._session.loaded:
+        if empty := not self.list.rows and self._state.loaded:
             self.empty.explain(self.box.text())
         self._pages.setCurrentWidget(self.empty if empty else self.list)
 
@@ -182,7 +182,7 @@ class ThreadsPane(QWidget):
             self._count_soon.start()
 
     def _count_hits(self) -> None:
-        library, words = self._session.library, self.results.query.sought
+        library, words = self._state.library, self.results.query.sought
         threads = [
             row.thread
             for row in self.list.visible_rows()
@@ -195,7 +195,7 @@ class ThreadsPane(QWidget):
                 if not cancelled():
                     send((thread.key, len(library.positions(thread, words, cancelled))))
 
-        self._counting.stream(count, self._take_count, self._session.complain)
+        self._counting.stream(count, self._take_count, self._state.complain)
 
     def _take_count(self, count: tuple[str, int]) -> None:
         self.list.hit_counts.update([count])

@@ -13,7 +13,6 @@ from PySide6.QtWidgets import QApplication, QMenu
 
 from backscroll.errors import UserError
 from backscroll.ui import background
-from backscroll.ui.session import Session
 from backscroll.ui.transcript import pictures, viewers
 from backscroll.ui.transcript.compose import EXPANDED, MOST_FILES
 from backscroll.ui.transcript.markdown import Markdown, is_web_link
@@ -24,6 +23,7 @@ from backscroll.ui.transcript.view import TranscriptView
 from backscroll.ui.transcript.wording import plain_text
 from backscroll.ui.widgets import controls
 from backscroll.ui.widgets.excerpt import fits
+from backscroll.ui.window_state import WindowState
 from backscroll_scanner.model import Event, Image, Thread
 
 if TYPE_CHECKING:
@@ -39,10 +39,10 @@ _LISTINGS_IN_MENU = 6
 class Commands(QObject):
     inspect_requested = Signal(int)  # the position of a failure
 
-    def __init__(self, session: Session, view: TranscriptView) -> None:
+    def __init__(self, state: WindowState, view: TranscriptView) -> None:
         super().__init__(view)
-        self._session = session
-        self._library = session.library
+        self._state = state
+        self._library = state.library
         self._view = view
         self._copying = background.Latest(self)
 
@@ -93,7 +93,7 @@ class Commands(QObject):
         if is_web_link(link):
             QDesktopServices.openUrl(QUrl(link))
         else:
-            self._session.tell("Only links to the web open. The menu can copy this one.")
+            self._state.tell("Only links to the web open. The menu can copy this one.")
 
     def select_all(self) -> None:
         plan = self._view.plan
@@ -142,13 +142,13 @@ class Commands(QObject):
             self._copying.run(
                 lambda: _text_of(self._library, thread, span),
                 lambda text: self._put("\n\n".join(filter(None, (head, text, tail)))),
-                self._session.complain,
+                self._state.complain,
             )
 
     def _put(self, text: str) -> None:
         self._copying.cancel()
         QApplication.clipboard().setText(text)
-        self._session.tell("Copied")
+        self._state.tell("Copied")
 
     def _event(self, block: Block) -> Event | None:
         return self._view.feed.event_at(block.position) if block.is_event else None
@@ -187,7 +187,7 @@ class Commands(QObject):
 
         if thread := self._view.feed.thread_shown:
             fetch = partial(self._library.image, thread, image)
-            background.run(self, lambda: pictures.decode(fetch()), show, self._session.complain)
+            background.run(self, lambda: pictures.decode(fetch()), show, self._state.complain)
 
 
 def _text_of(library: "Library", thread: Thread, span: range) -> str:

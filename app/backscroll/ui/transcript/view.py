@@ -8,7 +8,6 @@ from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider, QFrame, QPushButton, QWidget
 
 from backscroll.ui import icons, theme
-from backscroll.ui.session import Session
 from backscroll.ui.transcript.feed import PAGE, Feed
 from backscroll.ui.transcript.look import Look
 from backscroll.ui.transcript.pictures import Thumbnails
@@ -17,6 +16,7 @@ from backscroll.ui.transcript.scrollbar import MarkedScrollBar
 from backscroll.ui.transcript.scroller import Scroller
 from backscroll.ui.transcript.selection import Point, Selection
 from backscroll.ui.transcript.sheets import Sheets
+from backscroll.ui.window_state import WindowState
 from backscroll_scanner.model import State, Thread
 from backscroll_scanner.outline import Outline
 
@@ -33,7 +33,7 @@ class TranscriptView(QAbstractScrollArea):
     outline_changed = Signal(object)
     current_changed = Signal()
 
-    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
+    def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setAccessibleName("Transcript")
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -41,8 +41,8 @@ class TranscriptView(QAbstractScrollArea):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.text_size = theme.TEXT
-        self.feed = Feed(session.library, self)
-        self._thumbnails = Thumbnails(session.library, self)
+        self.feed = Feed(state.library, self)
+        self._thumbnails = Thumbnails(state.library, self)
         self.bar = MarkedScrollBar(self)
         self.setVerticalScrollBar(self.bar)
         self._latest = QPushButton(icons.icon("arrow-down"), "Latest", self.viewport())
@@ -54,7 +54,7 @@ class TranscriptView(QAbstractScrollArea):
 
         self.feed.outline_arrived.connect(self._take_outline)
         self.feed.arrived.connect(self._recheck)
-        self.feed.failed.connect(session.complain)
+        self.feed.failed.connect(state.complain)
         self._thumbnails.arrived.connect(self._recheck)
         self.bar.actionTriggered.connect(self._step)
         self.bar.valueChanged.connect(self._seek)

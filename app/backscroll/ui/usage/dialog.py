@@ -11,10 +11,10 @@ from PySide6.QtWidgets import QComboBox, QDialog, QHBoxLayout, QVBoxLayout, QWid
 
 from backscroll.library.usage import Facet, Summary, summarise
 from backscroll.ui import background
-from backscroll.ui.session import Session
 from backscroll.ui.usage.chart import Chart, amounts
 from backscroll.ui.usage.table import TallyTable
 from backscroll.ui.widgets import controls
+from backscroll.ui.window_state import WindowState
 
 _PERIODS = {"Last 7 days": 7, "Last 30 days": 30, "Last 90 days": 90, "All time": None}
 _FACETS = (Facet.PROJECT, Facet.BRANCH, Facet.MODEL, Facet.AGENT, Facet.DAY)
@@ -26,11 +26,11 @@ _NOTE = (
 
 
 class UsageDialog(QDialog):
-    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
+    def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setWindowTitle("Usage")
         self.resize(780, 640)
-        self._session = session
+        self._state = state
         self._summing = background.Latest(self)
         self._summary: Summary | None = None
 
@@ -50,7 +50,7 @@ class UsageDialog(QDialog):
         self.table.chosen.connect(self._narrow_list)
         self._pause = QTimer(self, singleShot=True, interval=_REFRESH_PAUSE_MS)
         self._pause.timeout.connect(self._sum_up)
-        session.threads_changed.connect(self._sum_up_soon)
+        state.threads_changed.connect(self._sum_up_soon)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -58,16 +58,16 @@ class UsageDialog(QDialog):
 
     def _narrow_list(self, query: str) -> None:
         self.accept()
-        self._session.query_requested.emit(query)
+        self._state.query_requested.emit(query)
 
     def _sum_up_soon(self) -> None:
         if self.isVisible() and not self._pause.isActive():
             self._pause.start()
 
     def _sum_up(self) -> None:
-        threads, days = list(self._session.threads.values()), _PERIODS[self.period.currentText()]
+        threads, days = list(self._state.threads.values()), _PERIODS[self.period.currentText()]
         work = partial(summarise, threads, date.today(), days)
-        self._summing.run(work, self._take, self._session.complain)
+        self._summing.run(work, self._take, self._state.complain)
 
     def _take(self, summary: Summary) -> None:
         if summary != self._summary:

@@ -65,7 +65,7 @@ def test_the_thread_is_released_before_a_terminal_gets_it(real_codex, desk):
     desk.approval()
     assert READER.is_held(thread)
     desk.wait(lambda: desk.shown.state is State.RUNNING)
-    desk.session.close()  # so that its row lags behind, as on a busy machine
+    desk.state.close()  # so that its row lags behind, as on a busy machine
     desk.choose("Resume in a terminal")
     desk.answer("Stop it and go on")
     assert f"resume {thread.id}" in opened().read_text()

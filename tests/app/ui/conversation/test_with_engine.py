@@ -121,7 +121,7 @@ def test_an_earlier_continuation_is_offered(desk, bench):
     desk.answer("Go on there")
     desk.say("Two.")
     desk.wait_for_reply("Second.")
-    assert (desk.shown.key, len(desk.session.threads)) == (continuation.key, 2)
+    assert (desk.shown.key, len(desk.state.threads)) == (continuation.key, 2)
 
 
 def test_two_threads_run_at_once_and_the_hidden_one_asks_for_attention(desk, bench):

@@ -39,10 +39,10 @@ def test_the_card_tells_what_happened_in_plain_text(card):
     assert {each.textFormat() for each in card.findChildren(QLabel)} == {Qt.TextFormat.PlainText}
 
 
-def test_jump_and_resume_are_passed_on(qtbot, session, rollout, card):
+def test_jump_and_resume_are_passed_on(qtbot, state, rollout, card):
     with qtbot.waitSignal(card.jump_requested) as jump:
         card.jump_button.click()
-    with session.library.transcript(thread_with_id(qtbot, session, rollout.id)) as transcript:
+    with state.library.transcript(thread_with_id(qtbot, state, rollout.id)) as transcript:
         assert transcript.outline().mark(*jump.args) is Mark.FAILURE
     with qtbot.waitSignal(card.resume_requested):
         card.resume_button.click()

@@ -25,11 +25,11 @@ def column(page, number):
     return [model.index(row, number).data() for row in range(model.rowCount())]
 
 
-def jumped_to(qtbot, session, card, page):
+def jumped_to(qtbot, state, card, page):
     with qtbot.waitSignal(card.jump_requested) as jump:
         page.jump.click()
-    (thread,) = session.threads.values()
-    return session.library.events(thread)[jump.args[0]]
+    (thread,) = state.threads.values()
+    return state.library.events(thread)[jump.args[0]]
 
 
 @pytest.fixture
@@ -66,13 +66,13 @@ def test_the_tool_log_is_filtered_by_status(qtbot, card):
     wait(qtbot, lambda: column(page, 2) == ["pytest"])
 
 
-def test_a_word_deep_in_an_output_is_found_and_shown(qtbot, session, card):
+def test_a_word_deep_in_an_output_is_found_and_shown(qtbot, state, card):
     page = opened(qtbot, card, ToolLogPage)
     qtbot.keyClicks(page.filter, "keyerror")
     wait(qtbot, lambda: column(page, 2) == ["pytest"] and page.detail.extraSelections())
     assert page.detail.textCursor().selectedText() == "KeyError"
 
-    assert jumped_to(qtbot, session, card, page).input == "pytest"
+    assert jumped_to(qtbot, state, card, page).input == "pytest"
     assert not card.inspector.isVisible()
     card.inspect_button.click()
     assert column(page, 2) == ["pytest"]
@@ -85,20 +85,20 @@ def test_a_filter_that_matches_nothing_leaves_nothing_to_jump_to(qtbot, card):
     assert not page.jump.isEnabled()
 
 
-def test_a_file_shows_all_its_diffs_and_jumps_to_the_last(qtbot, session, card):
+def test_a_file_shows_all_its_diffs_and_jumps_to_the_last(qtbot, state, card):
     page = opened(qtbot, card, FilesPage)
     assert (column(page, 0), column(page, 2)) == (["/shop/cart.py"], ["+2 −2"])
     assert "-a\n+b" in page.detail.toPlainText()
-    assert "+c" in jumped_to(qtbot, session, card, page).changes[0].diff
+    assert "+c" in jumped_to(qtbot, state, card, page).changes[0].diff
 
 
-def test_the_turn_jumps_to_its_prompt(qtbot, session, card):
+def test_the_turn_jumps_to_its_prompt(qtbot, state, card):
     page = opened(qtbot, card, TurnPage)
     page.view.setCurrentIndex(page.model.index(column(page, 0).index("Last prompt"), 0))
-    assert jumped_to(qtbot, session, card, page).text == "Fix it"
+    assert jumped_to(qtbot, state, card, page).text == "Fix it"
 
 
-def test_memory_unfolds_on_request_and_jumps_to_the_call_that_named_it(qtbot, session, memory_of):
+def test_memory_unfolds_on_request_and_jumps_to_the_call_that_named_it(qtbot, state, memory_of):
     log = [{"tool": "store", "result_preview": "Stored `kiln`"}, {"tool": "other"}]
     card, page = memory_of({"kiln": {"cone": 6}}, tool_log_snapshot=log)
     kiln = page.tree.topLevelItem(0)
@@ -107,7 +107,7 @@ def test_memory_unfolds_on_request_and_jumps_to_the_call_that_named_it(qtbot, se
     wait(qtbot, kiln.childCount)
     assert (kiln.child(0).text(0), kiln.child(0).text(1)) == ("cone", "6")
     wait(qtbot, lambda: page.position != card.snapshot.position)
-    assert jumped_to(qtbot, session, card, page).name == "store"
+    assert jumped_to(qtbot, state, card, page).name == "store"
 
 
 def test_a_large_and_deep_memory_is_searched(qtbot, memory_of):
@@ -138,11 +138,11 @@ def test_only_what_was_recorded_gets_a_tab(qtbot):
     assert not inspector.findChild(ToolLogPage).jump.isEnabled()
 
 
-def test_a_failed_thread_opens_on_its_card_in_the_window(qtbot, home, session, window):
+def test_a_failed_thread_opens_on_its_card_in_the_window(qtbot, home, state, window):
     rollout = Rollout(home / ".codex").prompt("Count")
     for number in range(60):
         rollout.command(f"echo {number}")
-    session.thread_requested.emit(thread_with_id(qtbot, session, rollout.fail().id).key)
+    state.thread_requested.emit(thread_with_id(qtbot, state, rollout.fail().id).key)
     card = window.findChild(FailureCard)
     wait(qtbot, lambda: card.isVisible() and card.snapshot.message)
 

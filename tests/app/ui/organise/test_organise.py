@@ -20,13 +20,13 @@ def rollout(home):
 
 
 @pytest.fixture
-def shown(qtbot, rollout, window, session):
+def shown(qtbot, rollout, window, state):
     """Gives the thread that the window shows, as it is now."""
-    key = thread_with_id(qtbot, session, rollout.id).key
-    session.thread_requested.emit(key)
+    key = thread_with_id(qtbot, state, rollout.id).key
+    state.thread_requested.emit(key)
     wait(qtbot, window.organise.star.isEnabled)
-    yield lambda: session.threads.get(key)
-    assert session.complaints == []
+    yield lambda: state.threads.get(key)
+    assert state.complaints == []
 
 
 def answer(qtbot, window, action, text):
@@ -90,7 +90,7 @@ def test_a_failure_report_is_copied(qtbot, window, shown):
 
 
 @pytest.mark.parametrize("accepted", [True, False])
-def test_deleting_agents_are_named_once(qtbot, home, window, session, accepted):
+def test_deleting_agents_are_named_once(qtbot, home, window, state, accepted):
     claude.write(home)
     banner = window.findChild(RetentionBanner)
     wait(qtbot, lambda: "delete 3 of your threads after 30 days." in banner.message.text())
@@ -98,12 +98,12 @@ def test_deleting_agents_are_named_once(qtbot, home, window, session, accepted):
     (banner.keep_button if accepted else banner.decline_button).click()
     assert not banner.isVisible()
     wait(qtbot, lambda: retention.already_told() == {"claude"})
-    wait(qtbot, lambda: len(session.library.keeper.store.keys_with_copies()) == 4 * accepted)
+    wait(qtbot, lambda: len(state.library.keeper.store.keys_with_copies()) == 4 * accepted)
 
 
-def test_the_settings_page_keeps_an_agent_shows_the_space_and_forgets(qtbot, rollout, session):
-    thread_with_id(qtbot, session, rollout.id)
-    page = KeptPage(session)
+def test_the_settings_page_keeps_an_agent_shows_the_space_and_forgets(qtbot, rollout, state):
+    thread_with_id(qtbot, state, rollout.id)
+    page = KeptPage(state)
     qtbot.addWidget(page)
     page.show()
     page.agents["codex"].click()
@@ -113,4 +113,4 @@ def test_the_settings_page_keeps_an_agent_shows_the_space_and_forgets(qtbot, rol
     page.copies.selectAll()
     page.forget_button.click()
     assert "will be lost" in confirm_forgetting(page)
-    wait(qtbot, lambda: page.space.text() == "No copies are kept." and not session.threads)
+    wait(qtbot, lambda: page.space.text() == "No copies are kept." and not state.threads)

@@ -61,7 +61,7 @@ def test_the_way_is_asked_once_and_remembered(ran, desk, home, shop):
     desk.answer("In a terminal")
     desk.answer("Resume")
     assert ran() == [str(shop), str(home / ".codex"), f"resume {thread.id}"]
-    desk.wait(lambda: desk.session.library.settings.resume.ways == {"codex": "terminal"})
+    desk.wait(lambda: desk.state.library.settings.resume.ways == {"codex": "terminal"})
     desk.resume()
     assert ran()[2] == f"resume {thread.id}"
 
@@ -163,7 +163,7 @@ def test_a_terminal_that_fails_is_reported_and_frees_the_button(ran, programs, d
     select(desk, home, cwd=shop)
     desk.resume()
     desk.wait_for_rest()
-    assert "cannot open display" in desk.session.complaints.pop()
+    assert "cannot open display" in desk.state.complaints.pop()
 
 
 def test_without_a_thread_there_is_nothing_to_click(desk):
@@ -173,7 +173,7 @@ def test_without_a_thread_there_is_nothing_to_click(desk):
 
 def test_a_kept_copy_is_restored_on_request_and_then_resumed(ran, desk, home, shop):
     thread = select(desk, home, cwd=shop)
-    desk.session.library.keeper.keep(thread)
+    desk.state.library.keeper.keep(thread)
     os.unlink(thread.file)
     desk.wait(lambda: desk.shown and desk.shown.kept)
     desk.resume()

@@ -75,8 +75,8 @@ def test_failed_groups_by_cause_and_leaves_out_the_dismissed(qtbot, window, writ
     wait_for_titles(qtbot, window, ["Out of quota"])
 
     thread = window.threads.list.rows[0].thread
-    window.session.library.marks.change(thread.key, dismissed_at=thread.updated_at)
-    window.session.refresh()
+    window.state.library.marks.change(thread.key, dismissed_at=thread.updated_at)
+    window.state.refresh()
     wait(qtbot, lambda: scope(qtbot, window, "Failed").count == 1)
     click_row(qtbot, window.scopes, scope(qtbot, window, "Failed"))
     wait_for_titles(qtbot, window, ["Logged out"])

@@ -52,7 +52,7 @@ def test_choosing_a_result_opens_it_at_its_hit(qtbot, window, rollouts):
     with qtbot.waitSignal(window.threads.opened) as opened:
         screen.click_row(qtbot, view, view.rows[2])
     hit, words = opened.args
-    events = window.session.library.events(hit.thread)
+    events = window.state.library.events(hit.thread)
     assert events[hit.position].text == hit.snippet == "Is the cart slow?"
     assert [word.text for word in words] == ["cart"]
     wait(qtbot, lambda: view.hit_counts.get(hit.thread.key) == 2)
@@ -64,7 +64,7 @@ def test_results_follow_appends_and_only_changed_threads_are_read_again(
     search(qtbot, window, "zebra")
     assert window.threads.empty.heading.text() == "Nothing matches “zebra”"
     background.finish(30)  # the searches for the word's beginnings
-    library, searched = window.session.library, set()
+    library, searched = window.state.library, set()
     real = library.search
 
     def spy(threads, *rest):
@@ -79,7 +79,7 @@ def test_results_follow_appends_and_only_changed_threads_are_read_again(
 
 
 def test_results_stream_in_and_a_keystroke_cancels_the_search(qtbot, window, box, monkeypatch):
-    library, stopped = window.session.library, threading.Event()
+    library, stopped = window.state.library, threading.Event()
     real = library.search
 
     def endless(threads, words, cancelled):
@@ -101,7 +101,7 @@ def test_results_stream_in_and_a_keystroke_cancels_the_search(qtbot, window, box
 def test_the_list_says_what_is_hidden_and_a_click_shows_it(qtbot, window, rollouts):
     rollouts[2].archive()
     wait_for_titles(qtbot, window, ALL[1:])
-    wait(qtbot, lambda: len(window.session.threads) == 3)
+    wait(qtbot, lambda: len(window.state.threads) == 3)
     search(qtbot, window, "cart branch:fix/")
     assert offers(window) == ["1 more in archived", "1 more on other branches"]
 

@@ -17,8 +17,8 @@ def model():
 
 
 @pytest.fixture
-def page(qtbot, session, model):
-    page = ModelPage(session)
+def page(qtbot, state, model):
+    page = ModelPage(state)
     qtbot.addWidget(page)
     page.model.setText("scripted")
     page.address.setText(f"{model.url}/v1")
@@ -62,12 +62,12 @@ def test_without_a_keyring_the_variable_is_named(qtbot, page):
     assert KEY not in folders.settings_file().read_text()
 
 
-def test_each_integration_says_whether_it_is_connected(qtbot, session, tmp_path):
+def test_each_integration_says_whether_it_is_connected(qtbot, state, tmp_path):
     mail = MailServer(tmp_path / "mail")
     lost = mail.settings("lost", command=str(tmp_path / "no-such-program"))
     folders.settings_file().parent.mkdir(parents=True, exist_ok=True)
     folders.settings_file().write_text(mail.settings() + lost + mail.settings("off", enabled=False))
-    page = IntegrationsPage(session)
+    page = IntegrationsPage(state)
     qtbot.addWidget(page)
     assert page.again.isEnabled(), "no server starts until the page is shown"
     page.show()

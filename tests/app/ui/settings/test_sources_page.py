@@ -18,8 +18,8 @@ from tests.support.sshd import sshd  # noqa: F401
 
 
 @pytest.fixture
-def page(qtbot, session):
-    page = SourcesPage(session)
+def page(qtbot, state):
+    page = SourcesPage(state)
     qtbot.addWidget(page)
     page.show()
     wait(qtbot, page.table.topLevelItemCount)
@@ -35,7 +35,7 @@ def opened_by(qtbot, button):
     return button.window().findChild(QDialog)
 
 
-def test_a_host_is_picked_from_the_ssh_config_and_removed(qtbot, sshd, home, session, page):
+def test_a_host_is_picked_from_the_ssh_config_and_removed(qtbot, sshd, home, state, page):
     rollout = Rollout(sshd.home / ".codex").turn("Hello")
     (home / ".ssh").mkdir()
     (home / ".ssh/config").write_text("Host box\n")
@@ -43,17 +43,17 @@ def test_a_host_is_picked_from_the_ssh_config_and_removed(qtbot, sshd, home, ses
     dialog = opened_by(qtbot, page.add_host)
     wait(qtbot, dialog.add.isEnabled)
     qtbot.mouseClick(dialog.add, Qt.MouseButton.LeftButton)
-    assert thread_with_id(qtbot, session, rollout.id).host == "box"
+    assert thread_with_id(qtbot, state, rollout.id).host == "box"
     wait(qtbot, lambda: states(page) == ["Online", "Online"])
     assert "Codex" in page.detail.text()
 
     qtbot.mouseClick(page.remove, Qt.MouseButton.LeftButton)
-    wait(qtbot, lambda: states(page) == ["Online"] and not session.threads)
+    wait(qtbot, lambda: states(page) == ["Online"] and not state.threads)
     assert settings.load().sources == ()
     assert rollout.path.exists()
 
 
-def test_a_folder_that_cannot_be_added_says_why_and_can_be_mended(qtbot, tmp_path, session, page):
+def test_a_folder_that_cannot_be_added_says_why_and_can_be_mended(qtbot, tmp_path, state, page):
     dialog = opened_by(qtbot, page.add_folder)
     dialog.folder.setText(str(tmp_path / "<b>copy"))
     dialog.host.setEditText("gpu")
@@ -62,52 +62,52 @@ def test_a_folder_that_cannot_be_added_says_why_and_can_be_mended(qtbot, tmp_pat
     assert "<b>copy was not added: no such file" in dialog.trouble.text()
     rollout = Rollout(tmp_path / "<b>copy/.codex").turn("Hello")
     qtbot.keyClick(dialog.folder, Qt.Key.Key_Return)
-    assert thread_with_id(qtbot, session, rollout.id).host == "gpu"
+    assert thread_with_id(qtbot, state, rollout.id).host == "gpu"
 
 
-def test_a_branch_change_on_the_host_reaches_the_window(qtbot, remote, session, window):
+def test_a_branch_change_on_the_host_reaches_the_window(qtbot, remote, state, window):
     rollout = remote.rollout(branch="main")
     sources.add(remote.address)
-    session.reload_settings()
-    key = thread_with_id(qtbot, session, rollout.id).key
+    state.reload_settings()
+    key = thread_with_id(qtbot, state, rollout.id).key
     rollout.set_branch("fix/cart")
     rows = window.threads.list.model()
     wait(qtbot, lambda: rows.rowCount() and "fix/cart, box" in rows.index(0).data())
-    assert list(session.threads) == [key]
+    assert list(state.threads) == [key]
 
 
 @pytest.mark.parametrize("fate", ["pause", "drop_connections"])
 def test_the_window_goes_on_without_a_host_and_finds_it_again(
-    qtbot, remote, home, session, page, fate
+    qtbot, remote, home, state, page, fate
 ):
     rollout = remote.rollout()
     sources.add(remote.address)
-    session.reload_settings()
-    key = thread_with_id(qtbot, session, rollout.id).key
+    state.reload_settings()
+    key = thread_with_id(qtbot, state, rollout.id).key
     getattr(remote.sshd, fate)()
-    thread_with_id(qtbot, session, Rollout(home / ".codex").turn("Here").id)
+    thread_with_id(qtbot, state, Rollout(home / ".codex").turn("Here").id)
     if fate == "pause":
-        wait(qtbot, lambda: session.threads[key].offline and states(page)[1] == "Offline")
+        wait(qtbot, lambda: state.threads[key].offline and states(page)[1] == "Offline")
         remote.sshd.resume()
     elif remote.mount_point:
-        wait(qtbot, lambda: session.threads[key].offline)
+        wait(qtbot, lambda: state.threads[key].offline)
         remote.mount()
     rollout.turn("Back again")
-    wait(qtbot, lambda: session.threads[key].prompts == 2 and states(page)[1] == "Online")
-    assert len(session.threads) == 2
-    assert session.complaints == []
+    wait(qtbot, lambda: state.threads[key].prompts == 2 and states(page)[1] == "Online")
+    assert len(state.threads) == 2
+    assert state.complaints == []
 
 
-def test_quitting_does_not_wait_for_a_hung_host(qtbot, remote, session, window):
+def test_quitting_does_not_wait_for_a_hung_host(qtbot, remote, state, window):
     rollout = remote.rollout()
     sources.add(remote.address)
-    session.reload_settings()
-    thread_with_id(qtbot, session, rollout.id)
+    state.reload_settings()
+    thread_with_id(qtbot, state, rollout.id)
     workers = [each for each in psutil.Process().children() if "scan.worker" in str(each.cmdline())]
     family = [*workers, *(ssh for worker in workers for ssh in worker.children())]
     remote.sshd.pause()
-    session.library.nudge()
+    state.library.nudge()
     assert window.close()
-    session.library.close()
+    state.library.close()
     assert workers
     wait(qtbot, lambda: all(map(is_gone, family)))

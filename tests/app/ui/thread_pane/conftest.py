@@ -6,9 +6,9 @@ from tests.support.reader import Reader
 
 
 @pytest.fixture
-def reader(qtbot, session):
+def reader(qtbot, state):
     QApplication.clipboard().clear()
-    reader = Reader(qtbot, session)
+    reader = Reader(qtbot, state)
     yield reader
     reader.pane.shut_down()
 

@@ -21,17 +21,17 @@ def test_it_names_project_branch_model_and_tokens(reader, rollout):
 
 def test_a_click_on_a_fact_searches_for_its_like(reader, rollout, home):
     other = Rollout(home / ".codex", time=START + 99, branch="main-2", remote="git@h:a/b.git")
-    thread_with_id(reader.qtbot, reader.session, other.turn("Other").id)
+    thread_with_id(reader.qtbot, reader.state, other.turn("Other").id)
     reader.open(rollout.turn("Hello"))
     for fact in (reader.pane.header.branch, reader.pane.header.project):
-        with reader.qtbot.waitSignal(reader.session.query_requested) as request:
+        with reader.qtbot.waitSignal(reader.state.query_requested) as request:
             fact.click()
-        found = reader.session.library.select(parse(request.args[0])).threads
+        found = reader.state.library.select(parse(request.args[0])).threads
         assert [thread.id for thread in found] == [rollout.id]
 
 
 def test_parents_and_forks_link_to_each_other(reader, rollout):
-    header, session = reader.pane.header, reader.session
+    header, state = reader.pane.header, reader.state
     reader.open(rollout.turn("The original"))
     parent, forks = reader.pane.shown, header.child_links["fork"]
     fork = rollout.fork().turn("One way")
@@ -39,14 +39,14 @@ def test_parents_and_forks_link_to_each_other(reader, rollout):
     reader.wait(lambda: forks.words == "2 forks")
     forks.click()
     menu = next(each for each in header.findChildren(QMenu) if each.isVisible())
-    with reader.qtbot.waitSignal(session.thread_requested) as request:
+    with reader.qtbot.waitSignal(state.thread_requested) as request:
         menu.actions()[0].trigger()
     menu.close()
-    assert session.threads[request.args[0]].parent_key == parent.key
+    assert state.threads[request.args[0]].parent_key == parent.key
 
     reader.open(fork)
     assert header.parent_link.words == "Forked from The original"
-    with reader.qtbot.waitSignal(session.thread_requested) as request:
+    with reader.qtbot.waitSignal(state.thread_requested) as request:
         header.parent_link.click()
     assert request.args == [parent.key]
 

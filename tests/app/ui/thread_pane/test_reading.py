@@ -100,8 +100,8 @@ def test_an_image_is_a_thumbnail_that_opens(reader, rollout):
 def test_a_broken_image_says_why(reader, rollout):
     reader.open(rollout.prompt("Look", image=b"<svg></svg>").reply("Seen").complete())
     reader.click("Image 1 cannot be shown")
-    reader.wait(lambda: reader.session.complaints)
-    assert "not a PNG" in reader.session.complaints[0]
+    reader.wait(lambda: reader.state.complaints)
+    assert "not a PNG" in reader.state.complaints[0]
 
 
 @pytest.mark.parametrize(
@@ -207,7 +207,7 @@ def test_trouble_with_the_index_is_told_and_passes(reader, rollout, monkeypatch)
     with monkeypatch.context() as patch:
         patch.setattr(Transcript, "events", refuse)
         rollout.turn("Again")
-        reader.wait(lambda: "The disk is failing." in reader.session.complaints)
+        reader.wait(lambda: "The disk is failing." in reader.state.complaints)
     rollout.turn("Once more")
     reader.sees("Once more")
 

@@ -55,7 +55,7 @@ def test_text_size_changes_and_is_remembered(reader, rollout):
     reader.press("Ctrl+=", "Ctrl+=", "Ctrl+=", "Ctrl+=", "Ctrl+-")
     assert reader.place_of("Reply", end=True).x() - reader.place_of("Reply").x() > before
     background.finish(10)
-    later = Reader(reader.qtbot, reader.session)
+    later = Reader(reader.qtbot, reader.state)
     later.wait(lambda: later.view.text_size == theme.TEXT + 3)
 
 
@@ -63,7 +63,7 @@ def test_a_menu_and_a_drag_outlive_a_history_that_shrinks(reader, rollout):
     head = rollout.turn("Kept").path.read_bytes()
     reader.open(rollout.turn("Dropped", "Gone too"))
     viewport, last = reader.view.viewport(), reader.view.plan.last()
-    menu = Commands(reader.session, reader.view).menu(last)
+    menu = Commands(reader.state, reader.view).menu(last)
     reader.qtbot.mousePress(viewport, LEFT, pos=reader.place_of("Gone too"))
     rollout.path.write_bytes(head)
     reader.wait(lambda: "Dropped" not in reader.text and "Kept" in reader.text)

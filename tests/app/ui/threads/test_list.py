@@ -41,8 +41,8 @@ def test_a_row_marks_an_inferred_branch_and_names_the_cause_of_a_failure(qtbot, 
     assert "Codex, shop, fix/cart (inferred)" in spoken(window)
 
 
-def test_an_offline_row_is_dimmed_and_says_so(qtbot, session, write):
-    thread = screen.thread_with_id(qtbot, session, write("Fix the total").id)
+def test_an_offline_row_is_dimmed_and_says_so(qtbot, state, write):
+    thread = screen.thread_with_id(qtbot, state, write("Fix the total").id)
     qtbot.addWidget(view := ThreadList())
 
     def darkest(thread):
@@ -63,7 +63,7 @@ def test_a_title_stays_text_in_the_tooltip(qtbot, window, write):
 
 def test_sub_agents_fold_under_their_parent(qtbot, window, write):
     write("Parent").spawn().turn("Child").spawn().turn("Grandchild")
-    wait(qtbot, lambda: len(window.session.threads) == 3 and "1 sub-agent" in spoken(window))
+    wait(qtbot, lambda: len(window.state.threads) == 3 and "1 sub-agent" in spoken(window))
     wait_for_titles(qtbot, window, ["Parent"])
     view = window.threads.list
 
@@ -120,10 +120,10 @@ def test_deleting_the_open_thread_opens_another(qtbot, window, write):
 
 
 def test_a_requested_thread_opens_once_the_index_has_it(qtbot, window, write):
-    first = screen.thread_with_id(qtbot, window.session, write("First", 1).id)
+    first = screen.thread_with_id(qtbot, window.state, write("First", 1).id)
     wait_until_open(qtbot, window, "First")
     later = "0199aaaa-0000-7000-8000-000000000001"
-    window.session.thread_requested.emit(first.origin.key_of(later))
+    window.state.thread_requested.emit(first.origin.key_of(later))
     write("Later", id=later)
     wait_until_open(qtbot, window, "Later")
     wait(qtbot, lambda: window.threads.list.current)

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from backscroll.errors import UserError
 from backscroll.live.conversation import Listener, Notice, Trouble, TurnEnded
 from backscroll.resume.drivers.codex import accounts
+from backscroll.resume.drivers.codex.loaded_thread import LoadedThread, held
 from backscroll.resume.drivers.codex.server import AppServer, CodexError, Stopped
-from backscroll.resume.drivers.codex.session import Session, held
 from backscroll.resume.drivers.codex.turn import Turn
 from backscroll.resume.handoff import agent_command
 from backscroll.resume.options import ResumeOptions
@@ -29,7 +29,7 @@ class CodexConversation:
         self._thread, self._options, self._listener = thread, options, listener
         self._sent: SimpleQueue[tuple[str | None, threading.Event] | None] = SimpleQueue()
         self._stop = threading.Event()  # for every message that was sent since the last Stop
-        self._session: Session | None = None
+        self._loaded: LoadedThread | None = None
         self._turn: Turn | None = None
         self._worker = threading.Thread(target=self._work, name="codex", daemon=True)
         self._worker.start()
@@ -79,42 +79,42 @@ class CodexConversation:
     def _run(self, message: str, stop: threading.Event) -> TurnEnded:
         if stop.is_set():
             raise Stopped
-        session = self._connect(stop)
-        self._turn = Turn(session, self._listener)
+        loaded = self._connect(stop)
+        self._turn = Turn(loaded, self._listener)
         ended = self._turn.run(message)
-        self._tidy(session)
+        self._tidy(loaded)
         return ended
 
-    def _connect(self, stop: threading.Event) -> Session:
-        if self._session and not self._session.server.failure:
-            self._session.stop = stop
-            return self._session
+    def _connect(self, stop: threading.Event) -> LoadedThread:
+        if self._loaded and not self._loaded.server.failure:
+            self._loaded.stop = stop
+            return self._loaded
         self._release()
         thread, options = self._thread, self._options
         if not options.fork and READERS[thread.agent].is_held(thread):
             raise held()
         command = agent_command(thread, options)
         server = AppServer(replace(command, argv=(command.argv[0], "app-server")), thread.host)
-        session = self._session = Session(server, thread, self._listener)
-        session.stop = stop
-        session.load(options)
+        loaded = self._loaded = LoadedThread(server, thread, self._listener)
+        loaded.stop = stop
+        loaded.load(options)
         # If Codex has to be started again, it goes on in the fork rather than making another.
-        self._thread = replace(thread, id=session.thread_id, key=session.key)
+        self._thread = replace(thread, id=loaded.thread_id, key=loaded.key)
         self._options = replace(options, fork=False, unarchive=False)
-        return session
+        return loaded
 
-    def _tidy(self, session: Session) -> None:
+    def _tidy(self, loaded: LoadedThread) -> None:
         """The turn is over whatever happens here; the next one will meet any trouble."""
-        session.stop = threading.Event()
+        loaded.stop = threading.Event()
         with suppress(CodexError):
-            paused = session.pause_goal()  # the turn may have set one
-            session.record_branch()
+            paused = loaded.pause_goal()  # the turn may have set one
+            loaded.record_branch()
             if not paused:
                 return
             self._listener(Notice(paused))
         self._release()
 
     def _release(self) -> None:
-        session, self._session = self._session, None
-        if session:
-            session.server.end()
+        loaded, self._loaded = self._loaded, None
+        if loaded:
+            loaded.server.end()

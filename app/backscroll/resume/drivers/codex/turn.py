@@ -17,8 +17,8 @@ from backscroll.live.conversation import (
 )
 from backscroll.resume.drivers.codex import accounts, requests, server
 from backscroll.resume.drivers.codex.items import tool_event
+from backscroll.resume.drivers.codex.loaded_thread import LoadedThread
 from backscroll.resume.drivers.codex.server import CodexError, Stopped
-from backscroll.resume.drivers.codex.session import Session
 from backscroll_scanner.model import Action, Cause, Event, State, Status
 from backscroll_scanner.reader_kit.values import Json, as_dict, as_text, embedded, readable
 from backscroll_scanner.readers.codex.failures import failure_of
@@ -29,8 +29,8 @@ _STOPPING_SECONDS = 10
 class Turn:
     """`run` blocks; `approve` is for any other thread."""
 
-    def __init__(self, session: Session, listener: Listener) -> None:
-        self._session, self._server, self._listener = session, session.server, listener
+    def __init__(self, loaded: LoadedThread, listener: Listener) -> None:
+        self._loaded, self._server, self._listener = loaded, loaded.server, listener
         self._id = ""
         self._running = False  # Codex can interrupt it
         self._taken = False  # the message is in the history
@@ -46,7 +46,7 @@ class Turn:
         self._stopped_at: float | None = None
 
     def run(self, message: str) -> TurnEnded:
-        self._id = self._session.start_turn(message)
+        self._id = self._loaded.start_turn(message)
         self._heard_at = time.monotonic()
         try:
             while True:
@@ -83,16 +83,14 @@ class Turn:
             return received
 
     def _heed_stop(self) -> None:
-        if not self._session.stop.is_set():
+        if not self._loaded.stop.is_set():
             return
         if not self._running and not self._taken:
             raise Stopped
         if self._stopped_at is None:
             self._stopped_at = time.monotonic()
             self._questions.clear()
-            self._server.request(
-                "turn/interrupt", threadId=self._session.thread_id, turnId=self._id
-            )
+            self._server.request("turn/interrupt", threadId=self._loaded.thread_id, turnId=self._id)
         elif time.monotonic() - self._stopped_at > _STOPPING_SECONDS:
             raise CodexError("Codex did not stop, and was ended. A command may still be running.")
 
@@ -110,8 +108,8 @@ class Turn:
 
     def _is_ours(self, params: Json) -> bool:
         turn_id = params.get("turnId") or as_dict(params.get("turn")).get("id") or self._id
-        thread_id = params.get("threadId") or self._session.thread_id
-        return (thread_id, turn_id) == (self._session.thread_id, self._id)
+        thread_id = params.get("threadId") or self._loaded.thread_id
+        return (thread_id, turn_id) == (self._loaded.thread_id, self._id)
 
     def _take_request(self, request: Json) -> None:
         self._mark_taken()

@@ -29,7 +29,7 @@ _GATE_TRIES, _GATE_PAUSE = 20, 0.05  # an engine whose parent was killed needs a
 _log = logging.getLogger(__name__)
 
 
-class Session:
+class OpenThread:
     def __init__(self, request: Open, emit: Listener, approve: Approver) -> None:
         self.interruption = Cause.STOPPED_BY_USER  # what it means if a turn is cancelled
         self._thread, self._options = request.thread, request.options

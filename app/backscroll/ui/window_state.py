@@ -21,7 +21,7 @@ _PAUSE_WHILE_INDEXING_MS = 400
 _log = logging.getLogger(__name__)
 
 
-class Session(QObject):
+class WindowState(QObject):
     threads_changed = Signal()
     status_changed = Signal(object)  # ScanStatus
     sources_changed = Signal()

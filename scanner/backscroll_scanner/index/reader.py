@@ -16,7 +16,7 @@ from backscroll_scanner.sources.source import SourceState
 _decode_thread = msgspec.msgpack.Decoder(Thread).decode
 
 
-class View:
+class IndexReader:
     """Any thread may call it."""
 
     def __init__(self, store: Store) -> None:

@@ -26,7 +26,7 @@ _LAST_SEEN_SECONDS = 60
 _REST_SECONDS = 2.0
 
 
-class Session:
+class SourceScan:
     def __init__(
         self,
         writer: Writer,

@@ -25,7 +25,7 @@ def held() -> CodexError:
     )
 
 
-class Session:
+class LoadedThread:
     """Every method blocks, and may raise `CodexError`."""
 
     def __init__(self, server: AppServer, thread: Thread, listener: Listener) -> None:
