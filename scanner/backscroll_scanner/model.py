@@ -2,8 +2,11 @@
 
 from enum import StrEnum
 from hashlib import blake2b
+from operator import add, sub
+from typing import TypedDict
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 
 class Kind(StrEnum):
@@ -140,6 +143,8 @@ class Event(Struct, frozen=True, omit_defaults=True, gc=False):
     input: str = ""  # the command line for RUN; else the path, patch or arguments, readably
     output: str = ""
     status: Status | None = None
+    declined: bool = False  # the person or a policy refused it, so it FAILED
+    steps: str = ""  # what a sub-agent did for this call, if it has no thread of its own
     exit_code: int | None = None
     duration: float | None = None
     changes: tuple[FileChange, ...] = ()
@@ -154,10 +159,62 @@ class Event(Struct, frozen=True, omit_defaults=True, gc=False):
         return tuple(change.path for change in self.changes) if self.status is Status.OK else ()
 
 
+class EventDetails(TypedDict, total=False):
+    """The fields of an event that may be given wherever one is made."""
+
+    images: tuple[Image, ...]
+    declined: bool
+    steps: str
+    exit_code: int | None
+    duration: float | None
+    changes: tuple[FileChange, ...]
+
+
+class EventFields(EventDetails, total=False):
+    """All that a reader may set on an event, its kind and text aside."""
+
+    place: Place | None
+    name: str
+    action: Action
+    input: str
+    output: str
+    status: Status | None
+    result_place: Place | None
+    failure: Failure | None
+    divider: Divider | None
+    tools: tuple[str, ...]
+
+
+class Tokens(Struct, frozen=True, array_like=True, gc=False):
+    """Tokens by kind. No token is of two kinds, so `input` leaves out what was cached."""
+
+    input: int = 0
+    output: int = 0  # reasoning included
+    cache_read: int = 0
+    cache_write: int = 0
+    unsorted: int = 0  # recorded only as a total
+
+    @property
+    def total(self) -> int:
+        return self.input + self.output + self.cache_read + self.cache_write + self.unsorted
+
+    def __bool__(self) -> bool:
+        return any(astuple(self))
+
+    def __add__(self, other: "Tokens") -> "Tokens":
+        return Tokens(*map(add, astuple(self), astuple(other)))
+
+    def __sub__(self, other: "Tokens") -> "Tokens":
+        return Tokens(*map(sub, astuple(self), astuple(other)))
+
+
 class Usage(Struct, frozen=True, array_like=True, gc=False):
+    """What a thread spent on one day, with one model, on one branch. Unknown ones are empty."""
+
     day: str  # local, as 2026-10-01
     model: str
-    tokens: int
+    branch: str
+    tokens: Tokens
 
 
 class Origin(Struct, frozen=True, array_like=True, gc=False):
@@ -171,6 +228,16 @@ class Origin(Struct, frozen=True, array_like=True, gc=False):
         identity = "\0".join((self.host or "", self.path, thread_id))
         digest = blake2b(identity.encode(errors="surrogatepass"), digest_size=8)
         return f"{self.agent}-{digest.hexdigest()}"
+
+
+class ResumeHints(Struct, frozen=True, omit_defaults=True, gc=False):
+    """What a thread's own reader and driver need to resume it, beyond its id and folder."""
+
+    path: str = ""  # a file, folder or database that the agent's program must be pointed at
+    profile: str = ""
+    model_provider: str = ""
+    agent_version: str = ""
+    obstacle: str = ""  # why the agent itself cannot resume it, as its reader calls that
 
 
 class Thread(Struct, frozen=True, array_like=True, gc=False):
@@ -188,6 +255,8 @@ class Thread(Struct, frozen=True, array_like=True, gc=False):
     silent: bool = False  # its last turn completed without a reply
     cwd: str | None = None
     latest_cwd: str | None = None
+    folders: tuple[str, ...] = ()  # every other folder that it worked in
+    work_host: str | None = None  # where it works, if not on the host that has its file
     branch: str | None = None
     branches: tuple[str, ...] = ()
     inferred_branch: str | None = None
@@ -197,7 +266,9 @@ class Thread(Struct, frozen=True, array_like=True, gc=False):
     repository: str | None = None  # the main work tree that `cwd` belonged to when last seen
     worktree: str | None = None  # the top of the work tree that holds `cwd`
     models: tuple[str, ...] = ()  # the latest last
+    pull_requests: tuple[str, ...] = ()  # URLs
     parent_id: str | None = None
+    parent_origin: Origin | None = None  # if the parent is of another agent, folder or host
     spawned: bool = False
     archived: bool = False
     headless: bool = False
@@ -206,10 +277,13 @@ class Thread(Struct, frozen=True, array_like=True, gc=False):
     tool_calls: int = 0
     failed_tool_calls: int = 0
     skipped_lines: int = 0
+    unread: tuple[tuple[str, int], ...] = ()  # kinds of record that its reader does not know
     events: int = 0
+    bytes: int | None = None  # of its own files; None in a shared database
     usage: tuple[Usage, ...] = ()
     tools: tuple[str, ...] = ()  # declared to an unfinished turn, which has no error to carry them
-    details: dict[str, str] = {}  # whatever its reader needs to resume it
+    retention_days: int | None = None  # as set in its agent, in place of the agent's default
+    resume: ResumeHints = ResumeHints()
 
     # Set by the index.
     row: int = 0
@@ -235,14 +309,21 @@ class Thread(Struct, frozen=True, array_like=True, gc=False):
 
     @property
     def parent_key(self) -> str | None:
-        """A parent of another agent or host is named in the details."""
         if self.parent_id is None:
             return None
-        return self.details.get("parent_key") or self.origin.key_of(self.parent_id)
+        return (self.parent_origin or self.origin).key_of(self.parent_id)
 
     @property
     def tokens(self) -> int:
-        return sum(usage.tokens for usage in self.usage)
+        return sum(usage.tokens.total for usage in self.usage)
+
+    @property
+    def tokens_by_kind(self) -> Tokens:
+        return sum((usage.tokens for usage in self.usage), Tokens())
+
+    @property
+    def all_folders(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(None, (self.cwd, *self.folders, self.latest_cwd))))
 
 
 class Problem(Struct, frozen=True, array_like=True):

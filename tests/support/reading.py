@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from backscroll_scanner.model import Event, Kind, Origin, Status, Thread
 from backscroll_scanner.reader_kit.cursor import Cursor
-from backscroll_scanner.reader_kit.delta import Amendment
+from backscroll_scanner.reader_kit.delta import Undo
 from backscroll_scanner.reader_kit.root import Root
 from backscroll_scanner.reader_kit.run import read_entry
 from backscroll_scanner.reader_kit.summary import summarise
@@ -84,7 +84,7 @@ def _apply(delta, events):
         events.clear()
     assert delta.first == len(events)
     for edit in delta.edits:
-        if isinstance(edit, Amendment):
+        if not isinstance(edit, Undo):
             events[edit.position] = edit.applied_to(events[edit.position])
         else:
             span = slice(edit.start, edit.stop)

@@ -46,7 +46,7 @@ def key_of(thread_id: str) -> str:
 
 def host_of(thread: Thread) -> str | None:
     """The engine's continuation of a remote thread is stored here, but works there."""
-    return thread.details.get("host", thread.host) if thread.agent == READER.agent else thread.host
+    return thread.work_host or thread.host
 
 
 async def continuation(original: Thread, path: Path, workspace: Workspace) -> Journal:

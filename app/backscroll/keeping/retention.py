@@ -66,6 +66,7 @@ def _told_file() -> Path:
 
 
 def _retention_days(thread: Thread) -> int | None:
-    configured = thread.details.get("retention_days", "")
-    days = int(configured) if configured.isdecimal() else READERS[thread.agent].retention_days
+    days = thread.retention_days
+    if days is None or days < 0:
+        days = READERS[thread.agent].retention_days
     return days if days and days < _FOR_EVER_DAYS else None

@@ -102,7 +102,7 @@ def _query(facet: Facet, group: _Group, period: str) -> str:
 
 def _shares(thread: Thread, usage: list[Usage], facet: Facet) -> dict[_Group, int]:
     if facet not in (Facet.DAY, Facet.MODEL):
-        return {_group_of(thread, facet): sum(each.tokens for each in usage)}
+        return {_group_of(thread, facet): sum(each.tokens.total for each in usage)}
     if not usage:
         name = thread.models[-1] if facet is Facet.MODEL and thread.models else ""
         return {_Group(name, name): 0}
@@ -110,7 +110,7 @@ def _shares(thread: Thread, usage: list[Usage], facet: Facet) -> dict[_Group, in
     for each in usage:
         name = each.day if facet is Facet.DAY else each.model
         group = _Group(name, name)
-        shares[group] = shares.get(group, 0) + each.tokens
+        shares[group] = shares.get(group, 0) + each.tokens.total
     return shares
 
 
@@ -135,7 +135,7 @@ def _timeline(spending: _Spending, since: date | None, today: date) -> list[Tall
     for _, usage in spending:
         threads.update({each.day[:width] for each in usage})
         for each in usage:
-            tokens[each.day[:width]] += each.tokens
+            tokens[each.day[:width]] += each.tokens.total
     return [Tally(name, f"day:{name}", tokens[name], threads[name]) for name in periods]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from backscroll_scanner.model import Event, Kind, Thread
+from backscroll_scanner.model import Event, Kind, Thread, Tokens
 from backscroll_scanner.places import project_of
 from backscroll_scanner.snapshot import Snapshot
 
@@ -44,6 +44,18 @@ def thread_json(thread: Thread) -> Json:
         "failed_tool_calls": thread.failed_tool_calls,
         "skipped_lines": thread.skipped_lines,
         "tokens": thread.tokens,
+        "usage": usage_json(thread.tokens_by_kind),
+        "bytes": thread.bytes,
+        "pull_requests": thread.pull_requests,
+    }
+
+
+def usage_json(tokens: Tokens) -> Json | None:
+    """None if the kinds are not known, because a history has no count or only a total."""
+    if tokens.unsorted or not tokens:
+        return None
+    return {
+        name: getattr(tokens, name) for name in ("input", "output", "cache_read", "cache_write")
     }
 
 
@@ -55,6 +67,8 @@ def event_json(event: Event) -> Json:
     else:
         fields["text"] = event.text
     optional = {
+        "declined": event.declined or None,
+        "steps": event.steps or None,
         "exit_code": event.exit_code,
         "duration": event.duration,
         "changes": [{"path": each.path, "diff": each.diff} for each in event.changes] or None,

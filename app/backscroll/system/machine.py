@@ -61,7 +61,7 @@ class Machine(Struct, frozen=True):
 
 def workplace(thread: Thread) -> Machine:
     """Give the machine that has the thread's folder. The engine's file may be on another."""
-    return Machine(thread.details.get("host", thread.host))
+    return Machine(thread.work_host or thread.host)
 
 
 def ssh_failure(host: str, complaints: str) -> NoAnswer:

@@ -4,12 +4,12 @@ from msgspec import Struct
 
 from backscroll_scanner.index.chunks import Chunk
 from backscroll_scanner.model import Problem, Thread
-from backscroll_scanner.reader_kit.delta import Amendment, Undo
+from backscroll_scanner.reader_kit.delta import Edit
 
 
 class Batch(Struct, frozen=True):
     restart: bool
-    edits: list[Amendment | Undo]
+    edits: list[Edit]
     chunks: list[Chunk]
     marks: bytes
     cursor: bytes

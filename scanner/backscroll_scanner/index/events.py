@@ -9,7 +9,7 @@ from backscroll_scanner.index.chunks import Chunk
 from backscroll_scanner.index.store import count_up
 from backscroll_scanner.index.transcript import Transcript
 from backscroll_scanner.outline import Outline
-from backscroll_scanner.reader_kit.delta import Amendment, Undo
+from backscroll_scanner.reader_kit.delta import Amendment, Extension, Undo
 
 
 class EventWriter:
@@ -51,7 +51,7 @@ class EventWriter:
             new = [(thread, chunk, bits) for chunk, (thread, bits) in self._signatures.items()]
             bitmaps.add(self._db, new)
 
-    def _amend(self, thread: int, edit: Amendment, marks: bytearray) -> None:
+    def _amend(self, thread: int, edit: Amendment | Extension, marks: bytearray) -> None:
         query = """SELECT id, first, data FROM chunks
             WHERE thread = ? AND first <= ? ORDER BY first DESC LIMIT 1"""
         chunk, first, data = self._db.execute(query, (thread, edit.position)).fetchone()

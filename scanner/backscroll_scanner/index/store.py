@@ -13,7 +13,7 @@ import zstandard
 
 # Raise it with any change to the schema, to a stored struct or to the signatures.
 # It is in the file's name, so two releases never write to one file.
-VERSION = 3
+VERSION = 4
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL);

@@ -23,7 +23,7 @@ def texts_of(event: Event, parts: frozenset[Part] = frozenset()) -> Iterator[str
     """Yield the event's texts within `parts`, or without any all that the transcript shows."""
     if event.kind is Kind.TOOL:
         if not parts or Part.TOOL in parts:
-            yield from (event.input, event.output, event.name, event.text)
+            yield from (event.input, event.output, event.name, event.text, event.steps)
             for change in event.changes:
                 yield from (change.path, change.diff)
         elif Part.CHANGED_FILE in parts and not event.undone:

@@ -7,12 +7,12 @@ from msgspec.structs import replace
 from backscroll_scanner.limits import TEXT_CHARACTERS
 from backscroll_scanner.model import Event
 
-_TEXTS = ("text", "input", "output")
+_TEXTS = ("text", "input", "output", "steps")
 
 
 def clipped(event: Event, new: Container[str] = (*_TEXTS, "changes")) -> Event:
     """Clip the fields that are `new`; the others may have been clipped already."""
-    if len(event.text) + len(event.input) + len(event.output) > TEXT_CHARACTERS:
+    if len(event.text) + len(event.input) + len(event.output) + len(event.steps) > TEXT_CHARACTERS:
         for name in _TEXTS:
             if name in new and (short := clip(text := getattr(event, name))) is not text:
                 event = replace(event, omitted=len(text) - TEXT_CHARACTERS, **{name: short})

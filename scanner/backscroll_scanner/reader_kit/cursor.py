@@ -2,7 +2,7 @@
 
 from msgspec import Struct, field
 
-from backscroll_scanner.model import Cause, Problem
+from backscroll_scanner.model import Cause, Origin, Problem, ResumeHints, Tokens
 from backscroll_scanner.reader_kit.branches import BranchTrail
 
 
@@ -13,16 +13,21 @@ class Facts(Struct, omit_defaults=True):
     title: str = ""  # the user's or the agent's; without one, the first prompt stands in
     fallback_title: str = ""  # for a thread without a typed prompt, such as a sub-agent's
     cwd: str | None = None
-    latest_cwd: str | None = None
+    latest_cwd: str | None = None  # set by `Recorder.work_in`
+    folders: list[str] = []  # likewise
+    work_host: str | None = None
+    pull_requests: list[str] = []  # set by `Recorder.link_pull_request`
     commit: str | None = None
     remote_url: str | None = None
     started_at: float | None = None
     parent_id: str | None = None
+    parent_origin: Origin | None = None
     spawned: bool = False
     archived: bool = False
     headless: bool = False
     hidden: bool = False  # turned out to be no thread
-    details: dict[str, str] = {}
+    retention_days: int | None = None
+    resume: ResumeHints = ResumeHints()
 
 
 class Turn(Struct, array_like=True):
@@ -37,6 +42,7 @@ class OpenCall(Struct, array_like=True):
     name: str
     position: int
     time: float | None
+    opens_pull_request: bool = False
 
 
 class Cursor(Struct):
@@ -45,13 +51,15 @@ class Cursor(Struct):
     count: int = 0
     turns: list[Turn] = []
     open_calls: list[OpenCall] = []
+    early_results: dict[str, int] = {}  # positions of this turn's results that have no call yet
     first_prompt: tuple[int, str] | None = None
     first_time: float | None = None
     last_time: float | None = None
     inheriting: bool = False
     models: list[str] = []
     tools: tuple[str, ...] | None = None
-    usage: dict[tuple[str, str], int] = {}
+    usage: dict[tuple[str, str, str], Tokens] = {}  # by day, model and branch
+    unread: dict[str, int] = {}
     skipped_lines: int = 0
     problems: list[Problem] = []
     checkout: tuple[str, str, str | None] | None = None  # repository, worktree and remote

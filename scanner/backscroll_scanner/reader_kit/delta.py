@@ -1,11 +1,12 @@
 """One batch of changes to a thread's events."""
 
+from collections.abc import Mapping
 from typing import Any, Self
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from backscroll_scanner.model import Event, Kind
+from backscroll_scanner.model import Event, FileChange, Kind
 from backscroll_scanner.reader_kit.clipping import clipped
 
 
@@ -17,12 +18,30 @@ class Amendment(Struct, frozen=True, tag=True):
     values: Event  # only a typed carrier
 
     @classmethod
-    def of(cls, position: int, fields: dict[str, Any]) -> Self:
+    def of(cls, position: int, fields: Mapping[str, Any]) -> Self:
         values = clipped(replace(Event(Kind.TOOL), **fields))
         return cls(position, (*fields, "omitted") if values.omitted else tuple(fields), values)
 
     def applied_to(self, event: Event) -> Event:
         return replace(event, **{name: getattr(self.values, name) for name in self.names})
+
+
+class Extension(Struct, frozen=True, tag=True):
+    """Adds to the output, steps and changes of the call at a position."""
+
+    position: int
+    output: str
+    steps: str
+    changes: tuple[FileChange, ...]
+
+    def applied_to(self, event: Event) -> Event:
+        longer = replace(
+            event,
+            output="\n\n".join(filter(None, (event.output, self.output))),
+            steps="\n\n".join(filter(None, (event.steps, self.steps))),
+            changes=event.changes + self.changes,
+        )
+        return clipped(longer, [name for name in ("output", "steps") if getattr(self, name)])
 
 
 class Undo(Struct, frozen=True, tag=True):
@@ -31,10 +50,13 @@ class Undo(Struct, frozen=True, tag=True):
     undone: bool = True
 
 
+Edit = Amendment | Extension | Undo
+
+
 class Delta(Struct):
     restart: bool = False  # all earlier events go
     first: int = 0  # the position of the first new event
     events: list[Event] = []
-    edits: list[Amendment | Undo] = []  # to events before `first`
+    edits: list[Edit] = []  # to events before `first`
     bytes_read: int = 0
     final: bool = False  # the history was read to its end

@@ -41,6 +41,7 @@ class Entry(Struct, frozen=True, array_like=True, gc=False):
     side: bytes = b""  # what side files or a shared database say about it
     database: str = ""  # the shared database that holds it, if any
     modified_at: float = 0.0  # for a thread without files
+    borrowed_bytes: int = 0  # the size of those among `files` that are other threads'
 
     def with_side(self, side: object) -> Self:
         return msgspec.structs.replace(self, side=msgspec.msgpack.encode(side))
@@ -59,6 +60,10 @@ class Entry(Struct, frozen=True, array_like=True, gc=False):
     @property
     def size(self) -> int:
         return sum(file.size for file in self.files)
+
+    @property
+    def own_size(self) -> int | None:
+        return None if self.database else self.size - self.borrowed_bytes
 
 
 class CannotResume(Exception):

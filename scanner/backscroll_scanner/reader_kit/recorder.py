@@ -1,14 +1,15 @@
 """What a reader writes to. It holds the bookkeeping that is the same for every agent."""
 
 import posixpath
+import re
 import time as clock
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import TypeVar, Unpack
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from backscroll_scanner import limits
 from backscroll_scanner.model import (
@@ -16,23 +17,31 @@ from backscroll_scanner.model import (
     Cause,
     Divider,
     Event,
+    EventDetails,
+    EventFields,
     Failure,
+    FileChange,
     Kind,
     Place,
     Problem,
     Status,
+    Tokens,
 )
 from backscroll_scanner.reader_kit.branches import Move
 from backscroll_scanner.reader_kit.checkout import branch_after, is_within
 from backscroll_scanner.reader_kit.clipping import clip, clipped
 from backscroll_scanner.reader_kit.cursor import Cursor, Facts, OpenCall, Turn
-from backscroll_scanner.reader_kit.delta import Amendment, Delta, Undo
+from backscroll_scanner.reader_kit.delta import Amendment, Delta, Extension, Undo
 from backscroll_scanner.reader_kit.errors import Rewritten
 
 StateT = TypeVar("StateT", bound=Struct)
 
 _REMEMBERED_TURNS = 200
 _REMEMBERED_CALLS = 256
+_REMEMBERED_FOLDERS = 100
+_KIND_CHARACTERS = 80
+_MOST_TOKENS = 1 << 53  # beyond it, a count is nonsense and may not fit the index
+_PULL_REQUEST = re.compile(r"^https://[\w.:-]+/[\w.-]+/[\w.-]+/pull/\d+(?=\s*$)", re.MULTILINE)
 _BATCH_BYTES = 4 * limits.MIB
 _QUARTER_HOUR = 900  # every time zone is a whole number of them from UTC
 
@@ -92,22 +101,26 @@ class Recorder:
 
     # Events
 
-    def add(self, kind: Kind, text: str = "", **fields: Any) -> int:
+    def add(self, kind: Kind, text: str = "", **fields: Unpack[EventFields]) -> int:
         """Append an event, given as the fields of `Event`, and return its position."""
         cursor = self._cursor
         if kind is not Kind.DIVIDER:
             self._note_time()
-        place = fields.pop("place", self.place)
-        event = Event(kind, text, self.time, place, inherited=cursor.inheriting, **fields)
+        fields.setdefault("place", self.place)
+        event = Event(kind, text, self.time, inherited=cursor.inheriting, **fields)
         self._delta.events.append(clipped(event))
         cursor.count += 1
         return cursor.count - 1
 
-    def prompt(self, text: str, **fields: Any) -> int:
+    def prompt(self, text: str, **fields: Unpack[EventDetails]) -> int:
         """Add what the person typed. It begins no turn by itself."""
+        self.suggest_title(text)
+        return self.add(Kind.USER, text, **fields)
+
+    def suggest_title(self, text: str) -> None:
+        """Title the thread as its first prompt would, unless one came before."""
         if self._cursor.first_prompt is None and text.strip():
             self._cursor.first_prompt = (self.count, title_from(text))
-        return self.add(Kind.USER, text, **fields)
 
     def reply(self, text: str) -> int | None:
         if not text or text.isspace():
@@ -133,30 +146,52 @@ class Recorder:
         action: Action = Action.OTHER,
         *,
         workdir: str | None = None,
-        **fields: Any,
+        **fields: Unpack[EventDetails],
     ) -> int:
         """Add an unfinished call. `workdir` is where a command runs, if not in the thread's."""
         cursor = self._cursor
-        if action is Action.RUN:
-            self.note_command(self.count, input, workdir)
-        cursor.open_calls.append(OpenCall(call_id, name, self.count, self.time))
-        del cursor.open_calls[:-_REMEMBERED_CALLS]
         if cursor.turns:
             cursor.turns[-1].replied = False
+        if cursor.early_results and (at := cursor.early_results.pop(call_id, None)) is not None:
+            self.amend(at, name=name, input=input, action=action, place=self.place, **fields)
+            return at
+        if action is Action.RUN:
+            self.note_command(self.count, input, workdir)
+        opens = action is Action.RUN and "pr create" in input
+        cursor.open_calls.append(OpenCall(call_id, name, self.count, self.time, opens))
+        del cursor.open_calls[:-_REMEMBERED_CALLS]
         return self.add(
             Kind.TOOL, name=name, input=input, action=action, status=Status.UNFINISHED, **fields
         )
 
     def result(
-        self, call_id: str, output: str, status: Status, *, name: str = "", **fields: Any
+        self,
+        call_id: str,
+        output: str,
+        status: Status,
+        *,
+        name: str = "",
+        **fields: Unpack[EventDetails],
     ) -> int:
         """Join a result to its call, by id, name (if given) and occurrence.
 
-        A result whose call was lost becomes an event of its own.
+        A result without a call becomes an event of its own, which a later call may complete.
         """
         call = self._take_call(call_id, name)
         if call is None:
-            return self.add(Kind.TOOL, name=name or "tool", output=output, status=status, **fields)
+            if call_id and len(self._cursor.early_results) < _REMEMBERED_CALLS:
+                self._cursor.early_results[call_id] = self.count
+            return self.add(
+                Kind.TOOL,
+                name=name or "tool",
+                output=output,
+                status=status,
+                result_place=self.place,
+                **fields,
+            )
+        if call.opens_pull_request:
+            for url in _PULL_REQUEST.findall(output):
+                self.link_pull_request(url)
         self._note_time()
         if (
             fields.get("duration") is None
@@ -168,17 +203,35 @@ class Recorder:
         self.amend(call.position, output=output, status=status, result_place=self.place, **fields)
         return call.position
 
-    def amend(self, position: int, **fields: Any) -> None:
+    def amend(
+        self, position: int, *, text: str | None = None, **fields: Unpack[EventFields]
+    ) -> None:
         """Replace some fields of an earlier event."""
         if self._cursor.branches.moves:
             succeeded = fields["status"] is Status.OK if "status" in fields else None
             self._cursor.branches.settle(position, succeeded, fields.get("output", "")[:10_000])
-        delta = self._delta
+        delta, new = self._delta, fields if text is None else {**fields, "text": text}
         if position >= delta.first:
             at = position - delta.first
-            delta.events[at] = clipped(replace(delta.events[at], **fields), fields)
+            delta.events[at] = clipped(replace(delta.events[at], **new), new)
         else:
-            delta.edits.append(Amendment.of(position, fields))
+            delta.edits.append(Amendment.of(position, new))
+
+    def extend(
+        self,
+        position: int,
+        *,
+        output: str = "",
+        steps: str = "",
+        changes: tuple[FileChange, ...] = (),
+    ) -> None:
+        """Add to an earlier call what came later: a report, or a sub-agent's steps and edits."""
+        delta, extension = self._delta, Extension(position, output, steps, changes)
+        if position >= delta.first:
+            at = position - delta.first
+            delta.events[at] = extension.applied_to(delta.events[at])
+        else:
+            delta.edits.append(extension)
 
     def undo(self, start: int, stop: int | None = None, *, undone: bool = True) -> None:
         """Mark a range of events, by default up to the latest, as undone (or as live again)."""
@@ -204,6 +257,7 @@ class Recorder:
             self.time = now
         elif self.turn_is_open:
             return
+        self._cursor.early_results.clear()
         self._cursor.turns.append(Turn(self.count))
         del self._cursor.turns[:-_REMEMBERED_TURNS]
 
@@ -239,6 +293,22 @@ class Recorder:
         if ended and self.count:
             self.divider(Divider.FORK, "Inherited history ends here")
 
+    def work_in(self, folder: str) -> None:
+        """Note the folder of the moment. The first is the one that the thread started in."""
+        facts = self.facts
+        facts.cwd, facts.latest_cwd = facts.cwd or folder, folder
+        if (
+            folder != facts.cwd
+            and folder not in facts.folders
+            and len(facts.folders) < _REMEMBERED_FOLDERS
+        ):
+            facts.folders.append(folder)
+
+    def link_pull_request(self, url: str) -> None:
+        """Note one that the thread is linked to. Those of `gh pr create` are noticed unasked."""
+        if url and url not in self.facts.pull_requests and not self._cursor.inheriting:
+            self.facts.pull_requests.append(url)
+
     def record_branch(self, branch: str | None) -> None:
         """Note the branch as the agent recorded it, which ends what was inferred before."""
         branch = branch or None
@@ -267,14 +337,22 @@ class Recorder:
         if model and model not in models[-1:]:
             models[:] = [*(name for name in models if name != model), model]
 
-    def spend(self, tokens: int | None) -> None:
-        """Count tokens for the current time and model. A negative number corrects a count."""
+    def spend(self, tokens: Tokens, model: str = "") -> None:
+        """Count tokens for the time, branch and (unless given) model of the moment.
+
+        Negative numbers correct an earlier count.
+        """
         cursor = self._cursor
         if tokens and not cursor.inheriting:
             when = self.time or cursor.last_time or self.facts.started_at
             day = _local_day(when // _QUARTER_HOUR) if when else ""
-            bucket = (day, cursor.models[-1] if cursor.models else "")
-            cursor.usage[bucket] = min(cursor.usage.get(bucket, 0) + tokens, 1 << 53)
+            if model and model not in cursor.models:
+                cursor.models.insert(0, model)
+            model = model or (cursor.models[-1] if cursor.models else "")
+            bucket = (day, model, cursor.branches.reached or "")
+            spent = cursor.usage[bucket] + tokens if bucket in cursor.usage else tokens
+            if max(map(abs, astuple(spent))) < _MOST_TOKENS:
+                cursor.usage[bucket] = spent
 
     def declare_tools(self, names: Sequence[str]) -> None:
         """Note the tools that the model has from here on, and show it if they changed."""
@@ -285,6 +363,12 @@ class Recorder:
             changes += [f"−{name}" for name in before if name not in now]
             text = f"Tools changed: {', '.join(changes)}"
             self.add(Kind.DIVIDER, text, divider=Divider.TOOLS, tools=now)
+
+    def note_unread(self, kind: str) -> None:
+        """Count a record of a kind that the reader neither reads nor passes over on purpose."""
+        unread, kind = self._cursor.unread, kind[:_KIND_CHARACTERS]
+        if kind in unread or len(unread) < limits.PROBLEMS_PER_THREAD:
+            unread[kind] = unread.get(kind, 0) + 1
 
     def skip(self, file: str, cause: str, line: int | None = None) -> None:
         """Count a line or row that could not be read."""

@@ -44,6 +44,7 @@ class Root:
         self.env = env  # empty unless this is the user's own home
         self.memos: dict[str, Memo] = {}
         self.used_memos: set[str] = set()
+        self.unread: dict[str, int] = {}  # of the latest survey
         self.is_behind = False  # a memo could not be renewed, so the survey is worth repeating
         self._decoded: dict[str, tuple[bytes, Any]] = {}
         self._tree = tree
@@ -69,6 +70,10 @@ class Root:
 
     def stat(self, path: str) -> FileInfo | None:
         return self._tree.stat(self.absolute(path))
+
+    def note_unread(self, kind: str, count: int = 1) -> None:
+        """Tell `doctor` of a table or store that this reader does not know. Say it each survey."""
+        self.unread[kind] = self.unread.get(kind, 0) + count
 
     def memo(
         self, paths: Iterable[str], kind: type[T], compute: Callable[[], T], *, name: str = ""

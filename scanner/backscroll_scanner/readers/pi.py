@@ -7,7 +7,17 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from backscroll_scanner.model import Action, Cause, Command, Divider, Failure, Status, Thread
+from backscroll_scanner.model import (
+    Action,
+    Cause,
+    Command,
+    Divider,
+    Failure,
+    ResumeHints,
+    Status,
+    Thread,
+    Tokens,
+)
 from backscroll_scanner.reader_kit.causes import cause_of_error
 from backscroll_scanner.reader_kit.configured import configured_folder, host_path
 from backscroll_scanner.reader_kit.images import images_in
@@ -93,11 +103,11 @@ class PiReader(Reader):
         follow_tree(root, rollout, out, State, lambda record: _take(record, out), "id", "parentId")
         facts = out.facts
         facts.id = facts.id or _id_in_name(rollout.name)
-        facts.details = {"file": host_path(root, rollout.path)}
+        facts.resume = ResumeHints(path=host_path(root, rollout.path))
         facts.parent_id = entry.side_as(str) or None
 
     def resume_command(self, thread: Thread, *, fork: bool = False) -> Command:
-        file = thread.details.get("file", thread.file)
+        file = thread.resume.path or thread.file
         return Command(("pi", "--fork" if fork else "--session", file), thread.cwd)
 
 
@@ -241,7 +251,7 @@ def _result(record: Json, message: Json, out: Recorder) -> None:
 def _spend(holder: Json, out: Recorder) -> None:
     usage = as_dict(holder.get("usage"))
     parts = (as_int(usage.get(name)) or 0 for name in _TOKEN_FIELDS)
-    out.spend(as_int(usage.get("totalTokens")) or sum(parts))
+    out.spend(Tokens(unsorted=as_int(usage.get("totalTokens")) or sum(parts)))
 
 
 def _declare_tools(message: Json, out: Recorder) -> None:

@@ -14,8 +14,10 @@ from backscroll_scanner.model import (
     Failure,
     FileChange,
     Kind,
+    ResumeHints,
     Status,
     Thread,
+    Tokens,
 )
 from backscroll_scanner.reader_kit.causes import cause_of_error
 from backscroll_scanner.reader_kit.configured import configured_folder, host_path
@@ -96,13 +98,13 @@ class QwenReader(Reader):
         follow_tree(root, rollout, out, State, lambda record: _take(record, out, spawned))
         out.facts.spawned = spawned
         out.facts.archived = rollout.folder.endswith("/chats/archive")
-        out.facts.details = {"runtime_folder": host_path(root, folder)}
+        out.facts.resume = ResumeHints(path=host_path(root, folder))
         for meta in entry.files[1:]:
             _take_meta(root, meta.path, out)
 
     def resume_command(self, thread: Thread, *, fork: bool = False) -> Command:
         argv = ("qwen", "--resume", resumable_id(thread), *(("--fork-session",) if fork else ()))
-        folder = thread.details.get("runtime_folder", thread.origin.path)
+        folder = thread.resume.path or thread.origin.path
         return Command(argv, thread.cwd, {_VARIABLE: folder})
 
 
@@ -189,7 +191,7 @@ def _assistant(record: Json, parts: list[Json], out: Recorder) -> None:
     out.use_model(as_text(record.get("model")))
     usage = as_dict(record.get("usageMetadata"))
     counts = (as_int(usage.get(key)) or 0 for key in ("promptTokenCount", "candidatesTokenCount"))
-    out.spend(as_int(usage.get("totalTokenCount")) or sum(counts))
+    out.spend(Tokens(unsorted=as_int(usage.get("totalTokenCount")) or sum(counts)))
     out.continue_turn()
     texts = [part for part in parts if "text" in part]
     out.reasoning("".join(as_text(part["text"]) for part in texts if part.get("thought")))

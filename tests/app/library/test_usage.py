@@ -5,7 +5,7 @@ import pytest
 from backscroll.library.selection import select
 from backscroll.library.usage import Facet, abbreviated, summarise
 from backscroll_scanner.index.query import parse
-from backscroll_scanner.model import Usage
+from backscroll_scanner.model import Tokens, Usage
 from backscroll_scanner.readers.registry import READERS
 from tests.support.histories.codex import Rollout
 from tests.support.reading import read_all
@@ -15,7 +15,7 @@ TODAY = date(2026, 10, 10)
 
 
 def spender(*usage, day="2026-10-09", **fields):
-    usage = tuple(Usage(*each) for each in usage)
+    usage = tuple(Usage(day, model, "", Tokens(n)) for day, model, n in usage)
     models = tuple(each.model for each in usage)
     updated_at = datetime.fromisoformat(f"{day}T12:00").timestamp()
     return a_thread(usage=usage, models=models, updated_at=updated_at, **fields)

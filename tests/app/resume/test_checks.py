@@ -11,7 +11,7 @@ from backscroll.resume.checks import check, check_command
 from backscroll.resume.findings import Fix, Snag
 from backscroll.resume.options import ResumeOptions
 from backscroll.storage import settings
-from backscroll_scanner.model import Origin, State
+from backscroll_scanner.model import Origin, ResumeHints, State
 from tests.support.programs import install
 from tests.support.real_codex import git, make_repository
 from tests.support.resuming import written_thread
@@ -150,7 +150,7 @@ def test_a_thread_without_a_folder_blocks_all_but_the_engine(home):
     ],
 )
 def test_a_provider_that_codex_no_longer_has_is_a_warning(home, shop, config, warns):
-    thread = replace(written_thread(home, cwd=shop), details={"model_provider": "lab"})
+    thread = replace(written_thread(home, cwd=shop), resume=ResumeHints(model_provider="lab"))
     if config:
         (home / ".codex/config.toml").write_text(config)
     for way in ("terminal", "agent"):
@@ -195,7 +195,7 @@ def test_a_host_that_fails_is_named(home, shop, programs, way, complaint, advice
 def test_a_continuations_folder_is_looked_for_where_its_tools_run(home, shop, programs):
     install(programs, "ssh", "echo lacking")
     origin = Origin(None, "backscroll", "/d")
-    thread = replace(written_thread(home, cwd=shop), origin=origin, details={"host": "box"})
+    thread = replace(written_thread(home, cwd=shop), origin=origin, work_host="box")
     (finding,) = check(thread, "engine", PLAIN)
     assert finding.message == f"The folder {shop} does not exist on box."
 
@@ -206,7 +206,7 @@ def test_the_way_is_remembered_for_threads_that_can_take_it(home):
     assert ways.remembered_way(thread, settings.load()) is None
     ways.remember_way(thread, "terminal")
     assert ways.remembered_way(written_thread(home), settings.load()) == "terminal"
-    early = replace(thread, details={"not_resumable": "old_format"})
+    early = replace(thread, resume=ResumeHints(obstacle="old_format"))
     assert ways.remembered_way(early, settings.load()) is None
     assert [offer.way for offer in ways.ways_for(early) if not offer.obstacle] == ["engine"]
 
@@ -214,6 +214,6 @@ def test_the_way_is_remembered_for_threads_that_can_take_it(home):
 def test_continuations_are_the_engines_children_newest_first(home):
     thread = written_thread(home)
     fork = replace(thread, id="fork", parent_id=thread.id)
-    old = replace(fork, origin=Origin(None, "backscroll", "/d"), details={"parent_key": thread.key})
+    old = replace(fork, origin=Origin(None, "backscroll", "/d"), parent_origin=thread.origin)
     new = replace(old, updated_at=old.updated_at + 1)
     assert ways.continuations(thread, [thread, fork, old, new]) == [new, old]

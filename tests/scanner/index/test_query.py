@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backscroll_scanner.index.query import FILTERS, Token, parse, tokenize
-from backscroll_scanner.model import Cause, Origin, State, Usage
+from backscroll_scanner.model import Cause, Origin, State, Tokens, Usage
 from tests.support.indexing import thread_named
 
 
@@ -23,7 +23,7 @@ def threads():
             tags=("Later",),
             starred=True,
             updated_at=datetime(2020, 10, 1).timestamp(),
-            usage=(Usage("2020-10-01", "gpt-5.5", 9),),
+            usage=(Usage("2020-10-01", "gpt-5.5", "", Tokens(9)),),
         ),
         thread_named(
             "b",

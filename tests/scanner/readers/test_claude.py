@@ -152,7 +152,7 @@ def test_a_persisted_output_replaces_its_preview_even_if_it_arrives_later(root, 
 
 def test_the_retention_setting_is_passed_on(home):
     (write(home) / "settings.json").write_text('{"cleanupPeriodDays": 365}')
-    assert read_all(READER, home / ".claude")["cart"].thread.details == {"retention_days": "365"}
+    assert read_all(READER, home / ".claude")["cart"].thread.retention_days == 365
 
 
 def test_resuming_names_the_root_only_if_it_is_not_the_default(threads):

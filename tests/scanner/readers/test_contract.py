@@ -69,7 +69,7 @@ def content(readings):
     """All that a reading says, but for where in its files it stands."""
     return {
         name: (
-            replace(reading.thread, modified_at=0, skipped_lines=0),
+            replace(reading.thread, modified_at=0, skipped_lines=0, bytes=0, unread=()),
             [
                 replace(event, place=None, result_place=None, images=len(event.images))
                 for event in reading.events

@@ -114,4 +114,4 @@ def test_resume_and_fork(home):
 def test_a_changed_retention_is_noted(tmp_path):
     settings = {"general": {"sessionRetention": {"maxAge": "2w"}}}
     (tmp_path / "settings.json").write_text(json.dumps(settings))
-    assert read(tmp_path, GO).thread.details["retention_days"] == "14"
+    assert read(tmp_path, GO).thread.retention_days == 14

@@ -88,7 +88,7 @@ class Sheets:
 
     def _speaker(self, thread: Thread, block: Block) -> str:
         """A continuation begins with what another agent said."""
-        parent = READERS.get(thread.details.get("parent_agent", ""))
+        parent = READERS.get(thread.parent_origin.agent) if thread.parent_origin else None
         event = self._feed.event_at(block.position) if parent else None
         return (parent if parent and event and event.inherited else READERS[thread.agent]).label
 

@@ -8,7 +8,16 @@ import msgspec
 import platformdirs
 from msgspec import Struct, field
 
-from backscroll_scanner.model import Command, Divider, Event, Failure, Kind, Thread
+from backscroll_scanner.model import (
+    Command,
+    Divider,
+    Event,
+    EventDetails,
+    Failure,
+    Kind,
+    Thread,
+    Tokens,
+)
 from backscroll_scanner.reader_kit import tail
 from backscroll_scanner.reader_kit.errors import Unreadable
 from backscroll_scanner.reader_kit.reader import CannotResume, Entry, Home, Reader
@@ -93,7 +102,7 @@ def _take(line: Json, out: Recorder) -> None:
         case records.Assistant():
             _reply(record, out)
         case records.Result():
-            details = {"exit_code": as_int(record.exit_code), "changes": record.changes}
+            details = EventDetails(exit_code=as_int(record.exit_code), changes=record.changes)
             out.result(record.id, record.output, record.status, name=record.name, **details)
         case records.Compaction(summary=summary):
             out.divider(Divider.COMPACTION, summary)
@@ -106,11 +115,7 @@ def _identify(identity: records.Identity, out: Recorder) -> None:
     if not facts.id:
         facts.id, facts.cwd, facts.started_at = identity.id, identity.cwd, out.time
         facts.title, facts.parent_id = identity.title, identity.parent_id
-        if identity.parent_id and identity.parent_origin:
-            facts.details["parent_key"] = identity.parent_origin.key_of(identity.parent_id)
-            facts.details["parent_agent"] = identity.parent_origin.agent
-        if identity.host:
-            facts.details["host"] = identity.host
+        facts.parent_origin, facts.work_host = identity.parent_origin, identity.host or None
     if identity.id == facts.id:
         facts.latest_cwd, facts.commit = identity.cwd, identity.commit
         out.record_branch(identity.branch)
@@ -122,7 +127,7 @@ def _reply(reply: records.Assistant, out: Recorder) -> None:
     out.reply(reply.text)
     for call in reply.calls:
         out.call(call.id, call.name, call.input or call.arguments, call.action)
-    out.spend(as_int(reply.tokens))
+    out.spend(Tokens(unsorted=as_int(reply.tokens) or 0))
 
 
 def _end_turn(end: records.TurnEnd, out: Recorder) -> None:

@@ -89,8 +89,7 @@ def _describe(root: Root, entry: Entry, side: Side, out: Recorder) -> None:
     facts = out.facts
     facts.spawned = entry.name.startswith(SUBAGENT_PREFIX)
     facts.id = entry.name.removeprefix(SUBAGENT_PREFIX)
-    days = side.retention_days
-    facts.details = {} if days is None else {"retention_days": str(days)}
+    facts.retention_days = side.retention_days
     for file in entry.files[1:]:
         if file.name.endswith(".meta.json"):
             with suppress(Unreadable, OSError):

@@ -2,7 +2,7 @@
 
 from msgspec import Struct, field
 
-from backscroll_scanner.model import Cause, Divider, Failure, Image, Status
+from backscroll_scanner.model import Cause, Divider, Failure, Image, Status, Tokens
 from backscroll_scanner.reader_kit.errors import Unreadable
 from backscroll_scanner.reader_kit.images import images_in
 from backscroll_scanner.reader_kit.lineage import Lineage
@@ -263,7 +263,7 @@ class Transcript:
         if not tokens:
             return
         reply = as_text(message.get("id"))
-        self._out.spend(tokens - counted.get(reply, 0))
+        self._out.spend(Tokens(unsorted=tokens - counted.get(reply, 0)))
         if reply:
             counted[reply] = tokens
             if len(counted) > _REMEMBERED_REPLIES:

@@ -28,7 +28,7 @@ class CodexReader(Reader):
         read_thread(root, entry, out)
 
     def resume_command(self, thread: Thread, *, fork: bool = False) -> Command:
-        obstacle = thread.details.get("not_resumable")
+        obstacle = thread.resume.obstacle
         if obstacle == "old_format":
             raise CannotResume(
                 "Today's Codex cannot open a thread in this early format. "

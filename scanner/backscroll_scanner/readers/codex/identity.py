@@ -4,6 +4,7 @@ import re
 
 from msgspec import Struct
 
+from backscroll_scanner.model import ResumeHints
 from backscroll_scanner.reader_kit.recorder import Recorder
 from backscroll_scanner.reader_kit.values import Json, as_dict, as_int, as_text, as_time
 
@@ -82,11 +83,11 @@ def _describe(meta: Json, identity: Identity, out: Recorder) -> None:
     facts.spawned = bool(role)
     facts.headless = source == "exec"
     facts.fallback_title = _task_name(spawn)
-    for name in ("model_provider", "cli_version", "history_mode"):
-        if value := as_text(meta.get(name)):
-            facts.details[name] = value
-    if spawn and meta.get("multi_agent_version") == "v2":
-        facts.details["not_resumable"] = "sub_agent"
+    facts.resume = ResumeHints(
+        model_provider=as_text(meta.get("model_provider")),
+        agent_version=as_text(meta.get("cli_version")),
+        obstacle="sub_agent" if spawn and meta.get("multi_agent_version") == "v2" else "",
+    )
 
 
 def _task_name(spawn: Json) -> str:

@@ -20,7 +20,7 @@ def is_held(thread: Thread) -> bool | None:
     try:
         return _is_locked(lock)
     except FileNotFoundError:
-        return False if _takes_locks(thread.details.get("cli_version", "")) else None
+        return False if _takes_locks(thread.resume.agent_version) else None
     except (OSError, ValueError):
         return None
 

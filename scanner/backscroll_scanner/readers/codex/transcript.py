@@ -5,7 +5,7 @@ from datetime import datetime
 
 from msgspec import Struct, field
 
-from backscroll_scanner.model import Divider, Failure, Image, Kind
+from backscroll_scanner.model import Divider, Failure, Image, Kind, ResumeHints
 from backscroll_scanner.reader_kit.images import images_in
 from backscroll_scanner.reader_kit.recorder import Recorder, title_from
 from backscroll_scanner.reader_kit.values import (
@@ -94,7 +94,7 @@ class Transcript:
 
     def _take_old_header(self, header: Json) -> None:
         self._meta(header)
-        self._out.facts.details["not_resumable"] = "old_format"
+        self._out.facts.resume = ResumeHints(obstacle="old_format")
 
     def _bare_message(self, item: Json) -> None:
         text, role, out = messages.text_of(item.get("content")), item.get("role"), self._out

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from backscroll_scanner.model import Tokens
 from backscroll_scanner.reader_kit.recorder import Recorder
 from backscroll_scanner.reader_kit.values import Json, as_dict, as_int, as_number, as_text, as_time
 
@@ -23,7 +24,7 @@ class Meter(Struct, omit_defaults=True):
             self.responses = [response, *self.responses][:_REMEMBERED_RESPONSES]
         out.use_model(as_text(record.get("model")))
         if (tokens := _tokens(record.get("usage"))) != self.counted:
-            out.spend(tokens)
+            out.spend(Tokens(unsorted=tokens))
         self.itemised, self.counted = True, 0
 
     def take_count(self, event: Json, out: Recorder) -> None:
@@ -34,7 +35,7 @@ class Meter(Struct, omit_defaults=True):
         total = as_int(as_dict(info.get("total_token_usage")).get("total_tokens"))
         if not self.itemised and (total is None or total != self.total):
             self.counted = _tokens(info.get("last_token_usage"))
-            out.spend(self.counted)
+            out.spend(Tokens(unsorted=self.counted))
         self.total = total
 
     def begin_turn(self) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from msgspec import Struct, field
 
-from backscroll_scanner.model import Cause, Divider, Failure, Image, Place
+from backscroll_scanner.model import Cause, Divider, Failure, Image, Place, Tokens
 from backscroll_scanner.reader_kit.causes import cause_of_error
 from backscroll_scanner.reader_kit.images import images_in
 from backscroll_scanner.reader_kit.recorder import Recorder
@@ -152,7 +152,9 @@ def _usage(data: Json, out: Recorder) -> None:
     """Cached tokens are part of `inputTokens`."""
     usage = as_dict(data.get("usage"))
     out.use_model(as_text(usage.get("model")))
-    out.spend(sum(as_int(usage.get(key)) or 0 for key in ("inputTokens", "outputTokens")))
+    out.spend(
+        Tokens(unsorted=sum(as_int(usage.get(key)) or 0 for key in ("inputTokens", "outputTokens")))
+    )
 
 
 def _compaction(data: Json, out: Recorder) -> None:

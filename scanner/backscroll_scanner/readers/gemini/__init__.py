@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterable
 
-from backscroll_scanner.model import Command, Place, Thread
+from backscroll_scanner.model import Command, Place, ResumeHints, Thread
 from backscroll_scanner.reader_kit.errors import Rewritten, Unreadable
 from backscroll_scanner.reader_kit.reader import CannotResume, Entry, Home, Reader
 from backscroll_scanner.reader_kit.recorder import Recorder
@@ -39,9 +39,8 @@ class GeminiReader(Reader):
         side, facts = entry.side_as(Side), out.facts
         facts.cwd, facts.parent_id = side.cwd, side.parent_id
         facts.spawned = facts.spawned or side.parent_id is not None
-        facts.details = {"rollout": root.relative(file.path)}
-        if side.retention_days:
-            facts.details["retention_days"] = str(side.retention_days)
+        facts.resume = ResumeHints(path=root.relative(file.path))
+        facts.retention_days = side.retention_days or None
         if document:
             out.place = Place(file_tag(file.path))
             Transcript(out, file.path).take({"$set": document})
@@ -55,7 +54,7 @@ class GeminiReader(Reader):
             raise CannotResume("Gemini CLI cannot resume a sub-agent. Resume its parent.")
         root = thread.origin.path
         if fork:
-            chosen = ["--session-file", f"{root}/{thread.details['rollout']}"]
+            chosen = ["--session-file", f"{root}/{thread.resume.path}"]
         else:
             chosen = [f"--resume={thread.id}"] if thread.id[:1] == "-" else ["--resume", thread.id]
         home, name = posixpath.split(root)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from msgspec import Struct, field
 
-from backscroll_scanner.model import Cause, Divider, Failure, Image
+from backscroll_scanner.model import Cause, Divider, Failure, Image, Tokens
 from backscroll_scanner.reader_kit.arguments import arguments_of
 from backscroll_scanner.reader_kit.causes import cause_of_error
 from backscroll_scanner.reader_kit.images import encoded_images
@@ -188,7 +188,7 @@ class Transcript:
             out.facts.hidden, state.latest, state.stopped = False, message["id"], False
         out.use_model(as_text(message.get("model")))
         if tokens := as_int(as_dict(message.get("tokens")).get("total")):
-            out.spend(tokens - seen.tokens)
+            out.spend(Tokens(unsorted=tokens - seen.tokens))
             seen.tokens = tokens
         thoughts = _thoughts(message)
         for thought in thoughts[seen.thoughts :]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from backscroll_scanner.model import Command, Place, Thread
+from backscroll_scanner.model import Command, Place, ResumeHints, Thread
 from backscroll_scanner.reader_kit.reader import CannotResume, Entry, Home, Reader
 from backscroll_scanner.reader_kit.recorder import Recorder
 from backscroll_scanner.reader_kit.root import Root
@@ -56,7 +56,7 @@ class HermesReader(Reader):
             is_fork = session.lineage is store.Lineage.FORK
             parent_rows = store.messages(connection, session.parent_id or "") if is_fork else []
         out.start_over()
-        out.facts.details = {"profile": side.profile} if side.profile else {}
+        out.facts.resume = ResumeHints(profile=side.profile)
         dumps = Dumps(root, out, session, side.dumps)
         Transcript(out, entry.database, session, dumps).write(rows, parent_rows)
 
@@ -67,7 +67,7 @@ class HermesReader(Reader):
     def resume_command(self, thread: Thread, *, fork: bool = False) -> Command:
         if fork:
             raise CannotResume("Hermes has no command that forks. Resume it, then type /branch.")
-        profile = thread.details.get("profile", "")
+        profile = thread.resume.profile
         if profile.startswith("-"):
             raise CannotResume("Hermes would take this profile's name for an option.")
         chosen = ("-p", profile) if profile else ()

@@ -4,7 +4,7 @@ import math
 import re
 from itertools import groupby
 
-from backscroll_scanner.model import Cause, Divider, Failure, Image, Place, Status
+from backscroll_scanner.model import Cause, Divider, Failure, Image, Place, Status, Tokens
 from backscroll_scanner.reader_kit.arguments import arguments_of
 from backscroll_scanner.reader_kit.images import images_in
 from backscroll_scanner.reader_kit.recorder import Recorder
@@ -54,7 +54,7 @@ class Transcript:
         self._rows(rows[:inherited])
         out.inherit(False)
         self._rows(rows[inherited:])
-        out.spend(session.tokens)
+        out.spend(Tokens(unsorted=session.tokens))
         self._fail_by_dump(math.inf)
         if out.turn_is_open and session.continued:
             out.complete()

@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 
-from backscroll_scanner.model import Command, Place, Thread
+from backscroll_scanner.model import Command, Place, ResumeHints, Thread
 from backscroll_scanner.reader_kit.reader import Entry, Home, Reader
 from backscroll_scanner.reader_kit.recorder import Recorder
 from backscroll_scanner.reader_kit.root import Root
@@ -49,7 +49,7 @@ class OpenCodeReader(Reader):
             session, messages = storage.load(root, entry, is_known=out.count > 0)
         out.start_over()
         if entry.database and (path := root.relative(entry.database)) != _DATABASE:
-            out.facts.details["database"] = path
+            out.facts.resume = ResumeHints(path=path)
         Transcript(out, session).write(messages)
 
     def record(self, root: Root, entry: Entry, place: Place) -> bytes:
@@ -64,8 +64,8 @@ class OpenCodeReader(Reader):
         parent, name = posixpath.split(thread.origin.path)
         moved = name == "opencode" and not parent.endswith("/.local/share")
         env = {"XDG_DATA_HOME": parent} if moved else {}
-        if "database" in thread.details or name != "opencode":
-            path = thread.details.get("database", _DATABASE)
+        if thread.resume.path or name != "opencode":
+            path = thread.resume.path or _DATABASE
             env["OPENCODE_DB"] = path if os.path.isabs(path) else f"{thread.origin.path}/{path}"
         argv = ("opencode", *chosen, *(("--fork",) if fork else ()))
         return Command(argv, thread.cwd, env, asks_folder=thread.cwd is None)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from backscroll_scanner.model import Cause, Divider, Failure, Image, Place
+from backscroll_scanner.model import Cause, Divider, Failure, Image, Place, Tokens
 from backscroll_scanner.reader_kit.causes import cause_of_error
 from backscroll_scanner.reader_kit.images import images_in
 from backscroll_scanner.reader_kit.recorder import Recorder
@@ -123,7 +123,7 @@ class Transcript:
             out.context("\n".join(shell_line(part) for _, part in parts if part["type"] == "tool"))
             return
         out.use_model(as_text(data.get("modelID")))
-        out.spend(_tokens(as_dict(data.get("tokens"))))
+        out.spend(Tokens(unsorted=_tokens(as_dict(data.get("tokens")))))
         if is_summary := data.get("summary") is True:
             text = "\n".join(part["text"] for _, part in parts if part["type"] == "text")
             if not error:

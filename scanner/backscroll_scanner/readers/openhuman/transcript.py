@@ -6,7 +6,7 @@ from functools import cached_property
 from msgspec import Struct
 from msgspec.structs import replace
 
-from backscroll_scanner.model import Action, Cause, Divider, Failure, Image, Status
+from backscroll_scanner.model import Action, Cause, Divider, Failure, Image, Status, Tokens
 from backscroll_scanner.reader_kit.arguments import arguments_of
 from backscroll_scanner.reader_kit.causes import cause_of_error
 from backscroll_scanner.reader_kit.images import images_in
@@ -100,7 +100,7 @@ class Transcript:
     def _count(self, total: int) -> None:
         """Some versions total the tokens in `_meta`, some give them on rows, and some do both."""
         if total > self._progress.total_tokens:
-            self._out.spend(total - self._progress.total_tokens)
+            self._out.spend(Tokens(unsorted=total - self._progress.total_tokens))
             self._progress.total_tokens = total
 
     def _compaction(self, replacement: list[Json]) -> None:

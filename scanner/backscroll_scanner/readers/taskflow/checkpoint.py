@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from backscroll_scanner.model import Cause, Failure, Kind, Place, Status
+from backscroll_scanner.model import Cause, Failure, Kind, Place, Status, Tokens
 from backscroll_scanner.reader_kit.causes import cause_of_error
 from backscroll_scanner.reader_kit.errors import Unreadable
 from backscroll_scanner.reader_kit.recorder import Recorder
@@ -65,7 +65,13 @@ def write(run: Json, path: str, present_memory: bytes, out: Recorder) -> None:
         for model in as_list(task.get("models")):
             out.use_model(as_text(model))
         usage = as_dict(task.get("usage"))
-        out.spend(sum(as_int(usage.get(name)) or 0 for name in ("input_tokens", "output_tokens")))
+        out.spend(
+            Tokens(
+                unsorted=sum(
+                    as_int(usage.get(name)) or 0 for name in ("input_tokens", "output_tokens")
+                )
+            )
+        )
     out.time = None  # results have no times
     for name, arguments, output in _tool_results(run):
         name = _NAMESPACE.sub("", name) or "tool"

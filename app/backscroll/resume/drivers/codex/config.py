@@ -16,7 +16,7 @@ def file_of(thread: Thread) -> str:
 
 def missing_provider(thread: Thread) -> str | None:
     """Name the thread's model provider if the settings lack it. It blocks."""
-    provider = thread.details.get("model_provider")
+    provider = thread.resume.model_provider
     if not provider or provider in _BUILT_IN_PROVIDERS:
         return None
     try:
