@@ -7,7 +7,7 @@ from tests.support.histories.codex import START, Rollout
 from tests.support.screen import wait
 
 
-@pytest.fixture(scope="state", autouse=True)
+@pytest.fixture(scope="session", autouse=True)
 def _themed(qapp):
     theme.install("light")
 
