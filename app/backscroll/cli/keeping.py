@@ -56,11 +56,9 @@ def keep(
 @no_scan_flag
 def restore(name: str, as_json: bool, no_scan: bool) -> None:
     """Put a kept thread's files back. Nothing is written over, and its agent can resume it."""
-    from backscroll.keeping import restoring
-
     with opened(no_scan) as library:
         thread = library.thread(name)
-        written = restoring.restore(library, thread)
+        written = library.keeper.restore(thread)
         lines = "\n".join(f"Restored {path}" for path in written)
         answer(as_json, {"key": thread.key, "host": thread.host, "files": written}, lines)
         if not no_scan:

@@ -2,21 +2,18 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
 from backscroll.errors import UserError
 from backscroll.keeping import copying
+from backscroll.keeping.originals import Originals
 from backscroll.keeping.store import KeptStore
-from backscroll.storage.marks import Marking
+from backscroll.storage.marks import Marking, Marks
 from backscroll_scanner.index.store import IndexTrouble
 from backscroll_scanner.model import Thread
 from backscroll_scanner.readers.registry import READERS
 from backscroll_scanner.sources.kept import Copy
-
-if TYPE_CHECKING:
-    from backscroll.library.library import Library
 
 _REST = 10  # following a busy thread takes a tenth of the time at most
 _SHORTEST_REST_SECONDS = 1
@@ -28,12 +25,21 @@ class NothingToCopy(UserError):
 
 
 class Keeper:
-    """Its methods block, and any thread may call them. `changed` is called when a copy has."""
+    """Its methods block, and any thread may call them."""
 
-    def __init__(self, library: "Library", changed: Callable[[], object]) -> None:
+    def __init__(
+        self,
+        originals: Originals,
+        marks: Marks,
+        *,
+        agents: Callable[[], Container[str]],
+        changed: Callable[[], object],
+    ) -> None:
+        """`agents` gives those whose every thread is kept. `changed` is called when a copy has."""
         self.store = KeptStore()
         self.trouble: str | None = None  # why, while following, some copy stays out of date
-        self._library, self._changed = library, changed
+        self._originals, self._marks = originals, marks
+        self._agents, self._changed = agents, changed
         self._checked: dict[str, int] = {}  # the revision of each thread that needs nothing
         self._due = threading.Event()
         self._closed = threading.Event()
@@ -44,7 +50,7 @@ class Keeper:
             return copy
         original = self._original(thread)
         if self._marking(thread.key).forgotten:
-            self._library.marks.change(thread.key, forgotten=False)
+            self._marks.change(thread.key, forgotten=False)
         with self.store.changing(thread.key) as old:
             copy = copying.update(self.store, original, old, verify=True)
         self._changed()
@@ -53,9 +59,9 @@ class Keeper:
     def star(self, thread: Thread, starred: bool) -> None:
         """A new star asks for a copy again. Taking one away leaves the copy."""
         if starred:
-            self._library.marks.change(thread.key, starred=True, forgotten=False)
+            self._marks.change(thread.key, starred=True, forgotten=False)
         else:
-            self._library.marks.change(thread.key, starred=False)
+            self._marks.change(thread.key, starred=False)
 
     def keep_if_possible(self, thread: Thread) -> bool:
         """An offline thread that is starred gets its copy when its host is back."""
@@ -64,6 +70,12 @@ class Keeper:
         except NothingToCopy:
             return False
 
+    def restore(self, thread: Thread) -> list[str]:
+        """Write the files that are gone, and give their paths."""
+        from backscroll.keeping import restoring
+
+        return restoring.restore(self.store, self._originals, thread)
+
     def forget(self, key: str) -> None:
         with self.store.changing(key) as copy:
             if copy is None:
@@ -71,7 +83,7 @@ class Keeper:
             self.store.remove(key)
             self._checked.pop(key, None)
             self.store.sweep(key)  # on a full disk, this makes room for the mark
-            self._library.marks.change(key, forgotten=True)
+            self._marks.change(key, forgotten=True)
         self._changed()
 
     def refresh(self) -> str | None:
@@ -127,13 +139,13 @@ class Keeper:
             self._due.wait((_RETRY_SECONDS if self.trouble else 0) if trouble else None)
 
     def _candidates(self, keys: set[str]) -> Iterator[Thread]:
-        agents = self._library.settings.keep.agents
+        agents = self._agents()
         try:
-            marks = self._library.marks.all()
+            marks = self._marks.all()
         except UserError:  # reported elsewhere; the copies that exist are still followed
             marks, agents = {}, ()
         keys = keys | {key for key, marking in marks.items() if marking.starred}
-        for thread in self._library.threads() if keys or agents else ():
+        for thread in self._originals.threads() if keys or agents else ():
             is_wanted = thread.key in keys or thread.agent in agents
             if self._closed.is_set():
                 return
@@ -158,11 +170,10 @@ class Keeper:
         return new != old
 
     def _marking(self, key: str) -> Marking:
-        return self._library.marks.all().get(key, Marking())
+        return self._marks.all().get(key, Marking())
 
     def _original(self, thread: Thread) -> copying.Original:
-        library = self._library
-        entry = library.entry(thread)
+        entry = self._originals.entry(thread)
         if not entry.files:
             raise NothingToCopy(
                 f"{READERS[thread.agent].label} holds this thread in a database that all its "
@@ -170,5 +181,5 @@ class Keeper:
             )
         if not (thread.events and entry.files[0].size):
             raise NothingToCopy("This thread is empty, so there is nothing to keep.")
-        root = library.root_of(thread)
-        return copying.Original(thread, entry, root, partial(library.read_file, thread))
+        root = self._originals.root_of(thread)
+        return copying.Original(thread, entry, root, partial(self._originals.read_file, thread))

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import IO
 
 from backscroll.errors import UserError
-from backscroll.library.library import Library
+from backscroll.keeping.originals import Originals
+from backscroll.keeping.store import KeptStore
 from backscroll.system import shell
 from backscroll.system.machine import SSH_FAILED, ssh_failure
 from backscroll_scanner.model import Command, Origin, Thread
@@ -30,19 +31,18 @@ _PUT = (
 _SLOWEST_BYTES_PER_SECOND = 50_000
 
 
-def restore(library: Library, thread: Thread) -> list[str]:
+def restore(store: KeptStore, originals: Originals, thread: Thread) -> list[str]:
     """Write the files that are gone, and give their paths.
 
     They get the present time, or their agent would delete them again for their age.
     """
-    store = library.keeper.store
     with store.locked(thread.key):
         if (copy := store.copy(thread.key)) is None:
             raise UserError("No copy of this thread is kept, so there is nothing to restore.")
-        if thread.offline or _is_unmounted(library, copy.origin):
+        if thread.offline or _is_unmounted(originals, copy.origin):
             raise UserError("This thread's source is offline. Restore it when that is back.")
         main, *others = copy.files
-        missing = _not_alive(library, copy.origin, others)
+        missing = _not_alive(originals, copy.origin, others)
         lacks_only_others = missing and file_tag(thread.file) == file_tag(main.path)
         is_reduced = thread.events < copy.events or thread.started_at > copy.updated_at
         if thread.kept or (is_reduced and not lacks_only_others):
@@ -60,19 +60,19 @@ def restore(library: Library, thread: Thread) -> list[str]:
     return written
 
 
-def _is_unmounted(library: Library, origin: Origin) -> bool:
+def _is_unmounted(originals: Originals, origin: Origin) -> bool:
     """An empty mount point would take the files, and then pass for the source."""
     return not origin.host and any(
         location.origin == origin
-        for state in library.sources()
+        for state in originals.sources()
         if state.offline and state.source.access is Access.MOUNT
         for location in state.locations
     )
 
 
-def _not_alive(library: Library, origin: Origin, files: list[KeptFile]) -> list[KeptFile]:
+def _not_alive(originals: Originals, origin: Origin, files: list[KeptFile]) -> list[KeptFile]:
     """A fork's base may live on, archived or compressed. An older twin would hide it."""
-    alive = (each for each in library.threads() if each.origin == origin and not each.kept)
+    alive = (each for each in originals.threads() if each.origin == origin and not each.kept)
     present = {file_tag(each.file) for each in alive}
     return [file for file in files if file_tag(file.path) not in present]
 

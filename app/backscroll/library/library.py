@@ -42,7 +42,9 @@ class Library:
 
     def __init__(self) -> None:
         self.marks = Marks()
-        self.keeper = Keeper(self, self._copies_changed)
+        self.keeper = Keeper(
+            self, self.marks, agents=lambda: self.settings.keep.agents, changed=self._copies_changed
+        )
         self.settings = Settings()
         self.settings_trouble: str | None = None
         self.marks_trouble: str | None = None

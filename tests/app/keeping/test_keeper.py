@@ -11,7 +11,6 @@ import pytest
 
 from backscroll.errors import UserError
 from backscroll.keeping import copying, retention
-from backscroll.keeping.restoring import restore
 from backscroll.library.library import Library
 from backscroll.storage import folders, settings
 from backscroll_scanner.sources.kept import MANIFEST, PIECE_BYTES
@@ -39,7 +38,7 @@ def folder_of(library, rollout):
 
 def restored_bytes(library, rollout):
     rollout.path.unlink()
-    restore(library, scanned(library, rollout.id))
+    library.keeper.restore(scanned(library, rollout.id))
     return rollout.path.read_bytes()
 
 
@@ -65,7 +64,7 @@ def test_an_agents_threads_read_the_same_from_copies_and_are_restored(home, libr
 
     for key in before:
         if (thread := library.thread(key)).kept:
-            restore(library, thread)
+            library.keeper.restore(thread)
             library.scan()
     assert {path: path.read_bytes() for path in root.rglob("*") if path.is_file()} == contents
 
@@ -117,7 +116,7 @@ def test_a_long_file_that_grew_is_read_only_at_its_ends(library, rollout, monkey
     latest = rollout.path.read_bytes()
     rollout.path.unlink()
     assert scanned(library, rollout.id).prompts == 2
-    restore(library, library.thread(rollout.id))
+    library.keeper.restore(library.thread(rollout.id))
     assert rollout.path.read_bytes() == latest
 
 
@@ -132,7 +131,7 @@ def test_a_fork_keeps_its_base_when_the_base_goes_first(library, rollout):
     fork.path.unlink()
     thread = scanned(library, fork.id)
     assert (library.threads(), thread.prompts) == ([thread], 3)
-    assert restore(library, thread) == [str(rollout.path), str(fork.path)]
+    assert library.keeper.restore(thread) == [str(rollout.path), str(fork.path)]
     assert rollout.path.read_bytes() == base
 
 
@@ -141,7 +140,7 @@ def test_restoring_a_fork_makes_no_twin_of_a_base_that_moved_on(library, rollout
     library.keeper.keep(scanned(library, fork.id))
     fork.path.unlink()
     rollout.turn("Later").compress()
-    assert restore(library, scanned(library, fork.id)) == [str(fork.path)]
+    assert library.keeper.restore(scanned(library, fork.id)) == [str(fork.path)]
 
 
 @pytest.mark.parametrize("left", [0, 1, 4], ids=lambda lines: f"{lines} lines")
@@ -151,7 +150,7 @@ def test_a_file_that_was_cut_short_replaces_no_copy_and_is_not_written_over(libr
     rollout.path.write_bytes(stump)
     library.scan()
     with pytest.raises(UserError, match="never written over"):
-        restore(library, library.thread(rollout.id))
+        library.keeper.restore(library.thread(rollout.id))
     assert rollout.path.read_bytes() == stump
     assert restored_bytes(library, rollout) == whole
 
@@ -180,13 +179,13 @@ def test_an_older_twin_replaces_no_copy(library, rollout):
     latest = plain.read_bytes()
     plain.unlink()
     assert library.scan()
-    restore(library, library.thread(rollout.id))
+    library.keeper.restore(library.thread(rollout.id))
     assert plain.read_bytes() == latest
 
 
 def test_there_is_nothing_to_restore_while_the_original_exists(library, rollout):
     with pytest.raises(UserError, match="still exists"):
-        restore(library, library.thread(rollout.id))
+        library.keeper.restore(library.thread(rollout.id))
 
 
 def test_a_shared_database_is_never_copied(home, library):
@@ -214,7 +213,7 @@ def test_a_damaged_piece_is_never_restored_and_keep_mends_it(library, rollout):
     piece.write_bytes(piece.read_bytes()[:-9])
     rollout.path.unlink()
     with pytest.raises(UserError, match="damaged"):
-        restore(library, scanned(library, rollout.id))
+        library.keeper.restore(scanned(library, rollout.id))
     assert list(rollout.path.parent.iterdir()) == []
     rollout.raw(whole)
     library.keeper.keep(scanned(library, thread.key))
@@ -266,9 +265,9 @@ def test_a_thread_on_a_host_is_kept_and_restored_there(library, sshd):  # noqa: 
     shutil.rmtree(rollout.path.parent)
     thread = scanned(library, rollout.id)
     assert (thread.key, thread.host, thread.kept) == (key, sshd.host, True)
-    assert restore(library, thread) == [str(rollout.path)]
+    assert library.keeper.restore(thread) == [str(rollout.path)]
     with pytest.raises(UserError, match="never written over"):
-        restore(library, thread)
+        library.keeper.restore(thread)
     assert [path.read_bytes() for path in rollout.path.parent.iterdir()] == [whole]
 
 
@@ -286,7 +285,7 @@ def test_nothing_is_restored_into_an_empty_mount_point(library, tmp_path_factory
     shutil.rmtree(point / ".codex")
     assert "offline" in library.scan()[0]
     with pytest.raises(UserError, match="offline"):
-        restore(library, library.thread(rollout.id))
+        library.keeper.restore(library.thread(rollout.id))
     assert not any(point.iterdir())
 
 

@@ -123,9 +123,7 @@ class OrganiseActions(QObject):
 
     def _restore(self, thread: Thread) -> None:
         def put_back() -> str:
-            from backscroll.keeping.restoring import restore
-
-            written = restore(self._library, thread)
+            written = self._library.keeper.restore(thread)
             self._library.nudge()
             return f"Restored {counted(len(written), 'file')}."
 

@@ -196,9 +196,7 @@ class Attempt(QObject):
         self._ask(dialog)
 
     def _restore(self) -> Thread:
-        from backscroll.keeping.restoring import restore
-
-        restore(self._state.library, self._thread)
+        self._state.library.keeper.restore(self._thread)
         self._state.library.nudge()
         return replace(self._thread, kept=False)  # as the index will soon have it
 
