@@ -88,13 +88,15 @@ def entries_in(root: Root) -> Iterator[Entry]:
         current = own[0] if len(own) == 1 else _current(own, row)
         files: tuple[FileInfo, ...] = (current.file,)
         chain: tuple[Base, ...] = ()
+        borrowed = 0
         if current.id in bases or len(own) > 1:
             chain = tuple(_chain(current, bases, rollouts))
             used = (rollouts[base.rollout_id].file for base in chain if base.found)
             rest = sorted((rollout.file for rollout in own), key=lambda file: file.path)
             files = tuple(dict.fromkeys((current.file, *used, *rest)))
+            borrowed = sum(file.size for file in files if file not in rest)
         side = Side(names.get(thread_id, row.name), row.branch, chain)
-        yield Entry(thread_id, files, msgspec.msgpack.encode(side))
+        yield Entry(thread_id, files, msgspec.msgpack.encode(side), borrowed_bytes=borrowed)
 
 
 def first_record(root: Root, file: FileInfo) -> Json | None:

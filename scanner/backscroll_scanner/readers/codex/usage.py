@@ -11,7 +11,7 @@ _REMEMBERED_RESPONSES = 8
 
 class Meter(Struct, omit_defaults=True):
     total: int | None = None  # Codex's running sum, which tells a new count from a repeated one
-    counted: int = 0  # the latest count, in case its usage record follows
+    counted: Tokens = Tokens()  # the latest count, in case its usage record follows
     itemised: bool = False  # this turn has usage records, so its counts add nothing
     responses: list[str] = []
     resets_at: float | None = None  # of the limits that are used up
@@ -24,8 +24,8 @@ class Meter(Struct, omit_defaults=True):
             self.responses = [response, *self.responses][:_REMEMBERED_RESPONSES]
         out.use_model(as_text(record.get("model")))
         if (tokens := _tokens(record.get("usage"))) != self.counted:
-            out.spend(Tokens(unsorted=tokens))
-        self.itemised, self.counted = True, 0
+            out.spend(tokens)
+        self.itemised, self.counted = True, Tokens()
 
     def take_count(self, event: Json, out: Recorder) -> None:
         if limits := as_dict(event.get("rate_limits")):
@@ -35,19 +35,26 @@ class Meter(Struct, omit_defaults=True):
         total = as_int(as_dict(info.get("total_token_usage")).get("total_tokens"))
         if not self.itemised and (total is None or total != self.total):
             self.counted = _tokens(info.get("last_token_usage"))
-            out.spend(Tokens(unsorted=self.counted))
+            out.spend(self.counted)
         self.total = total
 
     def begin_turn(self) -> None:
-        self.itemised, self.counted = False, 0
+        self.itemised, self.counted = False, Tokens()
 
 
-def _tokens(value: object) -> int:
+def _tokens(value: object) -> Tokens:
     """After an overflow or a compaction, `total_tokens` is an estimate and the parts are zero."""
     usage = as_dict(value)
-    if (taken := as_int(usage.get("input_tokens"))) is None:
-        return max(0, as_int(usage.get("total_tokens")) or 0)
-    return max(0, taken + (as_int(usage.get("output_tokens")) or 0))
+
+    def count(name: str) -> int:
+        return max(0, as_int(usage.get(name)) or 0)
+
+    if as_int(usage.get("input_tokens")) is None:
+        return Tokens(unsorted=count("total_tokens"))
+    taken = count("input_tokens")  # what the cache gave or took is part of it
+    read = min(count("cached_input_tokens"), taken)
+    written = min(count("cache_write_input_tokens"), taken - read)
+    return Tokens(taken - read - written, count("output_tokens"), read, written)
 
 
 def _reset_time(limits: Json, now: float | None) -> float | None:
