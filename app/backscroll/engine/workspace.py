@@ -16,8 +16,12 @@ from msgspec.structs import replace
 
 from backscroll.engine.processes import Finished, run_program, watched
 from backscroll.errors import UserError
+from backscroll.git.guarded import Git
+from backscroll.git.worktrees import branch_in
 from backscroll.storage import atomic
 from backscroll.system import shell
+from backscroll.system.machine import Machine
+from backscroll.text import encodable
 from backscroll_scanner.limits import MIB
 from backscroll_scanner.model import Command
 
@@ -25,7 +29,6 @@ FILE_BYTES = 16 * MIB
 OUTPUT_BYTES = 30_000
 
 _ERRAND_SECONDS = 60
-_GIT_SECONDS = 10
 _CHANGED_FILES = 500
 _MISSING = 44  # the status by which a script says that there is no such file
 _SSH_FAILED = 255
@@ -39,8 +42,9 @@ class Checkout(Struct, frozen=True):
 class Workspace(ABC):
     """Trouble with a file is an `OSError`, and trouble with the host a `UserError`."""
 
-    def __init__(self, folder: str, env: Mapping[str, str]) -> None:
+    def __init__(self, folder: str, env: Mapping[str, str], host: str | None = None) -> None:
         self.folder = folder
+        self._git = Git(Machine(host), folder)
         self._env = env
         self._real_folder: PurePath | None = None
 
@@ -66,9 +70,6 @@ class Workspace(ABC):
     async def write(self, path: PurePath, data: bytes) -> None: ...
 
     @abstractmethod
-    async def _errand(self, argv: Sequence[str], seconds: float) -> Finished: ...
-
-    @abstractmethod
     async def _written_since(self, paths: Sequence[str], moment: float) -> list[str]: ...
 
     async def holds(self, resolved: PurePath) -> bool:
@@ -77,26 +78,22 @@ class Workspace(ABC):
 
     async def checkout(self) -> Checkout | None:
         """Give None if git cannot say."""
-        branch, commit = await asyncio.gather(
-            self._git("branch", "--show-current"), self._git("rev-parse", "-q", "--verify", "HEAD")
-        )
-        if branch is None:
-            return None
-        return Checkout(branch.strip() or None, (commit or "").strip() or None)
+        with suppress(UserError):
+            branch, head = await asyncio.gather(
+                asyncio.to_thread(branch_in, self._git.machine, self.folder),
+                asyncio.to_thread(self._git.run, "rev-parse", "-q", "--verify", "HEAD"),
+            )
+            if branch is not None:
+                return Checkout(branch or None, head.stdout.strip() or None)
+        return None
 
     async def changed_since(self, moment: float) -> list[str]:
         """Name the files that git sees as changed or new, and that were written since then."""
-        listed = await self._git("ls-files", "-z", "--modified", "--others", "--exclude-standard")
-        paths = list(dict.fromkeys((listed or "").split("\0")[:-1]))[:_CHANGED_FILES]
-        return await self._written_since(paths, moment) if paths else []
-
-    async def _git(self, *arguments: str) -> str | None:
-        with suppress(OSError, UserError):
-            # The repository's own settings could name a program for fsmonitor.
-            argv = ("git", "-c", "core.fsmonitor=false", *arguments)
-            if (finished := await self._errand(argv, _GIT_SECONDS)).status == 0:
-                return finished.text
-        return None
+        question = ("ls-files", "-z", "--modified", "--others", "--exclude-standard")
+        listed = (await asyncio.to_thread(self._git.run, *question)).stdout
+        paths = list(dict.fromkeys(listed.split("\0")[:-1]))[:_CHANGED_FILES]
+        written = await self._written_since(paths, moment) if paths else []
+        return [encodable(path) for path in written]
 
     def _missing_folder(self) -> UserError:
         return UserError(f"The folder {self} is missing. Choose another with --cwd.")
@@ -125,9 +122,6 @@ class LocalWorkspace(Workspace):
 
     async def write(self, path: PurePath, data: bytes) -> None:
         await asyncio.to_thread(_write, Path(path), data)
-
-    async def _errand(self, argv: Sequence[str], seconds: float) -> Finished:
-        return await run_program(argv, cwd=self.folder, env=self._env, seconds=seconds, keep=MIB)
 
     async def _written_since(self, paths: Sequence[str], moment: float) -> list[str]:
         def is_new(path: str) -> bool:
@@ -166,7 +160,7 @@ class SshWorkspace(Workspace):
     """
 
     def __init__(self, host: str, folder: str, env: Mapping[str, str]) -> None:
-        super().__init__(folder, env)
+        super().__init__(folder, env, host)
         self._host = host
 
     def __str__(self) -> str:
