@@ -145,6 +145,7 @@ class Event(Struct, frozen=True, omit_defaults=True, gc=False):
     status: Status | None = None
     declined: bool = False  # the person or a policy refused it, so it FAILED
     steps: str = ""  # what a sub-agent did for this call, if it has no thread of its own
+    child_id: str = ""  # the id of the thread that this call spawned
     exit_code: int | None = None
     duration: float | None = None
     changes: tuple[FileChange, ...] = ()
@@ -165,6 +166,7 @@ class EventDetails(TypedDict, total=False):
     images: tuple[Image, ...]
     declined: bool
     steps: str
+    child_id: str
     exit_code: int | None
     duration: float | None
     changes: tuple[FileChange, ...]

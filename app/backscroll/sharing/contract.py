@@ -69,6 +69,7 @@ def event_json(event: Event) -> Json:
     optional = {
         "declined": event.declined or None,
         "steps": event.steps or None,
+        "child_id": event.child_id or None,
         "exit_code": event.exit_code,
         "duration": event.duration,
         "changes": [{"path": each.path, "diff": each.diff} for each in event.changes] or None,
