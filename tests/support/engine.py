@@ -157,7 +157,7 @@ class EngineTalk(Talk):
 
     def _hear(self, update):
         if isinstance(update, ApprovalAsked) and self._approve is not None:
-            self.conversation.approve(update.id, self._approve)
+            self.conversation.approve(update.id, update.once(allow=self._approve))
         self._updates.put(update)
 
 

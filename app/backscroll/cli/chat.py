@@ -6,6 +6,7 @@ from queue import Empty, SimpleQueue
 
 from backscroll.cli.common import Approvals
 from backscroll.cli.output import plain
+from backscroll.live.choices import spelled_out
 from backscroll.live.conversation import (
     ApprovalAsked,
     Conversation,
@@ -81,12 +82,12 @@ class Chat:
                     streamed += text
                     self._write(text)
                 case ApprovalAsked() if not stopping:
-                    self._conversation.approve(update.id, self._approves(update))
+                    self._conversation.approve(update.id, update.once(allow=self._approves(update)))
                 case TurnEnded(reply=reply):
                     self._end_line()
                     if reply and reply.strip() not in streamed:
                         if update.reply_is_ours:
-                            self.note("Backscroll's account, from the records:")
+                            self.note("Backscroll's summary, from the records:")
                         self._write(reply)
                         self._end_line()
                     return update
@@ -112,11 +113,7 @@ class Chat:
                 self.note(text)
 
     def _approves(self, asked: ApprovalAsked) -> bool:
-        # Control characters are spelled out, so that nothing is approved unseen.
-        detail = "".join(
-            c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in asked.detail
-        )
-        self.note(f"{asked.question}\n{detail}")
+        self.note(spelled_out(f"{asked.question}\n{asked.detail}"))
         if self._approvals != "ask":
             self.note("Approved." if self._approvals == "all" else "Declined. See --approve.")
             return self._approvals == "all"

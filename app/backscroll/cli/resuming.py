@@ -13,9 +13,10 @@ from backscroll.cli.common import Approvals
 from backscroll.cli.output import print_json, warn
 from backscroll.errors import UserError
 from backscroll.live.conversation import Trouble, TurnEnded, Update
+from backscroll.live.remedies import Remedy
 from backscroll.resume import checks, handoff
 from backscroll.resume.conversations import open_conversation
-from backscroll.resume.findings import Finding, Fix, Remedy
+from backscroll.resume.findings import Finding
 from backscroll.resume.options import ResumeOptions
 from backscroll.storage.settings import Settings
 from backscroll.system import shell
@@ -23,15 +24,14 @@ from backscroll.system.machine import workplace
 from backscroll_scanner.model import Command, State, Thread
 
 _ADVICE = {
-    Fix.CHOOSE_FOLDER: "--cwd FOLDER works in another folder.",
-    Fix.RECREATE_WORKTREE: "--recreate-worktree checks it out again.",
-    Fix.FORK: "--fork goes on in a copy.",
-    Fix.UNARCHIVE: "--unarchive brings it back.",
-    Fix.RESTORE: "`backscroll restore THREAD` does that.",
-    Fix.USE_ENGINE: "--with engine continues it in Backscroll's engine.",
-    Fix.USE_TERMINAL: "--with terminal runs the agent's own program.",
+    Remedy.CHOOSE_FOLDER: "--cwd FOLDER works in another folder.",
+    Remedy.RECREATE_WORKTREE: "--recreate-worktree checks it out again.",
+    Remedy.FORK: "--fork goes on in a copy.",
+    Remedy.UNARCHIVE: "--unarchive brings it back.",
+    Remedy.RESTORE: "`backscroll restore THREAD` does that.",
+    Remedy.ENGINE: "--with engine continues it in Backscroll's engine.",
+    Remedy.TERMINAL: "--with terminal runs the agent's own program.",
 }
-_FIXES = {"fork": Fix.FORK, "unarchive": Fix.UNARCHIVE, "terminal": Fix.USE_TERMINAL}
 
 
 def folder_on_host(thread: Thread, folder: str | None) -> str | None:
@@ -79,7 +79,7 @@ def converse(
         if message or thread.state is State.INTERRUPTED:
             answer = chat.turn(message)
             if isinstance(answer, Trouble):
-                raise UserError(_explain(answer))
+                raise UserError(_with_advice(answer.message, answer.remedies))
             ended = answer
             failed = ended.state is not State.COMPLETED if message else ended.state is State.FAILED
         if attended and not message:
@@ -99,7 +99,7 @@ def _take_turns(chat: Chat) -> TurnEnded | None:
     while message := chat.prompt():
         answer = chat.turn(message)
         if isinstance(answer, Trouble):
-            chat.note(_explain(answer))
+            chat.note(_with_advice(answer.message, answer.remedies))
         else:
             last = answer
     return last
@@ -121,7 +121,7 @@ def _become(command: Command) -> None:
 def _heed(findings: list[Finding]) -> None:
     obstacles = []
     for finding in findings:
-        text = " ".join([finding.message, *filter(None, map(_advice, finding.remedies))])
+        text = _with_advice(finding.message, finding.remedies, finding.target)
         if finding.blocking:
             obstacles.append(text)
         else:
@@ -130,12 +130,7 @@ def _heed(findings: list[Finding]) -> None:
         raise UserError("\n".join(obstacles))
 
 
-def _advice(remedy: Remedy) -> str | None:
-    if remedy.folder:
-        return f"{shell.sh_line(Command(('--cwd', remedy.folder)))} has its branch."
-    return _ADVICE.get(remedy.fix)
-
-
-def _explain(trouble: Trouble) -> str:
-    advice = (_ADVICE[_FIXES[remedy]] for remedy in trouble.remedies if remedy in _FIXES)
-    return " ".join([trouble.message, *advice])
+def _with_advice(message: str, remedies: tuple[Remedy, ...], target: str = "") -> str:
+    use_folder = f"{shell.sh_line(Command(('--cwd', target)))} has its branch."
+    advice = _ADVICE | {Remedy.USE_FOLDER: use_folder}
+    return " ".join([message, *(advice[remedy] for remedy in remedies if remedy in advice)])

@@ -15,6 +15,7 @@ import msgspec
 from backscroll.engine.open_thread import OpenThread
 from backscroll.engine.protocol import Approve, Open, Request, Send, Stop
 from backscroll.live.conversation import ApprovalAsked, Listener, Trouble, TurnEnded, Update
+from backscroll.live.remedies import Remedy
 from backscroll.storage import folders
 from backscroll_scanner.limits import MIB
 from backscroll_scanner.model import Cause, State
@@ -69,7 +70,9 @@ class Engine:
             self._emit(TurnEnded(State.INTERRUPTED, cause=Cause.STOPPED_BY_USER))
         elif error := turn.exception():
             _log.error("The turn could not be run", exc_info=error)
-            self._emit(Trouble(f"The engine failed: {error!r}. See {_log_file()}.", ("retry",)))
+            self._emit(
+                Trouble(f"The engine failed: {error!r}. See {_log_file()}.", (Remedy.RETRY,))
+            )
         else:
             self._emit(turn.result())
 

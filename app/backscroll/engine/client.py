@@ -9,7 +9,9 @@ from typing import IO
 import msgspec
 
 from backscroll.engine.protocol import Approve, EngineOptions, Open, Request, Send, Stop
+from backscroll.live.choices import NO_EXTRAS, Answers, Extras, Option
 from backscroll.live.conversation import Listener, Opened, Trouble, TurnEnded, Update
+from backscroll.live.remedies import Remedy
 from backscroll.text import encodable
 from backscroll_scanner.children import python_command
 from backscroll_scanner.model import Thread
@@ -28,7 +30,7 @@ class EngineConversation:
         self._listener = listener
         self._child: _Child | None = None
 
-    def send(self, message: str | None) -> None:
+    def send(self, message: str | None, extras: Extras = NO_EXTRAS) -> None:
         request = Send(message and encodable(message))
         if not (self._child and self._child.tell(request)):
             # The successor of a child that died goes on in the thread which that one wrote to.
@@ -36,9 +38,12 @@ class EngineConversation:
             opening = msgspec.structs.replace(self._opening, continuation_id=written)
             self._child = _Child(opening, request, self._listener)
 
-    def approve(self, approval_id: str, approved: bool) -> None:
+    def approve(self, approval_id: str, option: Option) -> None:
         if self._child:
-            self._child.tell(Approve(approval_id, approved))
+            self._child.tell(Approve(approval_id, option.allows))
+
+    def answer(self, questions_id: str, answers: Answers | None) -> None:
+        """The engine asks its questions in its replies."""
 
     def stop(self) -> None:
         if self._child:
@@ -95,7 +100,9 @@ class _Child:
             cause = f"could not be started: {error}"
         self._stop_listening()
         for _ in range(self._unanswered):
-            self._listener(Trouble(f"The engine {cause}. Finished steps are kept.", ("retry",)))
+            self._listener(
+                Trouble(f"The engine {cause}. Finished steps are kept.", (Remedy.RETRY,))
+            )
 
     def _converse(self) -> int:
         process = self._process = subprocess.Popen(

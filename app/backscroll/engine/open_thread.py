@@ -21,6 +21,7 @@ from backscroll.engine.turn import Turn
 from backscroll.engine.workspace import LocalWorkspace, SshWorkspace, Workspace
 from backscroll.errors import UserError
 from backscroll.live.conversation import Listener, Notice, Opened, Trouble, TurnEnded, TurnStarted
+from backscroll.live.remedies import Remedy
 from backscroll.storage import atomic, folders
 from backscroll_scanner.model import Cause, State
 from backscroll_scanner.readers.backscroll import gate, records
@@ -55,10 +56,10 @@ class OpenThread:
                     return self._no_turn(self._stored().state)
                 return await self._take_turn(message, endpoint)
         except NoModel as error:
-            return Trouble(str(error), ("set_up_model",))
+            return Trouble(str(error), (Remedy.SET_UP_MODEL,))
         except UserError as error:
             self._journal = None  # it may know more than its file does
-            return Trouble(str(error), ("retry",))
+            return Trouble(str(error), (Remedy.RETRY,))
 
     async def close(self) -> None:
         await self._integrations.close()

@@ -4,10 +4,21 @@ Finished events come from the index. These updates draw only what is not finishe
 """
 
 from collections.abc import Callable
-from typing import Literal, Protocol
+from typing import Protocol
 
 from msgspec import Struct
 
+from backscroll.live.choices import (
+    APPROVE,
+    DECLINE,
+    NO_EXTRAS,
+    Answers,
+    Extras,
+    Menu,
+    Option,
+    Question,
+)
+from backscroll.live.remedies import Remedy
 from backscroll_scanner.model import Action, Cause, State, Status
 
 
@@ -53,6 +64,30 @@ class ApprovalAsked(_Update, frozen=True):
     question: str
     detail: str  # the exact command, diff or arguments, in full
     is_diff: bool = False
+    options: tuple[Option, ...] = (APPROVE, DECLINE)  # the agent's own
+
+    def once(self, *, allow: bool) -> Option:
+        """Give the option that decides only this request. `DECLINE` is always understood."""
+        fitting = (each for each in self.options if each.allows == allow and not each.lasting)
+        return next(fitting, DECLINE)
+
+
+class QuestionsAsked(_Update, frozen=True):
+    id: str
+    questions: tuple[Question, ...]
+
+
+class Withdrawn(_Update, frozen=True):
+    """The agent no longer waits for this approval, or for these answers."""
+
+    id: str
+
+
+class Offered(_Update, frozen=True):
+    """What `Extras` may name. It comes once the agent runs, and again when it changes."""
+
+    models: Menu = Menu()
+    modes: Menu = Menu()
 
 
 class Retrying(_Update, frozen=True):
@@ -69,10 +104,7 @@ class TurnEnded(_Update, frozen=True):
     state: State
     reply: str | None = None
     cause: Cause | None = None
-    reply_is_ours: bool = False  # Backscroll's account, which is in no history
-
-
-Remedy = Literal["retry", "fork", "unarchive", "terminal", "set_up_model"]
+    reply_is_ours: bool = False  # Backscroll's summary, which is in no history
 
 
 class Trouble(_Update, frozen=True):
@@ -90,6 +122,9 @@ Update = (
     | ToolStarted
     | ToolFinished
     | ApprovalAsked
+    | QuestionsAsked
+    | Withdrawn
+    | Offered
     | Retrying
     | Notice
     | TurnEnded
@@ -105,10 +140,13 @@ class Conversation(Protocol):
     Each `send` is answered, in the end, by exactly one `TurnEnded` or `Trouble`.
     """
 
-    def send(self, message: str | None) -> None:
+    def send(self, message: str | None, extras: Extras = NO_EXTRAS) -> None:
         """Run a turn. Without a message, say where an interrupted thread stands, and ask."""
 
-    def approve(self, approval_id: str, approved: bool) -> None: ...
+    def approve(self, approval_id: str, option: Option) -> None: ...
+
+    def answer(self, questions_id: str, answers: Answers | None) -> None:
+        """None skips the questions."""
 
     def stop(self) -> None: ...
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from backscroll.errors import UserError
 from backscroll.git import worktrees
+from backscroll.live.remedies import Remedy
 from backscroll.resume.drivers import codex
 from backscroll.resume.drivers.codex import config
-from backscroll.resume.findings import Finding, Fix, Remedy, Snag
+from backscroll.resume.findings import Finding, Obstacle
 from backscroll.resume.handoff import agent_command
 from backscroll.resume.options import ResumeOptions
 from backscroll.resume.ways import ways_for
@@ -15,10 +16,6 @@ from backscroll.storage.settings import Way
 from backscroll.system.machine import LoginRefused, Machine, NoAnswer, workplace
 from backscroll_scanner.model import State, Thread
 from backscroll_scanner.readers.registry import READERS
-
-_RETRY = Remedy(Fix.RETRY, "Retry")
-_USE_ENGINE = Remedy(Fix.USE_ENGINE, "Continue with the engine")
-_CHOOSE_FOLDER = Remedy(Fix.CHOOSE_FOLDER, "Choose a folder…")
 
 
 def check(thread: Thread, way: Way, options: ResumeOptions) -> list[Finding]:
@@ -54,33 +51,33 @@ def _refusal(thread: Thread, way: Way, options: ResumeOptions) -> Finding | None
     offers = {offer.way: offer for offer in ways_for(thread, fork=options.fork)}
     if way not in offers:
         message = f"Backscroll cannot drive {label}. Use a terminal or the engine."
-        remedies = (Remedy(Fix.USE_TERMINAL, "Resume in a terminal"), _USE_ENGINE)
-        return Finding(Snag.NOT_RESUMABLE, message, remedies)
+        remedies = (Remedy.TERMINAL, Remedy.ENGINE)
+        return Finding(Obstacle.NOT_RESUMABLE, message, remedies)
     if obstacle := offers[way].obstacle:
-        return Finding(Snag.NOT_RESUMABLE, obstacle, (_USE_ENGINE,))
+        return Finding(Obstacle.NOT_RESUMABLE, obstacle, (Remedy.ENGINE,))
     if thread.kept:
         message = f"{label} no longer has this thread. Restore Backscroll's copy first."
-        return Finding(Snag.ORIGINAL_GONE, message, (Remedy(Fix.RESTORE, "Restore"), _USE_ENGINE))
+        return Finding(Obstacle.ORIGINAL_GONE, message, (Remedy.RESTORE, Remedy.ENGINE))
     return None
 
 
 def _offline(message: str) -> Finding:
-    return Finding(Snag.OFFLINE, message, (_RETRY,), then="Reachable", now="Offline")
+    return Finding(Obstacle.OFFLINE, message, (Remedy.RETRY,), then="Reachable", now="Offline")
 
 
 def _check_thread(thread: Thread, way: Way, options: ResumeOptions) -> Iterator[Finding]:
     if way == "agent" and thread.archived and not options.unarchive:
-        remedies = (Remedy(Fix.UNARCHIVE, "Unarchive"),)
-        yield Finding(Snag.ARCHIVED, "This thread is archived.", remedies)
+        remedies = (Remedy.UNARCHIVE,)
+        yield Finding(Obstacle.ARCHIVED, "This thread is archived.", remedies)
     # The engine only reads another agent's thread, so an idle writer is no concern of its.
     held = way != "engine" and READERS[thread.agent].is_held(thread)
     if options.fork or not (held or thread.state is State.RUNNING):
         return
     can_fork = any(o.way == way != "engine" and not o.obstacle for o in ways_for(thread, fork=True))
     yield Finding(
-        Snag.OPEN_ELSEWHERE,
+        Obstacle.OPEN_ELSEWHERE,
         "This thread is open elsewhere." if held else "This thread seems to be running elsewhere.",
-        (_RETRY, Remedy(Fix.FORK, "Fork")) if can_fork else (_RETRY,),
+        (Remedy.RETRY, Remedy.FORK) if can_fork else (Remedy.RETRY,),
         blocking=bool(held) and way == "agent",
     )
 
@@ -94,14 +91,16 @@ def _check_means(thread: Thread, way: Way, options: ResumeOptions) -> Iterator[F
     machine, program = Machine(thread.host), agent_command(thread, options).argv[0]
     if machine.lacks_program(program):
         message = f"The program {program} was not found on {machine.name}."
-        remedies = (_RETRY, _USE_ENGINE)
-        yield Finding(Snag.PROGRAM_MISSING, message, remedies, then=program, now="Not found")
+        remedies = (Remedy.RETRY, Remedy.ENGINE)
+        yield Finding(Obstacle.PROGRAM_MISSING, message, remedies, then=program, now="Not found")
     elif thread.agent == codex.AGENT and (provider := config.missing_provider(thread)):
         # It is only a warning, since the system's or a profile's settings may define it.
         file = config.file_of(thread)
         message = f"This thread used the model provider {provider}, which {file} does not define."
-        remedies = (_RETRY, _USE_ENGINE)
-        yield Finding(Snag.PROVIDER_MISSING, message, remedies, provider, "Missing", blocking=False)
+        remedies = (Remedy.RETRY, Remedy.ENGINE)
+        yield Finding(
+            Obstacle.PROVIDER_MISSING, message, remedies, provider, "Missing", blocking=False
+        )
 
 
 def _check_model(options: ResumeOptions) -> Iterator[Finding]:
@@ -110,7 +109,7 @@ def _check_model(options: ResumeOptions) -> Iterator[Finding]:
     try:
         choose_endpoint(options.for_engine())
     except UserError as error:
-        yield Finding(Snag.NO_MODEL, str(error), (Remedy(Fix.SET_UP_MODEL, "Set up a model…"),))
+        yield Finding(Obstacle.NO_MODEL, str(error), (Remedy.SET_UP_MODEL,))
 
 
 def _check_folder(thread: Thread, way: Way, options: ResumeOptions) -> Iterator[Finding]:
@@ -122,14 +121,16 @@ def _check_folder(thread: Thread, way: Way, options: ResumeOptions) -> Iterator[
     if not folder:
         if way == "engine" and not workplace(thread).host:
             message = "This thread records no folder, so its tools will act in an empty one."
-            yield Finding(Snag.FOLDER_GONE, message, (_CHOOSE_FOLDER,), blocking=False)
+            yield Finding(Obstacle.FOLDER_GONE, message, (Remedy.CHOOSE_FOLDER,), blocking=False)
         elif needed:
-            yield Finding(Snag.FOLDER_GONE, "This thread records no folder.", (_CHOOSE_FOLDER,))
+            yield Finding(
+                Obstacle.FOLDER_GONE, "This thread records no folder.", (Remedy.CHOOSE_FOLDER,)
+            )
     elif (machine := workplace(thread)).lacks_folder(folder):
         where = f" on {machine.host}" if machine.host else ""
-        remedies = () if options.folder else _other_folders(thread, folder)
         message = f"The folder {folder} does not exist{where}."
-        yield Finding(Snag.FOLDER_GONE, message, (*remedies, _CHOOSE_FOLDER), folder, "Missing")
+        gone = Finding(Obstacle.FOLDER_GONE, message, (Remedy.CHOOSE_FOLDER,), folder, "Missing")
+        yield gone if options.folder else _with_other_folder(gone, thread, folder)
     else:
         yield from _check_branch(thread, folder)
 
@@ -141,26 +142,27 @@ def _check_branch(thread: Thread, folder: str) -> Iterator[Finding]:
     if now is not None and now != then:
         now = now or "a detached HEAD"
         message = f"This thread was on the branch {then}, but its folder is now on {now}."
-        remedies = _branch_holder(thread, folder, folder)
-        yield Finding(Snag.OTHER_BRANCH, message, remedies, then, now, blocking=False)
+        moved = Finding(Obstacle.OTHER_BRANCH, message, (), then, now, blocking=False)
+        holder = _branch_holder(thread, folder, folder)
+        yield moved.offering(Remedy.USE_FOLDER, holder) if holder else moved
 
 
-def _other_folders(thread: Thread, lost: str) -> tuple[Remedy, ...]:
+def _with_other_folder(gone: Finding, thread: Thread, lost: str) -> Finding:
     if not thread.repository:
-        return ()
+        return gone
     if holder := _branch_holder(thread, thread.repository, lost):
-        return holder
+        return gone.offering(Remedy.USE_FOLDER, holder)
     if start := worktrees.starting_point(thread):
-        return (Remedy(Fix.RECREATE_WORKTREE, f"Recreate the worktree on {start}"),)
-    return ()
+        return gone.offering(Remedy.RECREATE_WORKTREE, start)
+    return gone
 
 
-def _branch_holder(thread: Thread, repository: str, folder: str) -> tuple[Remedy, ...]:
-    """Offer the worktree that has the thread's branch, and in it the place that `folder` was."""
+def _branch_holder(thread: Thread, repository: str, folder: str) -> str | None:
+    """Give the worktree that has the thread's branch, and in it the place that `folder` was."""
     machine, branch = workplace(thread), thread.current_branch
     if not (branch and (holder := worktrees.worktree_holding(machine, repository, branch))):
-        return ()
+        return None
     if thread.worktree and folder.startswith(f"{thread.worktree}/"):
         inner = posixpath.join(holder, folder.removeprefix(f"{thread.worktree}/"))
         holder = holder if machine.lacks_folder(inner) else inner
-    return (Remedy(Fix.USE_FOLDER, f"Use {holder}", holder),)
+    return holder

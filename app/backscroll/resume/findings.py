@@ -1,11 +1,15 @@
 """What may stand in the way of a resume, and what the user can do about it."""
 
 from enum import StrEnum, auto
+from typing import Self
 
 from msgspec import Struct
+from msgspec.structs import replace
+
+from backscroll.live.remedies import Remedy
 
 
-class Snag(StrEnum):
+class Obstacle(StrEnum):
     OFFLINE = auto()
     ORIGINAL_GONE = auto()
     NOT_RESUMABLE = auto()
@@ -18,33 +22,16 @@ class Snag(StrEnum):
     ARCHIVED = auto()
 
 
-class Fix(StrEnum):
-    """What the caller does for a remedy, before it checks again."""
-
-    RETRY = auto()  # nothing
-    USE_FOLDER = auto()  # set `folder` in the options to the remedy's
-    CHOOSE_FOLDER = auto()  # ask for a folder on the thread's host, and set that
-    RECREATE_WORKTREE = auto()  # call `git.recreate_worktree`
-    FORK = auto()  # set `fork` in the options
-    UNARCHIVE = auto()  # set `unarchive` in the options
-    RESTORE = auto()  # put the kept copy back
-    SET_UP_MODEL = auto()
-    USE_ENGINE = auto()  # take that way instead
-    USE_TERMINAL = auto()
-
-
-class Remedy(Struct, frozen=True):
-    fix: Fix
-    label: str  # for a button
-    folder: str | None = None
-
-
 class Finding(Struct, frozen=True):
     """Its texts may come from a history, so show them as plain text."""
 
-    snag: Snag
+    obstacle: Obstacle
     message: str
     remedies: tuple[Remedy, ...] = ()  # the best first
     then: str | None = None  # if set, show it beside `now`
     now: str | None = None
     blocking: bool = True  # if not, the user may also go on regardless
+    target: str = ""  # the folder or the branch that one of the remedies is about
+
+    def offering(self, remedy: Remedy, target: str) -> Self:
+        return replace(self, remedies=(remedy, *self.remedies), target=target)

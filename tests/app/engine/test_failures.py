@@ -6,6 +6,7 @@ import psutil
 import pytest
 from msgspec.structs import replace
 
+from backscroll.live.choices import APPROVE
 from backscroll.live.conversation import ApprovalAsked, Notice, Retrying, TextFinished
 from backscroll_scanner.model import Cause, State
 from tests.support.engine import EngineTalk, call, engine_below, say, sh, text_of
@@ -128,7 +129,7 @@ def test_a_full_disk_stops_the_turn_before_anything_runs_unrecorded(bench):
         approval = talk.say("Go.", until=ApprovalAsked)
         room = file.path.stat().st_size + 2000
         engine_below(psutil.Process()).rlimit(psutil.RLIMIT_FSIZE, (room, room))
-        talk.conversation.approve(approval.id, True)
+        talk.conversation.approve(approval.id, APPROVE)
         assert f"Could not save {file.path}" in talk.until().message
     assert [path.name for path in bench.folder.iterdir()] == ["one"]
     assert bench.records()[-1]["type"] == "result"

@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from backscroll.library.library import Library
+from backscroll.live.choices import APPROVE
 from backscroll.live.conversation import (
     ApprovalAsked,
     Retrying,
@@ -53,7 +54,7 @@ def test_stop_closes_every_tail_into_a_valid_history(bench):
             if kind is TurnStarted:
                 wait_until(lambda: bench.requests)
             if step is two_calls:
-                talk.conversation.approve(update.id, True)
+                talk.conversation.approve(update.id, APPROVE)
                 command = sleeper(bench)
             talk.conversation.stop()
             talk.conversation.stop()

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from backscroll.engine.client import EngineOptions
+from backscroll.live.choices import APPROVE
 from backscroll.live.conversation import ApprovalAsked, Notice, TurnEnded
 from backscroll_scanner.model import State
 from tests.support.engine import BUILTINS, KEY, EngineTalk, declared, say, sh, text_of
@@ -104,7 +105,7 @@ def test_the_gate_holds_across_processes_and_marks_the_thread_running(bench):
         refused = bench.run(bench.argv("own", "Too early."))
         assert refused.returncode == 1
         assert "Too early." not in text_of(bench.records())
-        talk.conversation.approve(approval.id, True)
+        talk.conversation.approve(approval.id, APPROVE)
         assert talk.until().reply == "First."
         assert bench.resume("own", "From elsewhere.")["reply"] == "Second."
         assert talk.say("Three.").reply == "Third."

@@ -3,6 +3,7 @@
 import psutil
 import pytest
 
+from backscroll.live.choices import APPROVE
 from backscroll.live.conversation import ApprovalAsked, ToolFinished
 from backscroll_scanner.model import State, Status
 from tests.support.engine import call, say, sh
@@ -63,7 +64,7 @@ def test_a_file_that_changes_during_approval_is_not_overwritten(bench):
     with bench.talk(approve=None) as talk:
         approval = talk.say("Go.", until=ApprovalAsked)
         file.write_text("the user's")
-        talk.conversation.approve(approval.id, True)
+        talk.conversation.approve(approval.id, APPROVE)
         talk.until()
     assert file.read_text() == "the user's"
 

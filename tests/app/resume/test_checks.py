@@ -6,9 +6,10 @@ from msgspec.structs import replace
 
 from backscroll.errors import UserError
 from backscroll.git.worktrees import recreate_worktree
+from backscroll.live.remedies import Remedy
 from backscroll.resume import ways
 from backscroll.resume.checks import check, check_command
-from backscroll.resume.findings import Fix, Snag
+from backscroll.resume.findings import Obstacle
 from backscroll.resume.options import ResumeOptions
 from backscroll.storage import settings
 from backscroll_scanner.model import Origin, ResumeHints, State
@@ -46,7 +47,7 @@ def in_lost_worktree(home, shop):
 
 
 def fixes(finding):
-    return [remedy.fix for remedy in finding.remedies]
+    return list(finding.remedies)
 
 
 @every_way
@@ -58,9 +59,9 @@ def test_nothing_is_found_when_nothing_differs(home, shop, way):
 def test_a_missing_folder_blocks_until_another_is_given(home, shop, way):
     thread = written_thread(home, cwd=home / "gone")
     (finding,) = check(thread, way, PLAIN)
-    assert (finding.snag, finding.then) == (Snag.FOLDER_GONE, str(home / "gone"))
+    assert (finding.obstacle, finding.then) == (Obstacle.FOLDER_GONE, str(home / "gone"))
     assert finding.blocking
-    assert fixes(finding) == [Fix.CHOOSE_FOLDER]
+    assert fixes(finding) == [Remedy.CHOOSE_FOLDER]
     assert check(thread, way, replace(PLAIN, folder=str(shop))) == []
 
 
@@ -69,7 +70,7 @@ def test_a_missing_folder_blocks_until_another_is_given(home, shop, way):
 def test_another_branch_is_a_warning_with_then_and_now(home, shop, way, move, now):
     git(shop, "checkout", move)
     (finding,) = check(written_thread(home, cwd=shop), way, PLAIN)
-    assert (finding.snag, finding.then, finding.now) == (Snag.OTHER_BRANCH, "main", now)
+    assert (finding.obstacle, finding.then, finding.now) == (Obstacle.OTHER_BRANCH, "main", now)
     assert not finding.blocking
 
 
@@ -80,8 +81,8 @@ def test_a_folder_that_is_no_repository_has_no_other_branch(home):
 def test_the_worktree_that_holds_the_branch_is_offered(home, shop, in_lost_worktree):
     git(shop, "worktree", "add", "--force", home / "moved", "fix/cart")
     (finding,) = check(in_lost_worktree, "terminal", PLAIN)
-    assert fixes(finding) == [Fix.USE_FOLDER, Fix.CHOOSE_FOLDER]
-    assert finding.remedies[0].folder == str(home / "moved/src")
+    assert fixes(finding) == [Remedy.USE_FOLDER, Remedy.CHOOSE_FOLDER]
+    assert finding.target == str(home / "moved/src")
     with pytest.raises(UserError, match="already checked out"):
         recreate_worktree(in_lost_worktree)
 
@@ -92,7 +93,7 @@ def test_a_worktree_is_recreated_only_when_asked(shop, in_lost_worktree):
 
     before = files()
     (finding,) = check(in_lost_worktree, "terminal", PLAIN)
-    assert fixes(finding) == [Fix.RECREATE_WORKTREE, Fix.CHOOSE_FOLDER]
+    assert fixes(finding) == [Remedy.RECREATE_WORKTREE, Remedy.CHOOSE_FOLDER]
     assert files() == before
 
     recreate_worktree(in_lost_worktree)
@@ -123,20 +124,20 @@ def test_a_missing_program_blocks_all_but_the_engine_and_a_copy(home, shop, prog
     (home / ".profile").write_text(f"PATH={os.defpath}")
     thread = written_thread(home, cwd=shop)
     (finding,) = check(thread, "terminal", PLAIN)
-    assert (finding.snag, finding.then) == (Snag.PROGRAM_MISSING, "codex")
+    assert (finding.obstacle, finding.then) == (Obstacle.PROGRAM_MISSING, "codex")
     assert check(thread, "engine", PLAIN) == check_command(thread, PLAIN) == []
 
 
 def test_the_engine_needs_a_model(home, shop):
     (finding,) = check(written_thread(home, cwd=shop), "engine", ResumeOptions())
-    assert fixes(finding) == [Fix.SET_UP_MODEL]
+    assert fixes(finding) == [Remedy.SET_UP_MODEL]
 
 
 def test_a_thread_without_a_folder_blocks_all_but_the_engine(home):
     thread = replace(written_thread(home), cwd=None, latest_cwd=None)
     assert [finding.blocking for finding in check(thread, "agent", PLAIN)] == [True]
     (finding,) = check(thread, "engine", PLAIN)
-    assert (fixes(finding), finding.blocking) == ([Fix.CHOOSE_FOLDER], False)
+    assert (fixes(finding), finding.blocking) == ([Remedy.CHOOSE_FOLDER], False)
 
 
 @pytest.mark.parametrize(
@@ -154,22 +155,22 @@ def test_a_provider_that_codex_no_longer_has_is_a_warning(home, shop, config, wa
     if config:
         (home / ".codex/config.toml").write_text(config)
     for way in ("terminal", "agent"):
-        found = [(f.snag, f.then, f.blocking) for f in check(thread, way, PLAIN)]
-        assert found == [(Snag.PROVIDER_MISSING, "lab", False)] * warns
+        found = [(f.obstacle, f.then, f.blocking) for f in check(thread, way, PLAIN)]
+        assert found == [(Obstacle.PROVIDER_MISSING, "lab", False)] * warns
     assert check(thread, "engine", PLAIN) == []
 
 
 def test_a_kept_thread_must_be_restored_for_its_own_agent(home, shop):
     thread = replace(written_thread(home, cwd=shop), kept=True)
     for findings in (check(thread, "agent", PLAIN), check_command(thread, PLAIN)):
-        assert [fixes(finding)[0] for finding in findings] == [Fix.RESTORE]
+        assert [fixes(finding)[0] for finding in findings] == [Remedy.RESTORE]
     assert check(thread, "engine", PLAIN) == []
 
 
 def test_a_running_thread_offers_a_fork(home, shop):
     thread = replace(written_thread(home, cwd=shop), state=State.RUNNING)
     (finding,) = check(thread, "terminal", PLAIN)
-    assert fixes(finding) == [Fix.RETRY, Fix.FORK]
+    assert fixes(finding) == [Remedy.RETRY, Remedy.FORK]
     assert check(thread, "terminal", ResumeOptions(fork=True)) == []
 
 
@@ -189,7 +190,7 @@ def test_a_host_that_fails_is_named(home, shop, programs, way, complaint, advice
     if way == "terminal" and only_unattended:
         assert findings == []
     else:
-        assert [(f.snag, advice in f.message) for f in findings] == [(Snag.OFFLINE, True)]
+        assert [(f.obstacle, advice in f.message) for f in findings] == [(Obstacle.OFFLINE, True)]
 
 
 def test_a_continuations_folder_is_looked_for_where_its_tools_run(home, shop, programs):

@@ -6,6 +6,7 @@ import shutil
 import psutil
 import pytest
 
+from backscroll.live.choices import APPROVE, DECLINE
 from backscroll.live.conversation import (
     ApprovalAsked,
     Notice,
@@ -17,7 +18,7 @@ from backscroll.live.conversation import (
     TurnStarted,
 )
 from backscroll.resume.checks import check
-from backscroll.resume.findings import Snag
+from backscroll.resume.findings import Obstacle
 from backscroll.resume.options import ResumeOptions
 from backscroll_scanner.model import Cause, State, Status
 from backscroll_scanner.readers.codex import READER
@@ -59,13 +60,13 @@ def test_an_approval_and_a_stop_land_in_the_real_rollout(codex, thread):
         asked = talk.say("Make a file.", until=ApprovalAsked)
         assert "touch made" in asked.detail
         assert not (codex.folder / "made").exists()
-        talk.conversation.approve(asked.id, True)
+        talk.conversation.approve(asked.id, APPROVE)
         assert talk.until() == TurnEnded(State.COMPLETED, "Made it now.")
         assert (codex.folder / "made").exists()
         assert talk.seen[:2] == [Opened(thread.key, thread.id), TurnStarted()]
         assert [delta.text for delta in talk.of(TextDelta)] == ["Made ", "it ", "now."]
 
-        talk.conversation.approve(talk.say("Now wait.", until=ApprovalAsked).id, True)
+        talk.conversation.approve(talk.say("Now wait.", until=ApprovalAsked).id, APPROVE)
         pid = codex.folder / "pid"
         command = psutil.Process(int(wait_until(lambda: pid.exists() and pid.read_text())))
         talk.conversation.stop()
@@ -85,7 +86,7 @@ def test_a_declined_edit_is_shown_as_a_diff_and_not_made(codex, thread):
         asked = talk.say("Write a note.", until=ApprovalAsked)
         assert asked.is_diff
         assert asked.detail.endswith("note.txt\n+hello\n")
-        talk.conversation.approve(asked.id, False)
+        talk.conversation.approve(asked.id, DECLINE)
         assert talk.until().reply == "Fine."
         assert talk.of(ToolFinished)[0].status is Status.FAILED
     assert not (codex.folder / "note.txt").exists()
@@ -106,7 +107,7 @@ def test_a_held_thread_can_be_forked_or_tried_again(codex, thread):
         with codex.server() as holder:
             holder.call("thread/resume", threadId=thread.id)
             (finding,) = check(thread, "agent", ResumeOptions())
-            assert (finding.snag, finding.blocking) == (Snag.OPEN_ELSEWHERE, True)
+            assert (finding.obstacle, finding.blocking) == (Obstacle.OPEN_ELSEWHERE, True)
             assert talk.say("Hello?").remedies == ("retry", "fork")
             assert not talk.of(TurnStarted)
             with Talk(thread, fork=True) as fork:
@@ -178,7 +179,7 @@ def test_codex_is_told_of_the_branch_that_a_turn_ends_on(codex, thread):
 def test_a_turn_without_text_gets_an_account_of_its_tools(codex, thread):
     codex.model.load([escalated("echo forty-$((1 + 1))"), {}])
     with Talk(thread) as talk:
-        talk.conversation.approve(talk.say("Count.", until=ApprovalAsked).id, True)
+        talk.conversation.approve(talk.say("Count.", until=ApprovalAsked).id, APPROVE)
         ended = talk.until()
     assert (ended.state, ended.reply_is_ours) == (State.COMPLETED, True)
     assert "forty-2" in ended.reply
@@ -202,7 +203,7 @@ def test_another_folder_replaces_a_missing_one(codex, thread, home):
     moved = shutil.move(codex.folder, home / "moved")
     codex.model.load([escalated("touch made"), {"text": "Made."}])
     with Talk(thread, folder=str(moved)) as talk:
-        talk.conversation.approve(talk.say("Make it.", until=ApprovalAsked).id, True)
+        talk.conversation.approve(talk.say("Make it.", until=ApprovalAsked).id, APPROVE)
         talk.until()
     assert (home / "moved/made").exists()
 

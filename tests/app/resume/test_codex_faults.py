@@ -132,7 +132,7 @@ def test_each_approval_goes_to_the_user(
     with Talk(thread) as talk:
         asked = talk.say("Go.", until=ApprovalAsked)
         assert shown in asked.detail
-        talk.conversation.approve(asked.id, approved)
+        talk.conversation.approve(asked.id, asked.once(allow=approved))
         answer = talk.until().reply
     assert (yes in answer, no in answer) == (approved, not approved)
 

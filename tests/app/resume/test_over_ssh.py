@@ -6,10 +6,11 @@ import psutil
 import pytest
 from msgspec.structs import replace
 
+from backscroll.live.choices import APPROVE
 from backscroll.live.conversation import ApprovalAsked, Notice
 from backscroll.resume import handoff
 from backscroll.resume.checks import check
-from backscroll.resume.findings import Snag
+from backscroll.resume.findings import Obstacle
 from backscroll.resume.options import ResumeOptions
 from backscroll.storage.settings import Settings
 from backscroll.system import shell
@@ -62,9 +63,9 @@ def test_an_approval_and_a_stop_land_in_the_hosts_rollout(codex, thread, local):
     switch = "git checkout -b spike; echo $SSH_CONNECTION >made"
     codex.model.load([escalated(switch), {"text": "Made it."}, escalated("touch began; sleep 300")])
     with Talk(thread) as talk:
-        talk.conversation.approve(talk.say("Make it.", until=ApprovalAsked).id, True)
+        talk.conversation.approve(talk.say("Make it.", until=ApprovalAsked).id, APPROVE)
         assert talk.until().reply == "Made it."
-        talk.conversation.approve(talk.say("Now wait.", until=ApprovalAsked).id, True)
+        talk.conversation.approve(talk.say("Now wait.", until=ApprovalAsked).id, APPROVE)
         wait_until((codex.folder / "began").exists)
         talk.conversation.stop()
         assert talk.until().cause is Cause.STOPPED_BY_USER
@@ -89,13 +90,16 @@ def test_the_checks_look_on_the_host(codex, thread, host):
     (finding,) = check(thread, "agent", ResumeOptions())
     assert (finding.then, finding.now) == ("fix/cart", "a detached HEAD")
     (codex.root / "config.toml").unlink()
-    assert check(thread, "agent", ResumeOptions())[0].snag is Snag.PROVIDER_MISSING
+    assert check(thread, "agent", ResumeOptions())[0].obstacle is Obstacle.PROVIDER_MISSING
     (host.home / ".profile").unlink()
     findings = check(thread, "agent", ResumeOptions(folder="/no/such '$(place)'"))
-    assert [finding.snag for finding in findings] == [Snag.PROGRAM_MISSING, Snag.FOLDER_GONE]
+    assert [finding.obstacle for finding in findings] == [
+        Obstacle.PROGRAM_MISSING,
+        Obstacle.FOLDER_GONE,
+    ]
     host.stop()
-    assert [finding.snag for finding in check(thread, "terminal", ResumeOptions())] == [
-        Snag.OFFLINE
+    assert [finding.obstacle for finding in check(thread, "terminal", ResumeOptions())] == [
+        Obstacle.OFFLINE
     ]
 
 

@@ -1,12 +1,13 @@
 """What the panel shows when it needs an answer: an approval, or trouble with its remedies."""
 
-import re
 from functools import partial
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
-from backscroll.live.conversation import ApprovalAsked, Remedy, Trouble
+from backscroll.live.choices import spelled_out
+from backscroll.live.conversation import ApprovalAsked, Trouble
+from backscroll.live.remedies import Remedy
 from backscroll.text import clip
 from backscroll.ui import theme
 from backscroll.ui.transcript.diff import DiffHighlighter
@@ -14,22 +15,10 @@ from backscroll.ui.widgets.controls import label
 from backscroll.ui.widgets.text_box import TextBox
 
 _MESSAGE_CHARACTERS = 2000
-_REMEDIES: dict[Remedy, str] = {
-    "retry": "Retry",
-    "fork": "Fork",
-    "unarchive": "Unarchive",
-    "set_up_model": "Set up a model…",
-    "terminal": "Resume in a terminal",
-}
-
-
-def spelled_out(text: str) -> str:
-    """Escape what would be invisible or would reorder the text, so nothing is approved unseen."""
-    return re.sub(r"[^\t\n -~]", lambda c: c[0] if c[0].isprintable() else ascii(c[0])[1:-1], text)
 
 
 class ApprovalCard(QFrame):
-    answered = Signal(object, bool)  # the `ApprovalAsked` that was on show
+    answered = Signal(object, object)  # the `ApprovalAsked` that was on show, and an `Option`
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
@@ -85,18 +74,19 @@ class ApprovalCard(QFrame):
         self.unseen.setText(scroll + (f"{self._others} more waiting." if self._others else ""))
 
     def _answer(self, approved: bool) -> None:
-        self.answered.emit(self._asked, approved)
+        if self._asked:
+            self.answered.emit(self._asked, self._asked.once(allow=approved))
 
 
 class TroubleCard(QFrame):
-    remedy_chosen = Signal(str)
+    remedy_chosen = Signal(object)
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.setProperty("role", "alert")
         self.setAccessibleName("Trouble")
         self.message = TextBox("What went wrong", self, most_lines=6, bare=True)
-        self.buttons = {remedy: QPushButton(text) for remedy, text in _REMEDIES.items()}
+        self.buttons = {remedy: QPushButton(remedy.label()) for remedy in Remedy}
         row = QHBoxLayout()
         row.addStretch()
         for remedy, button in self.buttons.items():

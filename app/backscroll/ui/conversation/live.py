@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Qt, Signal
 
+from backscroll.live.choices import Option
 from backscroll.live.conversation import (
     ApprovalAsked,
     Notice,
@@ -58,7 +59,7 @@ class Live(QObject):
         self.conversation = open_conversation(way, thread, options, self._arrived.emit)
 
     @property
-    def account(self) -> str:
+    def summary(self) -> str:
         """The reply that Backscroll made from the records, and which is in no history."""
         ending = self.ending
         return (
@@ -83,10 +84,10 @@ class Live(QObject):
     def ask_where_it_stands(self) -> None:
         self._start("")
 
-    def answer(self, asked: ApprovalAsked, approved: bool) -> None:
+    def answer(self, asked: ApprovalAsked, option: Option) -> None:
         if asked in self.approvals:
             self.approvals.remove(asked)
-            self.conversation.approve(asked.id, approved)
+            self.conversation.approve(asked.id, option)
             self.changed.emit()
 
     def stop(self) -> None:
@@ -153,5 +154,5 @@ class Live(QObject):
         completed = isinstance(ending, TurnEnded) and ending.state is State.COMPLETED
         if not completed or self._turn_is_indexed():
             self.text = ""
-        if queued and completed and not self.account:  # an account is read here or nowhere
+        if queued and completed and not self.summary:  # a summary is read here or nowhere
             self.send()

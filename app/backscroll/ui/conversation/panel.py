@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QFrame, QMessageBox, QPushButton, QSizePolicy, QVBoxLayout, QWidget
 
-from backscroll.live.conversation import Remedy
+from backscroll.live.remedies import Remedy
 from backscroll.resume.options import ResumeOptions
 from backscroll.ui.conversation.conversations import Conversations, short_title
 from backscroll.ui.conversation.live import Live, WayHere
@@ -137,15 +137,15 @@ class ConversationPanel(QFrame):
             return
         self.focus_composer()
         match remedy:
-            case "retry":
+            case Remedy.RETRY:
                 live.send()
-            case "fork":
+            case Remedy.FORK:
                 self.conversations.reopen(live, replace(live.options, fork=True))
-            case "unarchive":
+            case Remedy.UNARCHIVE:
                 self.conversations.reopen(live, replace(live.options, unarchive=True))
-            case "terminal":
+            case Remedy.TERMINAL:
                 self.terminal_requested.emit(live.subject, live.options)
-            case "set_up_model":
+            case Remedy.SET_UP_MODEL:
                 from backscroll.ui.conversation.model_dialog import ModelDialog
 
                 dialog = ModelDialog(self._state, self.window())

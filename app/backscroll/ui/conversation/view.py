@@ -3,6 +3,7 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSizePolicy, QVBoxLayout, QWidget
 
+from backscroll.live.choices import Option
 from backscroll.live.conversation import ApprovalAsked, Trouble
 from backscroll.ui import icons, theme
 from backscroll.ui.conversation import progress
@@ -21,7 +22,7 @@ class ConversationView(QWidget):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.live: Live | None = None
-        self.byline = label("Backscroll's account, from the records", "muted")
+        self.byline = label("Backscroll's summary, from the records", "muted")
         self.reply = Reply(self)
         self.steps = TextBox("Running steps", self, most_lines=5, bare=True)
         self.steps.setFont(theme.font(theme.DETAIL, mono=True))
@@ -68,9 +69,9 @@ class ConversationView(QWidget):
         self.setVisible(live is not None)
         if live is None:
             return
-        self.byline.setVisible(bool(live.account))
-        self.reply.show_text(live.account or live.text, streaming=not live.account)
-        self.reply.setVisible(bool(live.account or live.text))
+        self.byline.setVisible(bool(live.summary))
+        self.reply.show_text(live.summary or live.text, streaming=not live.summary)
+        self.reply.setVisible(bool(live.summary or live.text))
         for box, text in (
             (self.steps, progress.steps_of(live)),
             (self.notices, "\n".join(live.notices)),
@@ -109,7 +110,7 @@ class ConversationView(QWidget):
             self.composer.setFocus()
             self.live.stop()
 
-    def _answer(self, asked: ApprovalAsked, approved: bool) -> None:
+    def _answer(self, asked: ApprovalAsked, option: Option) -> None:
         if self.live:
             self.composer.setFocus()
-            self.live.answer(asked, approved)
+            self.live.answer(asked, option)

@@ -9,8 +9,9 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QInputDialog, QWidget
 
 from backscroll.git import worktrees
+from backscroll.live.remedies import Remedy
 from backscroll.resume import checks, handoff, ways
-from backscroll.resume.findings import Finding, Fix, Remedy, Snag
+from backscroll.resume.findings import Finding, Obstacle
 from backscroll.resume.options import ResumeOptions
 from backscroll.storage.settings import Way
 from backscroll.system.machine import workplace
@@ -126,7 +127,7 @@ class Attempt(QObject):
     def _heed(self, findings: list[Finding]) -> None:
         if not findings:
             self._go()
-        elif findings[0].snag is Snag.NO_MODEL:
+        elif findings[0].obstacle is Obstacle.NO_MODEL:
             self._set_up_model()
         else:
             self._ask(FindingsQuestion(findings, self._mend, self._go, self._window))
@@ -147,32 +148,32 @@ class Attempt(QObject):
 
         self._run(line, copy)
 
-    def _mend(self, remedy: Remedy) -> None:
-        match remedy.fix:
-            case Fix.RETRY:
+    def _mend(self, remedy: Remedy, target: str) -> None:
+        match remedy:
+            case Remedy.RETRY:
                 self._state.library.nudge()
                 self._check()
-            case Fix.USE_FOLDER:
-                self._check_with(folder=remedy.folder)
-            case Fix.CHOOSE_FOLDER:
+            case Remedy.USE_FOLDER:
+                self._check_with(folder=target)
+            case Remedy.CHOOSE_FOLDER:
                 self._choose_folder()
-            case Fix.RECREATE_WORKTREE:
+            case Remedy.RECREATE_WORKTREE:
                 self._state.tell("Recreating the worktree…")
                 self._run(
                     partial(worktrees.recreate_worktree, self._thread), lambda _: self._check()
                 )
-            case Fix.FORK:
+            case Remedy.FORK:
                 self._check_with(fork=True)
-            case Fix.UNARCHIVE:
+            case Remedy.UNARCHIVE:
                 self._check_with(unarchive=True)
-            case Fix.RESTORE:
+            case Remedy.RESTORE:
                 self._run(self._restore, self._check_thread)
-            case Fix.SET_UP_MODEL:
+            case Remedy.SET_UP_MODEL:
                 self._set_up_model()
-            case Fix.USE_ENGINE:
+            case Remedy.ENGINE:
                 self._options = replace(self._options, fork=False)
                 self.resume("engine")
-            case Fix.USE_TERMINAL:
+            case Remedy.TERMINAL:
                 self.resume("terminal")
 
     def _check_with(self, **changes: object) -> None:

@@ -18,7 +18,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from backscroll.resume.findings import Finding, Remedy
+from backscroll.live.remedies import Remedy
+from backscroll.resume.findings import Finding
 from backscroll.resume.ways import Offer
 from backscroll.storage.settings import Way
 from backscroll.text import clip
@@ -114,7 +115,7 @@ class FindingsQuestion(Question):
     def __init__(
         self,
         findings: Sequence[Finding],
-        mend: Callable[[Remedy], object],
+        mend: Callable[[Remedy, str], object],
         go_on: Callable[[], object],
         parent: QWidget,
     ) -> None:
@@ -127,9 +128,10 @@ class FindingsQuestion(Question):
             if finding.then and finding.now:
                 self.body.addWidget(_then_and_now(finding.then, finding.now))
         # The checks run again after each remedy, so one obstacle's are enough for now.
-        remedies = (remedy for each in obstacles[:1] or findings for remedy in each.remedies)
-        for remedy in dict.fromkeys(remedies):
-            self.add_answer(remedy.label, partial(mend, remedy))
+        relevant = obstacles[:1] or findings
+        targets = {remedy: each.target for each in relevant for remedy in each.remedies}
+        for remedy, target in targets.items():
+            self.add_answer(remedy.label(target), partial(mend, remedy, target))
         if not obstacles:
             self.add_answer("Resume anyway", go_on)
 

@@ -8,7 +8,9 @@ from queue import SimpleQueue
 from msgspec.structs import replace
 
 from backscroll.errors import UserError
+from backscroll.live.choices import NO_EXTRAS, Answers, Extras, Option
 from backscroll.live.conversation import Listener, Notice, Trouble, TurnEnded
+from backscroll.live.remedies import Remedy
 from backscroll.resume.drivers.codex import accounts
 from backscroll.resume.drivers.codex.loaded_thread import LoadedThread, held
 from backscroll.resume.drivers.codex.server import AppServer, CodexError, Stopped
@@ -34,12 +36,15 @@ class CodexConversation:
         self._worker = threading.Thread(target=self._work, name="codex", daemon=True)
         self._worker.start()
 
-    def send(self, message: str | None) -> None:
+    def send(self, message: str | None, extras: Extras = NO_EXTRAS) -> None:
         self._sent.put((message, self._stop))
 
-    def approve(self, approval_id: str, approved: bool) -> None:
+    def approve(self, approval_id: str, option: Option) -> None:
         if turn := self._turn:
-            turn.approve(approval_id, approved)
+            turn.approve(approval_id, option.allows)
+
+    def answer(self, questions_id: str, answers: Answers | None) -> None:
+        """Codex's questions are declined."""
 
     def stop(self) -> None:
         stop, self._stop = self._stop, threading.Event()
@@ -68,10 +73,12 @@ class CodexConversation:
         except CodexError as error:
             answer = Trouble(str(error), error.remedies)
         except UserError as error:
-            answer = Trouble(str(error), ("retry", "terminal"))
+            answer = Trouble(str(error), (Remedy.RETRY, Remedy.TERMINAL))
         except Exception as error:
             _log.exception("The Codex driver failed")
-            answer = Trouble(f"Backscroll could not follow Codex: {error!r}", ("retry", "terminal"))
+            answer = Trouble(
+                f"Backscroll could not follow Codex: {error!r}", (Remedy.RETRY, Remedy.TERMINAL)
+            )
         if isinstance(answer, Trouble):
             self._release()
         self._listener(answer)

@@ -7,6 +7,7 @@ from typing import Any
 
 from backscroll.git import worktrees
 from backscroll.live.conversation import Listener, Notice, Opened
+from backscroll.live.remedies import Remedy
 from backscroll.resume.drivers.codex import sandbox
 from backscroll.resume.drivers.codex.server import AppServer, CodexError, Refusal
 from backscroll.resume.options import ResumeOptions
@@ -20,8 +21,8 @@ _LOADING_PATIENCE = 6  # a long history, and integrations that are slow to start
 def held() -> CodexError:
     return CodexError(
         "This thread is open elsewhere. Codex keeps it for about a minute after it quits.",
-        "retry",
-        "fork",
+        Remedy.RETRY,
+        Remedy.FORK,
     )
 
 
@@ -102,7 +103,7 @@ class LoadedThread:
         try:
             return self._load("thread/resume", options)
         except CodexError as error:
-            if paused and "fork" in error.remedies:
+            if paused and Remedy.FORK in error.remedies:
                 # The goal belongs to whoever holds the thread.
                 self._try("thread/goal/set", threadId=self.thread_id, status="active")
                 paused = None
@@ -121,7 +122,7 @@ class LoadedThread:
             if "active writer" in refusal.reason:
                 raise held() from refusal
             if "is archived" in refusal.reason:
-                raise CodexError("This thread is archived.", "unarchive") from refusal
+                raise CodexError("This thread is archived.", Remedy.UNARCHIVE) from refusal
             raise
 
     def _require_login(self, stored: Json) -> None:

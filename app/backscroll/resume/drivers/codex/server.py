@@ -16,7 +16,7 @@ from typing import IO, Any
 import msgspec
 import psutil
 
-from backscroll.live.conversation import Remedy
+from backscroll.live.remedies import Remedy
 from backscroll.system import shell
 from backscroll.system.machine import SSH_FAILED, ssh_failure
 from backscroll.text import start_of
@@ -39,7 +39,7 @@ class CodexError(Exception):
 
     def __init__(self, message: str, *remedies: Remedy) -> None:
         super().__init__(message)
-        self.remedies = remedies or ("retry", "terminal")
+        self.remedies = remedies or (Remedy.RETRY, Remedy.TERMINAL)
 
 
 class Refusal(CodexError):
@@ -54,7 +54,7 @@ class Refusal(CodexError):
 
 class Stopped(CodexError):
     def __init__(self) -> None:
-        super().__init__("Stopped before Codex took the message.", "retry")
+        super().__init__("Stopped before Codex took the message.", Remedy.RETRY)
 
 
 class AppServer:
