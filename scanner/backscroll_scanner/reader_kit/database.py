@@ -1,5 +1,6 @@
 """Reads another program's SQLite database so that nothing beside it changes."""
 
+import os
 import shutil
 import sqlite3
 import tempfile
@@ -7,9 +8,11 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
+from urllib.parse import quote
 
 from backscroll_scanner.reader_kit.errors import Busy, Unreadable
+from backscroll_scanner.reader_kit.text import decoded
 from backscroll_scanner.sources.files import FileInfo, Files
 
 _BUSY_SECONDS = 2.0
@@ -33,7 +36,7 @@ class Databases:
         try:
             with self._lock, self._connection(path) as connection:
                 connection.row_factory = sqlite3.Row
-                connection.text_factory = lambda data: data.decode(errors="replace")
+                connection.text_factory = decoded
                 connection.execute("BEGIN")  # one consistent view
                 try:
                     yield connection
@@ -52,10 +55,11 @@ class Databases:
     def _connection(self, path: str) -> Iterator[sqlite3.Connection]:
         signature = self._signature(path)
         _, wal, journal = signature
-        if self._files.is_local and wal and self._stat(f"{path}-shm"):
+        is_local = self._files.is_local and not _is_on_a_share(path)
+        if is_local and wal and self._stat(f"{path}-shm"):
             with closing(_connect(path, "mode=ro&readonly_shm=1")) as connection:
                 yield connection
-        elif self._files.is_local and not wal and not journal:
+        elif is_local and not wal and not journal:
             # Even `mode=ro` would leave a -wal and a -shm behind. This takes no locks at all.
             try:
                 with closing(_connect(path, "immutable=1")) as connection:
@@ -124,12 +128,23 @@ class _Copy:
 
 def _connect(path: str, options: str) -> sqlite3.Connection:
     return sqlite3.connect(
-        f"{Path(path).absolute().as_uri()}?{options}",
+        f"{file_uri(Path(path).absolute())}?{options}",
         uri=True,
         timeout=_BUSY_SECONDS,
         isolation_level=None,
         check_same_thread=False,
     )
+
+
+def _is_on_a_share(path: str) -> bool:
+    """A WAL's shared memory does not reach across a UNC path, not even to a WSL distro."""
+    return path.startswith("//")
+
+
+def file_uri(path: PurePath) -> str:
+    """SQLite refuses a host in a URI, so a UNC path keeps its server in the path part."""
+    name = path.as_posix()
+    return f"file://{quote(os.fsencode(name if name.startswith('/') else f'/{name}'), safe='/:')}"
 
 
 def _remove_abandoned_copies() -> None:

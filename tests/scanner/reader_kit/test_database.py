@@ -5,12 +5,13 @@ import sys
 import tempfile
 import time
 from contextlib import closing, contextmanager
+from pathlib import PureWindowsPath
 
 import pytest
 
 from backscroll_scanner.model import Origin
 from backscroll_scanner.reader_kit import database
-from backscroll_scanner.reader_kit.database import Databases
+from backscroll_scanner.reader_kit.database import Databases, file_uri
 from backscroll_scanner.reader_kit.errors import Busy, Unreadable
 from backscroll_scanner.reader_kit.root import Root
 from backscroll_scanner.sources.files import LocalFiles
@@ -107,3 +108,25 @@ def test_a_database_that_was_just_written_is_looked_at_again(tmp_path, monkeypat
     counter = itertools.count(1)
     values = [root.database_memo("a.db", int, lambda _: next(counter)) for _ in range(2)]
     assert (values[-1], root.is_behind) == (looks, looks > 1)
+
+
+@pytest.mark.parametrize(
+    ("path", "uri"),
+    [
+        (r"\\wsl.localhost\Ubuntu\home\a b.db", "file:////wsl.localhost/Ubuntu/home/a%20b.db"),
+        (r"C:\Users\Zoë\100%?#.db", "file:///C:/Users/Zo%C3%AB/100%25%3F%23.db"),
+    ],
+)
+def test_a_windows_path_gives_a_uri_without_a_host(path, uri):
+    assert file_uri(PureWindowsPath(path)) == uri
+
+
+def test_a_database_on_a_share_is_read_from_a_copy(tmp_path):
+    """POSIX takes two leading slashes for one, so this path stands in for a UNC path."""
+    with closing(sqlite3.connect(tmp_path / "shared.db", isolation_level=None)) as writer:
+        writer.executescript("PRAGMA journal_mode = WAL; CREATE TABLE t AS SELECT 7 AS n")
+        databases = Databases(LocalFiles())
+        with databases.open(f"/{tmp_path}/shared.db") as connection:
+            assert connection.execute("SELECT n FROM t").fetchone()[0] == 7
+            assert "backscroll-copy-" in connection.execute("PRAGMA database_list").fetchone()[2]
+        databases.release()
