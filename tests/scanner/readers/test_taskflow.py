@@ -85,10 +85,12 @@ def test_a_half_written_checkpoint_is_refused(tmp_path):
         read_all(READER, tmp_path)
 
 
-def test_a_checkpoint_in_a_windows_encoding_is_read(tmp_path):
-    path = add_run(tmp_path, "run", prompt="Café")
+def test_a_checkpoint_that_is_not_utf8_loses_only_those_letters_and_says_so(tmp_path):
+    path = add_run(tmp_path, "run", prompt="Café noir")
     path.write_bytes(path.read_text("utf-8").encode("cp1252"))
-    assert read_all(READER, tmp_path)["run"].texts(Kind.USER) == ["Café"]
+    reading = read_all(READER, tmp_path)["run"]
+    assert reading.texts(Kind.USER) == ["Caf\ufffd noir"]
+    assert "PYTHONUTF8=1" in reading.problems[0].cause
 
 
 @pytest.mark.parametrize("depth", [600, 50_000])

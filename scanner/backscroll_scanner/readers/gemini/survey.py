@@ -11,6 +11,7 @@ from backscroll_scanner.reader_kit.configured import setting
 from backscroll_scanner.reader_kit.reader import Entry
 from backscroll_scanner.reader_kit.root import Root
 from backscroll_scanner.reader_kit.tail import records
+from backscroll_scanner.reader_kit.text import decoded
 from backscroll_scanner.reader_kit.values import as_dict, as_text
 from backscroll_scanner.sources.files import FileInfo
 
@@ -78,7 +79,7 @@ def _registered(root: Root) -> dict[str, str]:
 
 
 def _line(root: Root, file: FileInfo) -> str:
-    return root.read(file.path).decode("utf-8-sig", errors="replace").strip("\r\n")
+    return decoded(root.read(file.path)).strip("\r\n")
 
 
 def _thread_id(root: Root, path: str) -> str:

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from backscroll_scanner.reader_kit.errors import Unreadable
 from backscroll_scanner.reader_kit.rows import selection
+from backscroll_scanner.reader_kit.text import decoded
 from backscroll_scanner.reader_kit.values import Json, as_int, as_text, as_time, embedded, parse
 
 _TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
@@ -75,7 +76,7 @@ def raw_message(connection: sqlite3.Connection, session_id: str, row_id: str) ->
 def content_of(stored: object) -> object:
     """Give a message's text, or its list of parts."""
     if isinstance(stored, bytes):
-        stored = stored.decode(errors="replace")
+        stored = decoded(stored)
     if isinstance(stored, str) and stored.startswith(_PARTS_MARK):
         return parse(stored.removeprefix(_PARTS_MARK))
     return stored

@@ -11,6 +11,7 @@ from backscroll_scanner.reader_kit.errors import Unreadable
 from backscroll_scanner.reader_kit.reader import Entry
 from backscroll_scanner.reader_kit.root import Root
 from backscroll_scanner.reader_kit.tail import records
+from backscroll_scanner.reader_kit.text import decoded
 from backscroll_scanner.reader_kit.values import as_dict, as_text, as_time
 from backscroll_scanner.sources.files import FileInfo
 
@@ -91,7 +92,7 @@ def _age(rollout: tuple[FileInfo, _Head]) -> tuple[bool, float, int, str]:
 
 def _named_folder(root: Root) -> str:
     try:
-        settings = tomllib.loads(root.read(_POINTER).decode("utf-8-sig", errors="replace"))
+        settings = tomllib.loads(decoded(root.read(_POINTER)))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise Unreadable(f"broken TOML: {error}") from None
     folder = as_text(settings.get("config_dir")).replace("\\", "/").rstrip("/")

@@ -7,6 +7,7 @@ from backscroll_scanner.model import Command, Thread
 from backscroll_scanner.reader_kit.reader import CannotResume, Entry, Home, Reader
 from backscroll_scanner.reader_kit.recorder import Recorder
 from backscroll_scanner.reader_kit.root import Root
+from backscroll_scanner.reader_kit.text import decoded
 from backscroll_scanner.reader_kit.writers import resumable_id
 from backscroll_scanner.readers.taskflow.checkpoint import load, wants_present_memory, write
 from backscroll_scanner.readers.taskflow.memcache import Memcache, find_memcache
@@ -14,6 +15,7 @@ from backscroll_scanner.sources.files import FileInfo
 
 _FOLDER = "seclab-taskflow-agent"
 _RUN_ID_DIGITS = 12
+_NOT_UTF8 = "some letters are not UTF-8; on Windows, run Taskflow with PYTHONUTF8=1"
 
 
 class TaskflowReader(Reader):
@@ -47,6 +49,8 @@ class TaskflowReader(Reader):
         present = entry.side_as(Memcache).contents(root) if wants_present_memory(run) else b""
         out.start_over()
         write(run, entry.file, present, out)
+        if "\N{REPLACEMENT CHARACTER}" in decoded(root.read(entry.file)):
+            out.warn(entry.file, _NOT_UTF8)
 
     def resume_command(self, thread: Thread, *, fork: bool = False) -> Command:
         if fork:

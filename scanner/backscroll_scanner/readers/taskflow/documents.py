@@ -1,4 +1,4 @@
-"""JSON as Taskflow writes it: in the locale's encoding, and holding whatever its agents stored."""
+"""JSON as Taskflow writes it: holding whatever its agents stored, however deeply nested."""
 
 import re
 from contextlib import suppress
@@ -15,7 +15,7 @@ _LEFT_OUT = b'"[nested deeper than the limit of %d levels]"' % limits.NESTING
 
 def read_document(root: Root, path: str) -> Any:
     try:
-        return parse_shallow(_as_utf8(root.read(path)))
+        return parse_shallow(root.read(path))
     except BadJson as error:
         raise Unreadable(str(error), path) from None
 
@@ -47,10 +47,3 @@ def _pruned(data: bytes) -> bytes:
         elif token[2] and (depth := depth - 1) == limits.NESTING:
             start = token.end()
     return b"".join([*kept, data[start:]])
-
-
-def _as_utf8(data: bytes) -> bytes:
-    """Text with high bytes of which none is valid UTF-8 was written by a Western Windows."""
-    if data.isascii() or not data.decode(errors="ignore").isascii():
-        return data
-    return data.decode("cp1252", errors="replace").encode()

@@ -11,6 +11,7 @@ from msgspec import Struct
 from backscroll_scanner.reader_kit.errors import Busy, Unreadable
 from backscroll_scanner.reader_kit.root import Root
 from backscroll_scanner.reader_kit.rows import selection
+from backscroll_scanner.reader_kit.text import decoded
 from backscroll_scanner.reader_kit.values import BadJson, Json, as_dict
 from backscroll_scanner.readers.taskflow.documents import parse_shallow, read_document
 
@@ -71,7 +72,7 @@ def _value(stored: bytes) -> Any:
     try:
         return parse_shallow(stored)
     except BadJson:
-        return stored.decode(errors="replace")
+        return decoded(stored)
 
 
 def _folded(values: list[Any]) -> Any:
