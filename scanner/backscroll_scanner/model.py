@@ -143,6 +143,7 @@ class Event(Struct, frozen=True, omit_defaults=True, gc=False):
     input: str = ""  # the command line for RUN; else the path, patch or arguments, readably
     output: str = ""
     status: Status | None = None
+    outcome_unknown: bool = False  # the call is over, so it is OK, but how it went is not recorded
     declined: bool = False  # the person or a policy refused it, so it FAILED
     steps: str = ""  # what a sub-agent did for this call, if it has no thread of its own
     child_id: str = ""  # the id of the thread that this call spawned
@@ -164,6 +165,7 @@ class EventDetails(TypedDict, total=False):
     """The fields of an event that may be given wherever one is made."""
 
     images: tuple[Image, ...]
+    outcome_unknown: bool
     declined: bool
     steps: str
     child_id: str
@@ -255,6 +257,8 @@ class Thread(Struct, frozen=True, array_like=True, gc=False):
     cause: Cause | None = None
     unfinished: bool = False  # its last turn has no recorded end, so it may be running
     silent: bool = False  # its last turn completed without a reply
+    ending_unknown: bool = False  # its last turn is over, so it is COMPLETED, but how is not known
+    tokens_unknown: bool = False
     cwd: str | None = None
     latest_cwd: str | None = None
     folders: tuple[str, ...] = ()  # every other folder that it worked in

@@ -36,6 +36,7 @@ def thread_json(thread: Thread) -> Json:
         "tags": thread.tags,
         "state": thread.state,
         "cause": thread.cause,
+        "ending_unknown": thread.ending_unknown,
         "started_at": iso_time(thread.started_at),
         "updated_at": iso_time(thread.updated_at),
         "model": thread.models[-1] if thread.models else None,
@@ -43,7 +44,7 @@ def thread_json(thread: Thread) -> Json:
         "tool_calls": thread.tool_calls,
         "failed_tool_calls": thread.failed_tool_calls,
         "skipped_lines": thread.skipped_lines,
-        "tokens": thread.tokens,
+        "tokens": None if thread.tokens_unknown else thread.tokens,
         "usage": usage_json(thread.tokens_by_kind),
         "bytes": thread.bytes,
         "pull_requests": thread.pull_requests,
@@ -67,6 +68,7 @@ def event_json(event: Event) -> Json:
     else:
         fields["text"] = event.text
     optional = {
+        "outcome_unknown": event.outcome_unknown or None,
         "declined": event.declined or None,
         "steps": event.steps or None,
         "child_id": event.child_id or None,

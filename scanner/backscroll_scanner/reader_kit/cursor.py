@@ -25,6 +25,7 @@ class Facts(Struct, omit_defaults=True):
     spawned: bool = False
     archived: bool = False
     headless: bool = False
+    may_lack_tokens: bool = False  # if none are counted, they are unknown rather than 0
     hidden: bool = False  # turned out to be no thread
     retention_days: int | None = None
     resume: ResumeHints = ResumeHints()
@@ -35,6 +36,7 @@ class Turn(Struct, array_like=True):
     ended: bool = False
     cause: Cause | None = None
     replied: bool = False
+    ending_unknown: bool = False
 
 
 class OpenCall(Struct, array_like=True):

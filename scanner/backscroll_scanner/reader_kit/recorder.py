@@ -268,7 +268,13 @@ class Recorder:
 
     def complete(self) -> None:
         turn = self._latest_turn()
-        turn.ended, turn.cause = True, None
+        turn.ended, turn.cause, turn.ending_unknown = True, None, False
+
+    def end_unrecorded(self) -> None:
+        """End an open turn in a format that does not say how turns end, so it was not killed."""
+        if self.turn_is_open:
+            self.complete()
+            self._latest_turn().ending_unknown = True
 
     def fail(self, failure: Failure) -> int:
         """End the turn as failed or, by its cause, interrupted."""

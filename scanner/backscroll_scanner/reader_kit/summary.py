@@ -17,6 +17,7 @@ def summarise(root: Root, entry: Entry, cursor: Cursor) -> Thread | None:
     turn = cursor.turns[-1] if cursor.turns else None
     unfinished = turn is not None and not turn.ended
     cause = Cause.KILLED if unfinished else turn.cause if turn else None
+    ending_unknown = turn is not None and cause is None and turn.ending_unknown
     first_prompt = cursor.first_prompt[1] if cursor.first_prompt else ""
     started_at = facts.started_at or cursor.first_time or entry.mtime
     thread_id = facts.id or entry.name
@@ -35,7 +36,9 @@ def summarise(root: Root, entry: Entry, cursor: Cursor) -> Thread | None:
         state=cause.state if cause else State.COMPLETED,
         cause=cause,
         unfinished=unfinished,
-        silent=turn is not None and cause is None and not turn.replied,
+        silent=turn is not None and cause is None and not (turn.replied or ending_unknown),
+        ending_unknown=ending_unknown,
+        tokens_unknown=facts.may_lack_tokens and not cursor.usage,
         cwd=facts.cwd,
         latest_cwd=facts.latest_cwd or facts.cwd,
         folders=tuple(facts.folders),
