@@ -13,9 +13,8 @@ from tests.benchmarks.measuring import spread
 
 
 def found(library, text, limit=None):
-    query = parse(text)
-    threads = library.select(query, spawned=True).threads
-    return [hit.thread.id for hit in islice(library.search(threads, query.words), limit)]
+    hits = library.find(parse(text)).hits(library.threads())
+    return [hit.thread.id for hit in islice(hits, limit)]
 
 
 def milliseconds(library, text):

@@ -5,27 +5,25 @@ import re
 import shutil
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import wraps
 from itertools import islice
+from typing import Any
 
 import click
+from msgspec import Struct
 
 from backscroll.cli.common import flag, json_flag, no_scan_flag, opened, scan_with_progress
 from backscroll.cli.output import plain, print_json, warn
-from backscroll.library.library import Library
+from backscroll.library.finding import Reach
 from backscroll.sharing.contract import thread_json
-from backscroll_scanner.index.query import Query, parse
+from backscroll_scanner.index.query import parse
 from backscroll_scanner.index.search import Hit
 from backscroll_scanner.model import State, Thread
 from backscroll_scanner.places import place_of, project_id
 from backscroll_scanner.scan.repositories import Repositories
 
 _SHOWN_BY_DEFAULT = 50
-_TAKES_A_QUERY = {"ignore_unknown_options": True}  # it may begin with `-word`
-
-_all_flag = flag("--all", "everything", help="Include spawned and archived threads.")
-_limit_option = click.option("--limit", type=click.IntRange(0), help="Show this many at most.")
-_here_flag = flag("--here", help="Keep to the working folder's repository.")
 
 
 @click.command()
@@ -43,80 +41,80 @@ def scan(as_json: bool) -> None:
         warn("Some input could not be read; `backscroll doctor` says which.")
 
 
-@click.command("list", context_settings=_TAKES_A_QUERY)
+class _QueryCommand(click.Command):
+    """Its query may begin with `-word`, yet a mistyped option must not become one."""
+
+    ignore_unknown_options = True
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        is_literal = "--" in args
+        rest = super().parse_args(ctx, args)
+        for word in () if is_literal else ctx.params["query"] or ():
+            if re.fullmatch(r"--[a-z][\w=-]*", word):
+                hint = f"To search for it, write '\"{word}\"'."
+                raise click.UsageError(f"No such option: {word}. {hint}", ctx)
+        return rest
+
+
+def _query_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options of `_Request`, and give them to the command as one value."""
+
+    @flag("--all", "everything", help="Include spawned and archived threads.")
+    @click.option("--limit", type=click.IntRange(0), help="Show this many at most.")
+    @flag("--here", help="Keep to the working folder's repository.")
+    @json_flag
+    @no_scan_flag
+    @wraps(command)
+    def gather(**options: Any) -> None:
+        command(_Request(**options))
+
+    return gather
+
+
+class _Request(Struct, frozen=True):
+    query: Sequence[str]
+    everything: bool
+    limit: int | None
+    here: bool
+    as_json: bool
+    no_scan: bool
+
+
+@click.command("list", cls=_QueryCommand)
 @click.argument("query", nargs=-1)
-@_all_flag
-@_limit_option
-@_here_flag
-@json_flag
-@no_scan_flag
-def list_threads(
-    query: Sequence[str],
-    everything: bool,
-    limit: int | None,
-    here: bool,
-    as_json: bool,
-    no_scan: bool,
-) -> None:
+@_query_options
+def list_threads(request: _Request) -> None:
     """List threads, newest first."""
-    with opened(no_scan) as library:
-        hits = _first_hits(library, query, everything, limit, here, as_json, spawned=False)
-    if as_json:
+    hits = _first_hits(request, "listed")
+    if request.as_json:
         print_json([thread_json(hit.thread) for hit in hits])
     else:
         _print_rows(hits, snippets=False)
 
 
-@click.command(context_settings=_TAKES_A_QUERY)
+@click.command(cls=_QueryCommand)
 @click.argument("query", nargs=-1, required=True)
-@_all_flag
-@_limit_option
-@_here_flag
-@json_flag
-@no_scan_flag
-def search(
-    query: Sequence[str],
-    everything: bool,
-    limit: int | None,
-    here: bool,
-    as_json: bool,
-    no_scan: bool,
-) -> None:
+@_query_options
+def search(request: _Request) -> None:
     """Find threads by branch or by any word, with snippets."""
-    with opened(no_scan) as library:
-        hits = _first_hits(library, query, everything, limit, here, as_json, spawned=True)
-    if as_json:
+    hits = _first_hits(request, "spawned")
+    if request.as_json:
         print_json([thread_json(hit.thread) | {"snippet": hit.snippet} for hit in hits])
     else:
         _print_rows(hits, snippets=True)
 
 
-def _parsed(words: Sequence[str]) -> Query:
-    for word in words:
-        if re.fullmatch(r"--[a-z][\w=-]*", word) and "--" not in sys.argv:
-            raise click.UsageError(f"No such option: {word}. To search for it, write '\"{word}\"'.")
-    return parse(" ".join(words))
-
-
-def _first_hits(
-    library: Library,
-    words: Sequence[str],
-    everything: bool,
-    limit: int | None,
-    here: bool,
-    as_json: bool,
-    *,
-    spawned: bool,
-) -> list[Hit]:
-    query = _parsed(words)
-    threads = library.select(query, everything=everything, spawned=spawned).threads
-    hits = library.search(_within_this_project(threads) if here else threads, query.words)
-    if limit is not None or as_json or not sys.stdout.isatty():
-        return list(islice(hits, limit and min(limit, len(threads))))
-    shown = list(islice(hits, _SHOWN_BY_DEFAULT))
-    if next(hits, None):
-        warn(f"These are the newest {_SHOWN_BY_DEFAULT}; --limit shows more.")
-    return shown
+def _first_hits(request: _Request, reach: Reach) -> list[Hit]:
+    query, limit = parse(" ".join(request.query)), request.limit
+    with opened(request.no_scan) as library:
+        threads = _within_this_project(library.threads()) if request.here else library.threads()
+        hits = library.find(query, reach="all" if request.everything else reach).hits(threads)
+        if limit is not None or request.as_json or not sys.stdout.isatty():
+            return list(islice(hits, limit and min(limit, len(threads))))
+        shown = list(islice(hits, _SHOWN_BY_DEFAULT))
+        if next(hits, None):
+            warn(f"These are the newest {_SHOWN_BY_DEFAULT}; --limit shows more.")
+        return shown
 
 
 def _within_this_project(threads: list[Thread]) -> list[Thread]:

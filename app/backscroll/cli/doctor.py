@@ -34,6 +34,10 @@ def doctor(as_json: bool, no_scan: bool) -> None:
                 {"file": problem.file, "line": problem.line, "cause": problem.cause}
                 for problem in library.problems()
             ],
+            "unread": [
+                {"agent": each.agent, "kind": each.kind, "count": each.count}
+                for each in library.unread()
+            ],
         }
     answer(as_json, report, "\n".join(_lines(report)))
 
@@ -67,8 +71,12 @@ def _lines(report: Json) -> list[str]:
             lines += ["  No history was found. Looked in:"]
             lines += [f"    {path}" for path in source["tried"]]
     lines.append("")
+    if report["unread"]:
+        lines.append("Written by an agent, but unknown to this version of Backscroll:")
+        lines += [f"  {u['agent']:11}{u['count']:>7,}  {u['kind']}" for u in report["unread"]]
+        lines.append("")
     if not report["problems"]:
-        return [*lines, "Nothing was skipped."]
+        return [*lines, "Nothing else was skipped." if report["unread"] else "Nothing was skipped."]
     lines.append(f"Could not be read ({report['skipped_lines']:,} lines skipped in all):")
     for problem in report["problems"]:
         line = f", line {problem['line']}" if problem["line"] else ""

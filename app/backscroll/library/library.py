@@ -1,38 +1,36 @@
 """All threads, as the window and the command line both see them."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Literal, Self
 
 from backscroll.errors import UserError
 from backscroll.keeping.keeper import Keeper
 from backscroll.library import selection
+from backscroll.library.finding import Order, Reach, Search
 from backscroll.library.overlay import Overlay
-from backscroll.library.selection import Selection
+from backscroll.library.scanning import ScanListener, Scanning, ScanPlan
+from backscroll.library.unread import Unread, tally
 from backscroll.storage import folders, settings
 from backscroll.storage.marks import Marking, Marks
 from backscroll.storage.settings import Settings
 from backscroll_scanner import snapshot
-from backscroll_scanner.index import search
 from backscroll_scanner.index.query import Query, Word
 from backscroll_scanner.index.reader import IndexReader
-from backscroll_scanner.index.search import Cancelled, Hit
-from backscroll_scanner.index.store import IndexDamaged, IndexTrouble, Store
+from backscroll_scanner.index.search import Cancelled, Searcher, never
+from backscroll_scanner.index.store import IndexDamaged, Store
 from backscroll_scanner.index.transcript import Transcript
 from backscroll_scanner.model import Event, Image, Place, Problem, Thread
 from backscroll_scanner.reader_kit.errors import Unreadable
 from backscroll_scanner.reader_kit.reader import Entry
 from backscroll_scanner.scan.fetching import Fetcher
 from backscroll_scanner.scan.messages import Fetch
-from backscroll_scanner.scan.scanner import Scanner
 from backscroll_scanner.scan.status import ScanStatus
 from backscroll_scanner.snapshot import Snapshot
 from backscroll_scanner.sources.files import slashed
 from backscroll_scanner.sources.source import Access, Location, Source, SourceState
-
-ScanListener = Callable[[ScanStatus], None]
 
 _RUNNING_CHECK_SECONDS = 5
 
@@ -52,12 +50,10 @@ class Library:
         self._index = IndexReader(self._store)
         self._overlay = Overlay()
         self._fetchers: dict[Source, Fetcher] = {}
-        self._scanner: Scanner | None = None
-        self._listener: ScanListener | None = None
-        self._scans_copies = False
+        self._searcher = Searcher(self._store)
+        self._scanning = Scanning(self._store, self._scan_plan)
         self._closed = threading.Event()
         self._threads_lock = threading.Lock()
-        self._scanner_lock = threading.RLock()
         self._load_settings()
 
     def __enter__(self) -> Self:
@@ -68,10 +64,8 @@ class Library:
 
     def close(self) -> None:
         self.keeper.close()
-        with self._scanner_lock:
-            self._closed.set()
-            if self._scanner:
-                self._scanner.stop()
+        self._closed.set()
+        self._scanning.close()
         for fetcher in list(self._fetchers.values()):
             fetcher.close()
         self._store.close()
@@ -80,14 +74,7 @@ class Library:
 
     def scan(self, listener: ScanListener | None = None) -> list[str]:
         """Bring the index and the kept copies up to date, and warn of what could not be."""
-        for _ in range(2):  # a source that was done before the index was lost is not done
-            generation = self._store.generation
-            scanner = self._start_scanner(listener or (lambda _: None), watch=False)
-            scanner.wait()
-            if generation == self._store.generation:
-                break
-        if trouble := scanner.status.trouble:
-            raise IndexTrouble(trouble)
+        self._scanning.scan(listener or (lambda _: None))
         offline = (state for state in self.sources() if state.offline)
         warnings = [f"{state.source.name} is offline: {state.offline}" for state in offline]
         return [*warnings, trouble] if (trouble := self.keeper.refresh()) else warnings
@@ -99,27 +86,26 @@ class Library:
             self.keeper.nudge()
             listener(status)
 
-        self._listener = hear
-        self._start_scanner(hear, watch=True)
-        self.keeper.follow(self._repeat_status)
+        self._scanning.watch(hear)
+        self.keeper.follow(self._scanning.repeat_status)
         threading.Thread(target=self._watch_running, args=(listener,), daemon=True).start()
 
     def nudge(self) -> None:
-        if self._scanner:
-            self._scanner.nudge()
+        self._scanning.nudge()
 
     def reload_settings(self) -> None:
-        before = (self._sources(), self.settings.index)
         self._load_settings()
         self.keeper.nudge()
-        if self._listener and before != (self._sources(), self.settings.index):
-            self._start_scanner(self._listener, watch=True)
+        self._scanning.follow_plan()
 
     def sources(self) -> list[SourceState]:
         return self._states(self._sources())
 
     def problems(self) -> list[Problem]:
         return self._index.problems()
+
+    def unread(self) -> list[Unread]:
+        return tally(self.threads(), self._index.unread_stores())
 
     # Finding
 
@@ -129,7 +115,7 @@ class Library:
             try:
                 rows, sources = self._index.threads(), self._index.sources()
             except IndexDamaged:
-                if not self._listener:
+                if not self._scanning.is_watching:
                     raise  # no scan is under way that would mend it
                 rows, sources = [], []
             return self._overlay.threads(rows, sources, self._markings())
@@ -137,19 +123,13 @@ class Library:
     def thread(self, name: str) -> Thread:
         return selection.named(self.threads(), name)
 
-    def select(self, query: Query, *, everything: bool = False, spawned: bool = False) -> Selection:
-        """Apply a query's filters. Its words are for `search`."""
-        return selection.select(self.threads(), query, everything=everything, spawned=spawned)
-
-    def search(
-        self, threads: Iterable[Thread], words: Sequence[Word], cancelled: Cancelled = lambda: False
-    ) -> Iterator[Hit]:
-        return search.search(self._store, threads, words, cancelled)
+    def find(self, query: Query, order: Order = "newest", reach: Reach = "spawned") -> Search:
+        return Search(self._searcher, query, order, reach)
 
     def positions(
-        self, thread: Thread, words: Sequence[Word], cancelled: Cancelled = lambda: False
+        self, thread: Thread, words: Sequence[Word], cancelled: Cancelled = never
     ) -> list[int]:
-        return search.positions(self._store, thread, words, cancelled)
+        return self._searcher.positions(thread, words, cancelled)
 
     # Reading
 
@@ -230,13 +210,8 @@ class Library:
         return [Source(slashed(folder), Access.KEPT)] if folder.is_dir() else []
 
     def _copies_changed(self) -> None:
-        if self._listener and not self._scans_copies:
-            self._start_scanner(self._listener, watch=True)
-        self._repeat_status()
-
-    def _repeat_status(self) -> None:
-        if self._listener and self._scanner:
-            self._listener(self._scanner.status)
+        self._scanning.follow_plan()
+        self._scanning.repeat_status()
 
     def _sources(self) -> list[Source]:
         home = Source(slashed(Path.home()), own=True)
@@ -256,26 +231,12 @@ class Library:
             markings, self.marks_trouble = {}, str(error)
         return markings
 
-    def _start_scanner(self, listener: ScanListener, *, watch: bool) -> Scanner:
+    def _scan_plan(self) -> ScanPlan:
         tool_output = None if self.settings_trouble else self.settings.index.tool_output
-        kept = self._kept_sources()
-        sources = self._sources() + kept
-        scanner = Scanner(self._store, sources, listener, tool_output=tool_output, watch=watch)
-        with self._scanner_lock:
-            if self._closed.is_set():
-                raise UserError("Backscroll is closing.")
-            if self._scanner:
-                self._scanner.stop()
-            # Settings that cannot be read name no sources, which is no reason to forget any.
-            if not self.settings_trouble:
-                with suppress(IndexTrouble):  # the scan meets it too, and reports it
-                    scanner.forget_other_sources()
-            self._scanner, self._scans_copies = scanner, bool(kept)
-            scanner.start()
-        return scanner
+        return ScanPlan(self._sources() + self._kept_sources(), tool_output)
 
     def _watch_running(self, listener: ScanListener) -> None:
         """A killed agent changes no file, yet its thread stops running."""
         while not self._closed.wait(_RUNNING_CHECK_SECONDS):
-            if self._overlay.some_are_running and self._scanner:
-                listener(self._scanner.status)
+            if self._overlay.some_are_running:
+                self._scanning.repeat_status(listener)

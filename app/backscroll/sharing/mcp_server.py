@@ -61,8 +61,7 @@ class Tools:
         A hit's position is a good start for read_thread.
         """
         parsed = parse(query)
-        threads = self._library.select(parsed, everything=True).threads
-        hits = self._library.search(threads, parsed.words)
+        hits = self._library.find(parsed, reach="all").hits(self._library.threads())
         page = list(islice(hits, offset, offset + limit + 1))
         return {
             "threads": [self._hit(hit, parsed.sought) for hit in page[:limit]],

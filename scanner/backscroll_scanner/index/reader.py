@@ -9,7 +9,7 @@ import msgspec
 from backscroll_scanner.index.store import Store, counter
 from backscroll_scanner.index.transcript import Transcript
 from backscroll_scanner.index.writer import decode_state
-from backscroll_scanner.model import Event, Problem, Thread
+from backscroll_scanner.model import Event, Origin, Problem, Thread
 from backscroll_scanner.reader_kit.reader import Entry
 from backscroll_scanner.sources.source import SourceState
 
@@ -65,6 +65,16 @@ class IndexReader:
     def sources(self) -> list[SourceState]:
         with self._store.reading() as db:
             return [decode_state(row[0]) for row in db.execute("SELECT state FROM sources")]
+
+    def unread_stores(self) -> list[tuple[str, str, int]]:
+        """Give the agent, name and count of each table or store that no reader knows."""
+        with self._store.reading() as db:
+            rows = db.execute("SELECT identity, unread FROM roots WHERE unread NOT NULL")
+            return [
+                (msgspec.msgpack.decode(identity, type=tuple[Origin, bool])[0].agent, kind, count)
+                for identity, unread in rows
+                for kind, count in msgspec.msgpack.decode(unread).items()
+            ]
 
     def problems(self) -> list[Problem]:
         with self._store.reading() as db:

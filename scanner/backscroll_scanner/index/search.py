@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from backscroll_scanner.index import chunks
 from backscroll_scanner.index.query import Word
-from backscroll_scanner.index.store import Store
+from backscroll_scanner.index.store import Store, counter
 from backscroll_scanner.index.text import Part, fold, texts_of
 from backscroll_scanner.index.transcript import Transcript
 from backscroll_scanner.model import Event, Thread
@@ -22,9 +22,6 @@ Cancelled = Callable[[], bool]
 _BEFORE_MATCH = 24
 _SNIPPET_CHARACTERS = 160
 
-# Every keystroke asks for the labels of all threads, and few of them have changed since the last.
-_known_labels: dict[int, tuple[Thread, str]] = {}
-
 
 class Hit(Struct, frozen=True):
     thread: Thread
@@ -32,46 +29,54 @@ class Hit(Struct, frozen=True):
     snippet: str = ""
 
 
-def search(
-    store: Store,
-    threads: Iterable[Thread],
-    words: Sequence[Word],
-    cancelled: Cancelled = lambda: False,
-) -> Iterator[Hit]:
-    """Yield those of the threads that match all the words, in their order."""
-    if not words:
-        yield from map(Hit, threads)
-        return
-    with store.reading() as db:
-        finders = [_Finder(db, word, cancelled) for word in words]
-        for finder in finders:
-            threads = threads if finder.word.negated else finder.narrow(threads)
-        for thread in threads:
-            hit = _match(thread, finders)
-            if cancelled():
-                return
-            if hit:
-                yield hit
+def never() -> bool:
+    return False
 
 
-def positions(
-    store: Store, thread: Thread, words: Sequence[Word], cancelled: Cancelled = lambda: False
-) -> list[int]:
-    """Give the positions of all events that hold any of the words."""
-    with store.reading() as db:
-        finders = [_Finder(db, word, cancelled, thread.row) for word in words]
-        return sorted({position for each in finders for position, _ in each.matches(thread)})
+class Searcher:
+    """Any thread may call it."""
 
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        # Every keystroke asks for the labels of all threads, and few have changed since the last.
+        self._labels: dict[int, tuple[Thread, str]] = {}
+        self._labelled_at = (0, 0)  # generation, dropped threads
 
-def named_first(threads: Sequence[Thread], words: Sequence[Word]) -> Sequence[Thread]:
-    """Move to the front the threads whose title and branch alone hold all the words."""
-    named = threads
-    for text in (word.text for word in words):
-        named = [t for t in named if text in f"{t.title}\0{t.current_branch or ''}".casefold()]
-    if len(named) in (0, len(threads)):
-        return threads
-    moved = set(map(id, named))
-    return [*named, *(thread for thread in threads if id(thread) not in moved)]
+    def search(
+        self, threads: Iterable[Thread], words: Sequence[Word], cancelled: Cancelled = never
+    ) -> Iterator[Hit]:
+        """Yield those of the threads that match all the words, in their order."""
+        with self._store.reading() as db:
+            self._forget_dropped(db)
+            finders = [_Finder(db, word, cancelled) for word in words]
+            for finder in finders:
+                if not finder.word.negated:
+                    threads = finder.narrow(threads, self._folded_labels)
+            for thread in threads:
+                hit = _match(thread, self._folded_labels(thread), finders)
+                if cancelled():
+                    return
+                if hit:
+                    yield hit
+
+    def positions(
+        self, thread: Thread, words: Sequence[Word], cancelled: Cancelled = never
+    ) -> list[int]:
+        """Give the positions of all events that hold any of the words."""
+        with self._store.reading() as db:
+            finders = [_Finder(db, word, cancelled, thread.row) for word in words]
+            return sorted({position for each in finders for position, _ in each.matches(thread)})
+
+    def _folded_labels(self, thread: Thread) -> str:
+        known = self._labels.get(thread.row)
+        if known is None or known[0] is not thread:
+            known = self._labels[thread.row] = thread, fold("\0".join(_labels(thread)))
+        return known[1]
+
+    def _forget_dropped(self, db: sqlite3.Connection) -> None:
+        now = (self._store.generation, counter(db, "dropped threads"))
+        if now != self._labelled_at:
+            self._labels, self._labelled_at = {}, now
 
 
 def spans(text: str, words: Iterable[str]) -> list[tuple[int, int]]:
@@ -96,12 +101,14 @@ class _Finder:
         self._cancelled = cancelled
         self._candidates: Candidates | None = bitmaps.candidates(db, word.text, row)
 
-    def narrow(self, threads: Iterable[Thread]) -> Iterable[Thread]:
+    def narrow(
+        self, threads: Iterable[Thread], labels: Callable[[Thread], str]
+    ) -> Iterable[Thread]:
         """Leave out the threads that cannot match, at the cost of no chunk."""
         if self._candidates is None:
             return threads
         rows, text = self._candidates.threads, self.word.text
-        return (each for each in threads if each.row in rows or text in _folded_labels(each))
+        return (each for each in threads if each.row in rows or text in labels(each))
 
     def matches(self, thread: Thread) -> Iterator[tuple[int, str]]:
         """Yield the position and the matching text of each event that holds the word."""
@@ -130,9 +137,8 @@ class _Finder:
                 yield first, chunks.unpack_if_holding(data, word) if plain else chunks.unpack(data)
 
 
-def _match(thread: Thread, finders: Sequence[_Finder]) -> Hit | None:
-    folded = _folded_labels(thread)
-    labelled = [not each.word.parts and each.word.text in folded for each in finders]
+def _match(thread: Thread, folded_labels: str, finders: Sequence[_Finder]) -> Hit | None:
+    labelled = [not each.word.parts and each.word.text in folded_labels for each in finders]
     hit = Hit(thread)
     for finder, is_label in zip(finders, labelled, strict=True):
         found = next(finder.matches(thread), None)
@@ -147,15 +153,7 @@ def _match(thread: Thread, finders: Sequence[_Finder]) -> Hit | None:
 
 
 def _labels(thread: Thread) -> tuple[str, ...]:
-    folders = (thread.cwd or "", thread.latest_cwd or "")
-    return (thread.title, thread.current_branch or "", *folders, thread.id, *thread.tags)
-
-
-def _folded_labels(thread: Thread) -> str:
-    known = _known_labels.get(thread.row)
-    if known is None or known[0] is not thread:
-        known = _known_labels[thread.row] = thread, fold("\0".join(_labels(thread)))
-    return known[1]
+    return (thread.title, thread.current_branch or "", *thread.all_folders, thread.id, *thread.tags)
 
 
 def _snippet(text: str, word: Word) -> str:

@@ -73,10 +73,15 @@ class Writer:
             row = db.execute("SELECT data FROM memos WHERE root = ?", (root,)).fetchone()
         return bytes(row[0]) if row else b""
 
-    def save_survey(self, root: int, problems: list[Problem], memos: bytes | None) -> None:
+    def save_survey(
+        self, root: int, problems: list[Problem], unread: dict[str, int], memos: bytes | None
+    ) -> None:
         with self._store.writing() as db:
-            query = "UPDATE roots SET problems = :new WHERE id = :id AND problems IS NOT :new"
-            db.execute(query, {"new": _encode(problems) if problems else None, "id": root})
+            query = """UPDATE roots SET (problems, unread) = (?1, ?2)
+                WHERE id = ?3 AND (problems, unread) IS NOT (?1, ?2)"""
+            db.execute(
+                query, (*(_encode(each) if each else None for each in (problems, unread)), root)
+            )
             if memos is not None:
                 db.execute("REPLACE INTO memos VALUES (?, ?)", (root, memos))
 

@@ -61,6 +61,7 @@ class Findings(Struct, frozen=True):
     blind: list[str]  # paths that could not be looked into, so absence there proves nothing
     problems: list[Problem]
     memos: bytes | None
+    unread: dict[str, int] = {}
 
 
 class Surveyed(_Message, frozen=True):

@@ -141,12 +141,13 @@ class SourceScan:
         location, writer = findings.location, self._writer
         root = writer.root(location.origin, self.state.source.access)
         recipe = f"{READERS[location.origin.agent].version}/{self._opening.tool_output:d}"
-        writer.save_survey(root, findings.problems, findings.memos)
+        writer.save_survey(root, findings.problems, findings.unread, findings.memos)
         last_row = writer.last_row() if self.surveyed else self._last_row
         stamps = writer.stamps(root, last_row) if findings.gone is None else {}
         for entry, stamp in findings.changed:
-            if stamps.pop(entry.name, None) != (stamp := stamp + recipe.encode()):
-                self.backlog.add(Job(location, Ticket(root, entry, stamp, recipe)))
+            ticket = Ticket(root, entry, stamp + recipe.encode(), recipe)
+            if stamps.pop(entry.name, None) != ticket.stamp:
+                self.backlog.add(Job(location, ticket))
         gone = list(stamps) if findings.gone is None else findings.gone
         for name in gone:
             self.backlog.cancel((root, name))

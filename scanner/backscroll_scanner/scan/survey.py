@@ -112,7 +112,7 @@ class Surveyor:
 
     def _survey_root(self, location: Location, *, save: bool) -> Findings:
         root = self._roots[location]
-        root.is_behind, root.used_memos = False, set()
+        root.is_behind, root.used_memos, root.unread = False, set(), {}
         before = self.entries.get(location)
         problems = []
         try:
@@ -142,6 +142,7 @@ class Surveyor:
             [problem.file for problem in problems],
             problems,
             self._memos_to_save(location) if save or gone else None,
+            root.unread,
         )
 
     def _entries_in(self, root: Root) -> Iterable[Entry]:

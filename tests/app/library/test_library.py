@@ -4,6 +4,7 @@ import pytest
 
 from backscroll.errors import UserError
 from backscroll.library.library import Library
+from backscroll.library.selection import select
 from backscroll_scanner import snapshot
 from backscroll_scanner.index.query import parse
 from backscroll_scanner.model import Kind, State
@@ -34,7 +35,7 @@ def test_a_selection_says_what_each_filter_alone_hides(home, library):
     Rollout(root).turn("elsewhere")
     Rollout(root).turn("hidden twice").archive()
     library.scan()
-    selection = library.select(parse("branch:fix"))
+    selection = select(library.threads(), parse("branch:fix"), everything=False, spawned=False)
     assert [thread.title for thread in selection.threads] == ["shown"]
     hidden = {by: [thread.title for thread in some] for by, some in selection.hidden.items()}
     assert hidden == {"branch:fix": ["elsewhere"], "archived": ["put away"], "spawned": ["child"]}

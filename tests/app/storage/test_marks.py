@@ -25,8 +25,8 @@ def test_marks_are_found_after_a_move_and_a_rebuilt_index(home):
     with Library() as library:
         library.scan()
         for query in map(parse, ("is:starred", "tag:urgent", "zebra", "urgent")):
-            threads = library.select(query, everything=True).threads
-            assert [hit.thread.key for hit in library.search(threads, query.words)] == [key]
+            hits = library.find(query, reach="all").hits(library.threads())
+            assert [hit.thread.key for hit in hits] == [key]
 
 
 def test_an_unchanged_file_gives_the_same_object_and_another_process_is_seen():

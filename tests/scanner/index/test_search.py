@@ -41,7 +41,7 @@ def index(tmp_path):
 
 
 def hits(index, query):
-    return list(search.search(index.store, index.threads().values(), parse(query).words))
+    return list(search.Searcher(index.store).search(index.threads().values(), parse(query).words))
 
 
 def found(index, query):
@@ -115,7 +115,10 @@ def test_search_equals_a_plain_scan_after_any_changes(tmp_path_factory, steps, c
             assert found(index, str(Token("file", one))) == holders(one, "file")
             for hit in hits(index, query):
                 positions = plain_scan(threads[hit.thread.id], one, place)
-                assert search.positions(index.store, hit.thread, parse(query).words) == positions
+                assert (
+                    search.Searcher(index.store).positions(hit.thread, parse(query).words)
+                    == positions
+                )
                 assert hit.position in positions
         for name, thread in index.threads().items():
             assert index.view.events(thread) == threads[name]
@@ -189,6 +192,8 @@ def test_a_cancelled_search_gives_no_more_results(index):
     for name in "012":
         index.write(name, [Event(Kind.USER, "word")])
     seen, words = [], parse("word").words
-    for hit in search.search(index.store, index.threads().values(), words, lambda: bool(seen)):
+    for hit in search.Searcher(index.store).search(
+        index.threads().values(), words, lambda: bool(seen)
+    ):
         seen.append(hit)
     assert len(seen) == 1

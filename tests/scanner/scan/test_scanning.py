@@ -206,7 +206,7 @@ def test_tool_output_can_be_left_out_and_brought_back(home, library):
     def found(word):
         library.reload_settings()
         library.scan()
-        return len(list(library.search(library.threads(), parse(word).words)))
+        return len(list(library.find(parse(word)).hits(library.threads())))
 
     write_settings("[index]\ntool_output = false")
     assert found("make") == 1

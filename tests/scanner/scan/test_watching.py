@@ -187,11 +187,11 @@ def test_a_command_can_rebuild_the_index_under_a_watch(library, rollout):
 
 
 def test_damage_that_a_search_meets_is_mended(library, rollout):
-    watch, words = Watch(library), parse("done").words
+    watch, query = Watch(library), parse("done")
     run_sql("UPDATE chunks SET data = x'00'")
     with pytest.raises(IndexDamaged):
-        list(library.search(watch.threads, words))
-    wait_until(lambda: list(library.search(library.threads(), words)))
+        list(library.find(query).hits(watch.threads))
+    wait_until(lambda: list(library.find(query).hits(library.threads())))
 
 
 PRINT_CHANGES = """

@@ -1,26 +1,21 @@
 """Answers the search box in the background, and again whenever the threads change."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from importlib import import_module
-from itertools import takewhile
-from typing import Literal
 
 from msgspec import Struct
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from backscroll.library.library import Library
-from backscroll.library.selection import select
+from backscroll.library.finding import Order as Order
+from backscroll.library.finding import Search
 from backscroll.ui import background
 from backscroll.ui.background import Cancelled
 from backscroll.ui.window_state import WindowState
 from backscroll_scanner.index.query import Query, parse
-from backscroll_scanner.index.search import Hit, named_first
-from backscroll_scanner.index.text import fold
-from backscroll_scanner.model import State, Thread
-
-Order = Literal["activity", "start", "title"]
+from backscroll_scanner.index.search import Hit
+from backscroll_scanner.model import Thread
 
 _WARM_UP_AFTER_MS = 200
 _SCREENFUL = 12
@@ -45,14 +40,14 @@ class Finder(QObject):
         super().__init__(parent)
         self.order: Order = "activity"
         self._state = state
-        self._search = _Search(state.library, Query(), self.order)
+        self._search = state.library.find(Query(), self.order)
         self._latest = background.Latest(self)
         self._answered = self._busy = self._stale = False
         state.threads_changed.connect(self._refresh)
         self.started.connect(self._warm_up_soon, Qt.ConnectionType.SingleShotConnection)
 
     def find(self, text: str) -> None:
-        self._search = _Search(self._state.library, parse(text), self.order)
+        self._search = self._state.library.find(parse(text), self.order)
         self._answered = False
         if self._state.loaded:
             self._run()
@@ -73,7 +68,8 @@ class Finder(QObject):
 
     def _run(self) -> None:
         self._busy, self._stale = True, False
-        search = partial(self._search.run, self._state.threads.values(), not self._answered)
+        threads = list(self._state.threads.values())
+        search = partial(_answer, self._search, threads, not self._answered)
         self._latest.stream(search, self._take, self._fail)
 
     def _take(self, results: Results) -> None:
@@ -88,76 +84,27 @@ class Finder(QObject):
         self._state.complain(error)
 
 
-class _Search:
-    """One query. It remembers its answers, so running again reads only threads that changed."""
+def _answer(
+    search: Search,
+    threads: Sequence[Thread],
+    in_batches: bool,
+    cancelled: Cancelled,
+    send: Callable[[Results], None],
+) -> None:
+    hits: list[Hit] = []
+    due, sent = time.monotonic() + _FIRST_BATCH_SECONDS, 0
 
-    def __init__(self, library: Library, query: Query, order: Order) -> None:
-        self._library = library
-        self._query = query
-        self._order = order
-        self._answers: dict[str, tuple[Thread, Hit | None]] = {}
+    def send_if_due() -> bool:
+        """Asked between threads too, so an early hit does not wait for a later one."""
+        nonlocal due, sent
+        if len(hits) > sent and (time.monotonic() > due or len(hits) == _SCREENFUL):
+            send(Results(search.query, tuple(hits)))
+            due, sent = time.monotonic() + _BATCH_SECONDS, len(hits)
+        return cancelled()
 
-    def run(
-        self,
-        all_threads: Iterable[Thread],
-        in_batches: bool,
-        cancelled: Cancelled,
-        send: Callable[[Results], None],
-    ) -> None:
-        query = self._query
-        selection = select(all_threads, query, everything=False, spawned=True)
-        threads = named_first(_ordered(selection.threads, self._order), query.sought)
-        if not query.words:
-            hits = [Hit(thread) for thread in threads]
-        elif in_batches:
-            hits = self._stream(threads, cancelled, send)
-        else:
-            hits = self._look_again(threads, cancelled)
-        hidden = {
-            name: len(self._look_again(group, cancelled) if query.words else group)
-            for name, group in selection.hidden.items()
-        }
-        send(Results(query, hits, True, {name: count for name, count in hidden.items() if count}))
-
-    def _stream(
-        self, threads: Sequence[Thread], cancelled: Cancelled, send: Callable[[Results], None]
-    ) -> list[Hit]:
-        hits: list[Hit] = []
-        due, sent = time.monotonic() + _FIRST_BATCH_SECONDS, 0
-
-        def send_if_due() -> bool:
-            """Asked between threads too, so an early hit does not wait for a later one."""
-            nonlocal due, sent
-            if len(hits) > sent and (time.monotonic() > due or len(hits) == _SCREENFUL):
-                send(Results(self._query, tuple(hits)))
-                due, sent = time.monotonic() + _BATCH_SECONDS, len(hits)
-            return cancelled()
-
-        for hit in self._search(threads, send_if_due):
-            hits.append(hit)
-        send(Results(self._query, hits))
-        return hits
-
-    def _look_again(self, threads: Sequence[Thread], cancelled: Cancelled) -> list[Hit]:
-        answers = self._answers
-        changed = [each for each in threads if answers.get(each.key, (None,))[0] != each]
-        for _ in self._search(changed, cancelled):
-            pass
-        return [hit for thread in threads if (hit := answers[thread.key][1])]
-
-    def _search(self, threads: Sequence[Thread], cancelled: Cancelled) -> Iterator[Hit]:
-        found = {}
-        for hit in self._library.search(threads, self._query.words, cancelled) if threads else ():
-            found[hit.thread.key] = hit
-            yield hit
-        self._answers |= {thread.key: (thread, found.get(thread.key)) for thread in threads}
-
-
-def _ordered(newest_first: Sequence[Thread], order: Order) -> Sequence[Thread]:
-    if order == "title":
-        return sorted(newest_first, key=lambda thread: fold(thread.title))
-    if order == "start":
-        return sorted(newest_first, key=lambda thread: -thread.started_at)
-    # Threads that run side by side would otherwise swap places with every message.
-    running = list(takewhile(lambda thread: thread.state is State.RUNNING, newest_first))
-    return [*_ordered(running, "start"), *newest_first[len(running) :]]
+    in_batches = in_batches and bool(search.query.words)
+    for hit in search.hits(threads, send_if_due if in_batches else cancelled):
+        hits.append(hit)
+    if in_batches:
+        send(Results(search.query, hits))
+    send(Results(search.query, hits, True, search.hidden(cancelled)))

@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from backscroll.ui import background
+from backscroll_scanner.index.search import Searcher
 from tests.support import screen
 from tests.support.screen import search, titles, wait, wait_for_titles, wait_until_open
 
@@ -64,14 +65,13 @@ def test_results_follow_appends_and_only_changed_threads_are_read_again(
     search(qtbot, window, "zebra")
     assert window.threads.empty.heading.text() == "Nothing matches “zebra”"
     background.finish(30)  # the searches for the word's beginnings
-    library, searched = window.state.library, set()
-    real = library.search
+    searched, real = set(), Searcher.search
 
-    def spy(threads, *rest):
+    def spy(searcher, threads, *rest):
         searched.update(thread.title for thread in threads)
-        return real(threads, *rest)
+        return real(searcher, threads, *rest)
 
-    monkeypatch.setattr(library, "search", spy)
+    monkeypatch.setattr(Searcher, "search", spy)
     rollouts[0].turn("Add a zebra")
     wait_for_titles(qtbot, window, ["Round the total"])
     wait_until_open(qtbot, window, "Round the total")
@@ -79,16 +79,15 @@ def test_results_follow_appends_and_only_changed_threads_are_read_again(
 
 
 def test_results_stream_in_and_a_keystroke_cancels_the_search(qtbot, window, box, monkeypatch):
-    library, stopped = window.state.library, threading.Event()
-    real = library.search
+    stopped, real = threading.Event(), Searcher.search
 
-    def endless(threads, words, cancelled):
-        yield next(real(threads, words))
+    def endless(searcher, threads, words, cancelled):
+        yield next(real(searcher, threads, words))
         while not cancelled():
             stopped.wait(0.01)
         stopped.set()
 
-    monkeypatch.setattr(library, "search", endless)
+    monkeypatch.setattr(Searcher, "search", endless)
     box.setText("cart")
     wait(qtbot, lambda: titles(window) == ["Tidy the docs"])
     assert window.status.count.text() == "1 of 3 threads · Searching…"

@@ -26,8 +26,9 @@ def test_a_click_on_a_fact_searches_for_its_like(reader, rollout, home):
     for fact in (reader.pane.header.branch, reader.pane.header.project):
         with reader.qtbot.waitSignal(reader.state.query_requested) as request:
             fact.click()
-        found = reader.state.library.select(parse(request.args[0])).threads
-        assert [thread.id for thread in found] == [rollout.id]
+        library = reader.state.library
+        hits = library.find(parse(request.args[0])).hits(library.threads())
+        assert [hit.thread.id for hit in hits] == [rollout.id]
 
 
 def test_parents_and_forks_link_to_each_other(reader, rollout):

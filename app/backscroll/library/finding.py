@@ -1,0 +1,96 @@
+"""The one way to answer a query, for the window, the command line and the MCP server."""
+
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from typing import Literal
+
+from backscroll.library.selection import select
+from backscroll_scanner.index.query import Query, Word
+from backscroll_scanner.index.search import Cancelled, Hit, Searcher, never
+from backscroll_scanner.index.text import fold
+from backscroll_scanner.model import State, Thread
+
+# "newest" goes by the last message alone. The others are for people, so they put first the
+# threads whose title and branch hold all the words.
+Order = Literal["newest", "activity", "start", "title", "size", "tokens"]
+# Which of the threads that no filter asks for are included: both archived and spawned ones,
+# spawned ones only, or neither.
+Reach = Literal["all", "spawned", "listed"]
+
+
+class Search:
+    """One query. It remembers its answers, so asking again reads only the threads that changed.
+
+    Its methods take threads newest first, as `Library.threads` gives them.
+    """
+
+    def __init__(self, searcher: Searcher, query: Query, order: Order, reach: Reach) -> None:
+        self.query = query
+        self._searcher = searcher
+        self._order = order
+        self._reach = reach
+        self._answers: dict[str, tuple[Thread, Hit | None]] = {}
+        self._left_out: dict[str, list[Thread]] = {}
+
+    def hits(self, threads: Sequence[Thread], cancelled: Cancelled = never) -> Iterator[Hit]:
+        """Yield the matches in order, each as soon as it is found."""
+        reach = self._reach
+        chosen = select(threads, self.query, everything=reach == "all", spawned=reach == "spawned")
+        self._left_out = chosen.hidden
+        return self._matching(_ordered(chosen.threads, self._order, self.query.sought), cancelled)
+
+    def hidden(self, cancelled: Cancelled = never) -> dict[str, int]:
+        """Count the matches that the latest `hits` left out, as `Selection.hidden` names them."""
+        counts = {
+            name: sum(1 for _ in self._matching(group, cancelled))
+            for name, group in self._left_out.items()
+        }
+        return {name: count for name, count in counts.items() if count}
+
+    def _matching(self, threads: Sequence[Thread], cancelled: Cancelled) -> Iterator[Hit]:
+        words, answers = self.query.words, self._answers
+        if not words:
+            yield from map(Hit, threads)
+            return
+        changed = [each for each in threads if answers.get(each.key, (None,))[0] != each]
+        found = self._searcher.search(changed, words, cancelled) if changed else iter(())
+        is_first = not answers
+        hits = {}
+        for hit in found:
+            hits[hit.thread.key] = hit
+            if is_first:
+                yield hit
+        if cancelled():
+            return
+        answers |= {thread.key: (thread, hits.get(thread.key)) for thread in changed}
+        if not is_first:
+            yield from (known for thread in threads if (known := answers[thread.key][1]))
+
+
+def _ordered(threads: Sequence[Thread], order: Order, words: Sequence[Word]) -> Sequence[Thread]:
+    return threads if order == "newest" else _named_first(_sorted(threads, order), words)
+
+
+def _sorted(newest_first: Sequence[Thread], order: Order) -> Sequence[Thread]:
+    match order:
+        case "title":
+            return sorted(newest_first, key=lambda thread: fold(thread.title))
+        case "start":
+            return sorted(newest_first, key=lambda thread: -thread.started_at)
+        case "size":
+            return sorted(newest_first, key=lambda thread: -(thread.bytes or 0))
+        case "tokens":
+            return sorted(newest_first, key=lambda thread: -thread.tokens)
+    # Threads that run side by side would otherwise swap places with every message.
+    running = list(takewhile(lambda thread: thread.state is State.RUNNING, newest_first))
+    return [*_sorted(running, "start"), *newest_first[len(running) :]]
+
+
+def _named_first(threads: Sequence[Thread], words: Sequence[Word]) -> Sequence[Thread]:
+    named = threads
+    for text in (word.text for word in words):
+        named = [t for t in named if text in fold(f"{t.title}\0{t.current_branch or ''}")]
+    if len(named) in (0, len(threads)):
+        return threads
+    moved = set(map(id, named))
+    return [*named, *(thread for thread in threads if id(thread) not in moved)]
