@@ -3,7 +3,7 @@
 import re
 import sys
 
-import msgspec
+from backscroll_scanner.reader_kit.values import dump
 
 # Control characters but tab and newline, and the marks that reorder text.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -16,7 +16,7 @@ def plain(text: str) -> str:
 
 def print_json(value: object) -> None:
     sys.stdout.flush()
-    sys.stdout.buffer.write(msgspec.json.encode(value) + b"\n")
+    sys.stdout.buffer.write(dump(value) + b"\n")
     sys.stdout.buffer.flush()
 
 

@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
-import msgspec
-
 from backscroll_scanner.model import Event, Kind, Thread, Tokens
 from backscroll_scanner.places import project_of
+from backscroll_scanner.reader_kit.values import parse
 from backscroll_scanner.snapshot import Snapshot
 
 Json = dict[str, Any]
@@ -94,7 +93,7 @@ def failure_json(snapshot: Snapshot) -> Json:
         "resets_at": iso_time(snapshot.resets_at),
         "last_prompt": snapshot.last_prompt,
         "tool_log": [event_json(call) for call in snapshot.tool_log],
-        "memory": msgspec.json.decode(snapshot.memory) if snapshot.memory else {},
+        "memory": parse(snapshot.memory) if snapshot.memory else {},
         "memory_is_present_state": snapshot.memory_is_present_state,
         "tools": snapshot.tools,
         "files_changed": snapshot.files_changed,

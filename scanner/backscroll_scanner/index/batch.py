@@ -17,3 +17,4 @@ class Batch(Struct, frozen=True):
     problems: list[Problem]
     bytes_read: int
     final: bool
+    unchecked: bool = False

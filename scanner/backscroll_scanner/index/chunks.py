@@ -6,14 +6,15 @@ import msgspec
 import zstandard
 from msgspec import Struct
 
-from backscroll_scanner.index.text import fold, texts_of
+from backscroll_scanner.index.folding import fold, folds_as_ascii
+from backscroll_scanner.index.text import texts_of
 from backscroll_scanner.model import Event
 
 CHUNK_CHARACTERS = 18 * 1024
 
 _EVENT_OVERHEAD = 60
 _LEVEL = -1  # a third larger than level 1, but search unpacks it over twice as fast
-_ASCII = bytes(range(128))
+_REPLACEMENT = "\ufffd".encode()  # it may stand for other stored bytes
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(list[Event]).decode
 
@@ -54,8 +55,7 @@ def _folded(events: Iterable[Event]) -> tuple[bytes, bool]:
     """Give the folded text, and whether it is plain: its stored bytes with A to Z lowered."""
     texts = [text for event in events for text in texts_of(event) if text]
     joined = b"\0".join(map(str.encode, texts))
-    wide = "" if joined.isascii() else joined.translate(None, _ASCII).decode()
-    if fold(wide) == wide and "\ufffd" not in wide:  # which may stand for other stored bytes
+    if folds_as_ascii(joined) and _REPLACEMENT not in joined:
         return joined.lower(), True
     return "\0".join(map(fold, texts)).encode(), False
 
@@ -65,6 +65,7 @@ def _groups(events: Sequence[Event]) -> Iterator[tuple[list[Event], int]]:
     total = 0
     for event in events:
         weight = _EVENT_OVERHEAD + len(event.text) + len(event.input) + len(event.output)
+        weight += len(event.steps)
         for change in event.changes:
             weight += len(change.diff)
         if event.failure:

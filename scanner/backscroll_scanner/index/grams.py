@@ -6,6 +6,7 @@ Turned on their side, 1,024 signatures give one 128-byte row for each bit.
 """
 
 from collections.abc import Iterator
+from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +29,7 @@ Bytes = NDArray[np.uint8]
 def signatures(folded: bytes) -> bytes:
     """Give one signature for each overlapping piece of the text, joined."""
     spread = max(1, len(folded) - _OVERLAP_BYTES)
-    step = -(-spread // -(-spread // _PIECE_BYTES))
+    step = ceil(spread / ceil(spread / _PIECE_BYTES))  # pieces of equal size
     pieces = (folded[at : at + step + _OVERLAP_BYTES] for at in range(0, spread, step))
     return b"".join(_signature(piece) for piece in pieces if len(piece) >= _SHORTEST_BYTES)
 
@@ -39,7 +40,7 @@ def probes(folded: bytes) -> list[int]:
         return []
     bits = [at + bit for at, hashes in _hashes(folded[:_OVERLAP_BYTES]) for bit in hashes.tolist()]
     bits = list(dict.fromkeys(bits))
-    return bits[:: -(-len(bits) // _MOST_PROBES)]
+    return bits[:: ceil(len(bits) / _MOST_PROBES)]
 
 
 def transposed(matrix: Bytes) -> Bytes:

@@ -1,6 +1,5 @@
 """Finds words in threads, exactly as a plain scan would."""
 
-import re
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -8,6 +7,8 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from backscroll_scanner.index import chunks
+from backscroll_scanner.index.folding import spans as spans
+from backscroll_scanner.index.folding import unfolded, without_colours
 from backscroll_scanner.index.query import Word
 from backscroll_scanner.index.store import Store, counter
 from backscroll_scanner.index.text import Part, fold, texts_of
@@ -79,17 +80,6 @@ class Searcher:
             self._labels, self._labelled_at = {}, now
 
 
-def spans(text: str, words: Iterable[str]) -> list[tuple[int, int]]:
-    """Give where folded words occur in a text, although folding can change its length."""
-    pattern = "|".join(map(re.escape, sorted(filter(None, words), key=len, reverse=True)))
-    folded = fold(text)
-    found = [match.span() for match in re.finditer(pattern, folded)] if pattern else []
-    if found and len(folded) != len(text):
-        origins = [at for at, character in enumerate(text) for _ in fold(character)]
-        return [(origins[start], origins[stop - 1] + 1) for start, stop in found]
-    return found
-
-
 class _Finder:
     def __init__(
         self, db: sqlite3.Connection, word: Word, cancelled: Cancelled, row: int | None = None
@@ -158,10 +148,9 @@ def _labels(thread: Thread) -> tuple[str, ...]:
 
 def _snippet(text: str, word: Word) -> str:
     """Start just before the match, so that a narrow row still shows it."""
-    folded = fold(text)
-    at = folded.find(word.text)
-    while (excess := len(fold(text[:at])) - folded.find(word.text)) > 0:
-        at -= max(1, excess // 3)  # a character folds to three at most
+    text = without_colours(text)
+    found = fold(text).find(word.text)
+    ((at, _),) = unfolded(text, [(found, found + 1)])
     start = max(0, at - _BEFORE_MATCH)
     stop = at + max(_SNIPPET_CHARACTERS, len(word.text))
     piece = " ".join(text[start:stop].split())

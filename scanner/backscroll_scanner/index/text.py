@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from enum import StrEnum
 
+from backscroll_scanner.index.folding import fold as fold
 from backscroll_scanner.model import Divider, Event, Kind
 
 
@@ -13,10 +14,6 @@ class Part(StrEnum):
     REPLY = "reply"
     TOOL = "tool"
     CHANGED_FILE = "file"
-
-
-def fold(text: str) -> str:
-    return text.casefold()
 
 
 def texts_of(event: Event, parts: frozenset[Part] = frozenset()) -> Iterator[str]:

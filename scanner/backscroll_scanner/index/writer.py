@@ -32,6 +32,11 @@ class Ticket(Struct):
     recipe: str  # the reader's version and the settings; a cursor of another recipe is void
     revision: int = 0
 
+    @property
+    def unchecked_stamp(self) -> bytes:
+        """Stored while the thread is read to its end, but yet to be checked for edits."""
+        return self.stamp + b"?"
+
 
 class Writer:
     def __init__(self, store: Store) -> None:
@@ -216,11 +221,12 @@ def _commit(db: sqlite3.Connection, events: EventWriter, ticket: Ticket, batch: 
         tool_calls=shape.count(*outline.TOOLS),
         failed_tool_calls=shape.count(Mark.TOOL_FAILED),
     )
+    stamp = ticket.unchecked_stamp if batch.unchecked else ticket.stamp
     db.execute(
         "UPDATE threads SET (revision, stamp, summary, problems) = (?, ?, ?, ?) WHERE id = ?",
         (
             revision,
-            ticket.stamp if batch.final else None,
+            stamp if batch.final else None,
             _encode(summary) if summary else None,
             _encode(batch.problems) if batch.problems else None,
             thread,

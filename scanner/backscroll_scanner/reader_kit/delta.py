@@ -59,4 +59,5 @@ class Delta(Struct):
     events: list[Event] = []
     edits: list[Edit] = []  # to events before `first`
     bytes_read: int = 0
+    unchecked: bool = False  # an edit in the middle of what was read before would have been missed
     final: bool = False  # the history was read to its end

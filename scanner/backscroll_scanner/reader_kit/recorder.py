@@ -1,5 +1,6 @@
 """What a reader writes to. It holds the bookkeeping that is the same for every agent."""
 
+import math
 import posixpath
 import re
 import time as clock
@@ -53,10 +54,17 @@ class Recorder:
     read: a reader sets them, and each event that it adds then carries them.
     """
 
-    def __init__(self, cursor: Cursor | None, deliver: Callable[[Delta, Cursor], None]) -> None:
+    def __init__(
+        self,
+        cursor: Cursor | None,
+        deliver: Callable[[Delta, Cursor], None],
+        check_bytes: float = math.inf,
+    ) -> None:
         self.time: float | None = None
         self.place: Place | None = None
         self._deliver = deliver
+        self._check_bytes = check_bytes
+        self._unchecked = False
         self._cursor = cursor or Cursor()
         self._state: Struct | None = None
         self._delta = Delta(restart=cursor is None, first=self._cursor.count)
@@ -388,6 +396,11 @@ class Recorder:
 
     # Batches
 
+    def checks_whole(self, size: int) -> bool:
+        """Say whether to check this many old bytes for edits now. If not, a later read will."""
+        self._unchecked |= size > self._check_bytes
+        return size <= self._check_bytes
+
     def advance(self, size: int) -> None:
         """Count bytes as read. Call it only when the reader's state accounts for them."""
         self._delta.bytes_read += size
@@ -398,7 +411,7 @@ class Recorder:
         if self._state is not None:
             self._cursor.reader_state = msgspec.msgpack.encode(self._state)
         delta, self._delta = self._delta, Delta(first=self.count)
-        delta.final = final
+        delta.final, delta.unchecked = final, self._unchecked
         self._deliver(delta, self._cursor)
 
     def _note_time(self) -> None:

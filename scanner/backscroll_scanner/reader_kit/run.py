@@ -1,5 +1,6 @@
 """Runs a reader over one thread."""
 
+import math
 from collections.abc import Callable
 
 from backscroll_scanner.reader_kit.cursor import Cursor
@@ -16,10 +17,11 @@ def read_entry(
     entry: Entry,
     cursor: Cursor | None,
     deliver: Callable[[Delta, Cursor], None],
+    check_bytes: float = math.inf,
 ) -> None:
     """Deliver what is new since `cursor`, in batches, or everything if it no longer holds."""
     for start in (cursor, None):
-        out = Recorder(start, deliver)
+        out = Recorder(start, deliver, check_bytes)
         try:
             reader.read(root, entry, out)
         except Rewritten:

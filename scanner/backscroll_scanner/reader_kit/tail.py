@@ -2,7 +2,6 @@
 
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from typing import BinaryIO
 
 from msgspec import Struct
@@ -10,34 +9,31 @@ from msgspec import Struct
 from backscroll_scanner import limits
 from backscroll_scanner.model import Place
 from backscroll_scanner.reader_kit.errors import Rewritten, Unreadable
+from backscroll_scanner.reader_kit.lines import lines_of, split_records
 from backscroll_scanner.reader_kit.recorder import Recorder
 from backscroll_scanner.reader_kit.root import Root, file_tag
-from backscroll_scanner.reader_kit.values import BadJson, Json, WrongType, parse
+from backscroll_scanner.reader_kit.values import BadJson, Json, WrongType, as_dicts, embedded, parse
 from backscroll_scanner.sources.files import FileInfo
 
-_WITNESS_BYTES = 1024
-_REREAD_BYTES = 16 * limits.MIB
+_SAMPLE_BYTES = 1024
 _REPORT_BYTES = 64 * 1024
-_SCRAP_BYTES = 24
 _NEWLINE = ord("\n")
-_BLANK = b" \t\r\n\0\xef\xbb\xbf"
 _TOO_LONG = f"longer than the limit of {limits.LINE_BYTES // limits.MIB} MiB"
 
 
-class Witness(Struct, frozen=True, array_like=True):
-    """A digest of bytes already read, which tells an append from a rewrite."""
+class Checksum(Struct, frozen=True, array_like=True):
+    """Of a range of bytes already read. It tells an append from a rewrite."""
 
     offset: int
     length: int
-    digest: int
+    crc: int
 
     @classmethod
-    def of(cls, data: bytes, offset: int) -> "Witness":
+    def of(cls, data: bytes, offset: int) -> "Checksum":
         return cls(offset, len(data), zlib.crc32(data))
 
     def holds(self, stream: BinaryIO) -> bool:
-        stream.seek(self.offset)
-        return zlib.crc32(stream.read(self.length)) == self.digest
+        return _crc_of(stream, self.offset, self.length) == self.crc
 
 
 class Tail(Struct, array_like=True):
@@ -45,8 +41,9 @@ class Tail(Struct, array_like=True):
 
     offset: int = 0
     lines: int = 0
-    head: Witness | None = None
-    last: Witness | None = None
+    crc: int = 0  # of all before `offset`
+    head: Checksum | None = None
+    last: Checksum | None = None
     size: int = -1
     mtime: float = 0.0
 
@@ -66,28 +63,29 @@ def follow(
     """
     tag = file_tag(file.path)
     with root.open(file.path) as stream:
-        _check_unchanged(stream, file, tail)
+        _check_unchanged(stream, file, tail, out)
         tail.size, tail.mtime = file.size, file.mtime
         stream.seek(tail.offset)
         latest, latest_offset, unreported = b"", 0, 0
         try:
-            for line, length in _lines(stream):
+            for line, length in lines_of(stream):
                 offset = tail.offset
                 if stop is not None and offset + length > stop:
                     break
                 if line is None:
                     out.skip(file.path, _TOO_LONG, tail.lines + 1)
                     tail.lines += 1
+                    tail.crc = _crc_of(stream, offset, length, tail.crc)
                 else:
                     # Without the line's end, which may be written later.
                     size = length - 1 if line[-2:] == b"}\n" else len(line.rstrip())
-                    out.place = Place(tag, offset, size)
-                    if cause := _take(line, handle):
+                    if cause := _take(line, out, Place(tag, offset, size), handle):
                         out.skip(file.path, cause, tail.lines + 1)
                     tail.lines += line[-1] == _NEWLINE
-                    if size:  # blank lines look alike, so they witness nothing
+                    tail.crc = zlib.crc32(line, tail.crc)
+                    if size:  # blank lines look alike, so they prove nothing
                         latest, latest_offset = line, offset
-                        tail.head = tail.head or Witness.of(line[:_WITNESS_BYTES], offset)
+                        tail.head = tail.head or Checksum.of(line[:_SAMPLE_BYTES], offset)
                 tail.offset += length
                 unreported += length
                 if unreported >= _REPORT_BYTES:
@@ -104,72 +102,57 @@ def follow(
 def records(root: Root, path: str) -> Iterator[Json]:
     """Yield the readable records of a side file, or of a file's head. Call it inside a memo."""
     with root.open(path) as stream:
-        for line, _ in _lines(stream):
-            with suppress(BadJson):
-                if line and isinstance(record := parse(line), dict):
-                    yield record
+        for line, _ in lines_of(stream):
+            yield from _records_in(line or b"")
 
 
-def _check_unchanged(stream: BinaryIO, file: FileInfo, tail: Tail) -> None:
-    # Written to, yet no longer: edited in place. A large file is trusted to its witnesses.
-    edited = file.size == tail.size and file.mtime != tail.mtime and file.size < _REREAD_BYTES
-    witnesses = (witness for witness in (tail.head, tail.last) if witness)
-    if edited or not all(witness.holds(stream) for witness in witnesses):
+def _records_in(line: bytes) -> list[Json]:
+    try:
+        return as_dicts([parse(line)])
+    except BadJson:
+        parts = [line[part] for part in split_records(line)[0]]
+        return [record for part in parts if (record := embedded(part))]
+
+
+def _check_unchanged(stream: BinaryIO, file: FileInfo, tail: Tail, out: Recorder) -> None:
+    """An append must not cost a whole large file, so of that only the ends are checked for now."""
+    was_edited = file.size == tail.size and file.mtime != tail.mtime
+    if was_edited or out.checks_whole(tail.offset):
+        checksums = [Checksum(0, tail.offset, tail.crc)]
+    else:
+        checksums = [checksum for checksum in (tail.head, tail.last) if checksum]
+    if not all(checksum.holds(stream) for checksum in checksums):
         raise Rewritten
 
 
-def _lines(stream: BinaryIO) -> Iterator[tuple[bytes | None, int]]:
-    """Yield each finished line and its length; the line is None if it is past the limit."""
-    scraps = 0
-    while line := stream.readline(limits.MIB):
-        if line[-1] == _NEWLINE:
-            scraps = scraps + 1 if len(line) < _SCRAP_BYTES else 0
-            if scraps > limits.SCRAPS_IN_A_ROW:
-                raise Unreadable(
-                    f"more than the limit of {scraps - 1:,} nearly empty lines in a row"
-                )
-            yield line, len(line)
-            continue
-        start = stream.tell() - len(line)
-        length = len(line)
-        while not line.endswith(b"\n") and (line := stream.readline(limits.MIB)):
-            length += len(line)
-        if length > limits.LINE_BYTES:
-            if line:
-                yield None, length
-            continue
-        # Measured first and then read in one piece, a long line is in memory only once.
-        stream.seek(start)
-        finished = bool(line)
-        line = stream.read(length)
-        if finished or _is_whole_record(line):
-            yield line, length
-        if not finished:
-            return
+def _crc_of(stream: BinaryIO, offset: int, length: int, crc: int = 0) -> int:
+    stream.seek(offset)
+    while length and (block := stream.read(min(length, limits.MIB))):
+        crc, length = zlib.crc32(block, crc), length - len(block)
+    return crc
 
 
-def _is_whole_record(line: bytes) -> bool:
-    """Editors drop a file's last newline. A record that is half written never parses."""
-    try:
-        return line[-8:].rstrip().endswith(b"}") and isinstance(parse(line), dict)
-    except BadJson:
-        return False
-
-
-def _take(line: bytes, handle: Callable[[Json], None]) -> str | None:
-    """Return why the line could not be read, if so."""
+def _take(line: bytes, out: Recorder, place: Place, handle: Callable[[Json], None]) -> str | None:
+    """Return why the line, or a part of it, could not be read, if so."""
     try:
         record = parse(line)
     except BadJson as error:
-        if not line.strip(_BLANK):
-            return None
-        # After a crash, a torn record and NULs can precede the next whole one.
-        _, nul, rest = line.rstrip(_BLANK).rpartition(b"\0")
-        if nul:
-            _take(rest, handle)
-        return str(error)
+        parts, is_sound = split_records(line)
+        if parts and line[parts[0]] == line:
+            return str(error)
+        causes = [
+            _take(
+                line[part],
+                out,
+                Place(place.file, place.offset + part.start, part.stop - part.start),
+                handle,
+            )
+            for part in parts
+        ]
+        return next(filter(None, causes), None) if is_sound else str(error)
     if not isinstance(record, dict):
         return "not a JSON object"
+    out.place = place
     try:
         handle(record)
     except WrongType as error:
@@ -180,6 +163,6 @@ def _take(line: bytes, handle: Callable[[Json], None]) -> str | None:
 
 
 def _report(tail: Tail, latest: bytes, offset: int, size: int, out: Recorder) -> None:
-    if ending := latest[-_WITNESS_BYTES:]:
-        tail.last = Witness.of(ending, offset + len(latest) - len(ending))
+    if ending := latest[-_SAMPLE_BYTES:]:
+        tail.last = Checksum.of(ending, offset + len(latest) - len(ending))
     out.advance(size)

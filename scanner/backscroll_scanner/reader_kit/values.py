@@ -1,24 +1,23 @@
 """JSON from a history: parsed leniently, and taken apart without trusting any field's type."""
 
+import json
+import math
 import re
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 import msgspec
+import orjson
 
 from backscroll_scanner import limits
 
 Json = dict[str, Any]
 T = TypeVar("T")
 
-_decode = msgspec.json.Decoder().decode
-_BOM = b"\xef\xbb\xbf"
 # Escaped backslashes and whole pairs match first, so that only a lone half is captured.
 _SURROGATE = re.compile(
     r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE
 )
-# Python writes these although JSON has none. Strings match first, and so stay as they are.
-_NOT_A_NUMBER = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity')
 _WHOLE_NUMBER = re.compile(r"-?[0-9]{1,15}")
 _LARGEST_INTEGER = 1 << 53
 _YEAR_3000 = 32_503_680_000.0
@@ -36,25 +35,42 @@ def parse(data: bytes | bytearray | str) -> Any:
     """Parse JSON. A BOM, NULs, invalid UTF-8 and lone surrogates cost only those bytes.
 
     `limits.NESTING` levels are always read. Counting them would slow every record, so a deeper
-    value is refused only where the interpreter's stack ends, at about twice that or more.
+    value is refused only where the parser gives up, at about twice that.
     """
     try:
-        try:
-            return _decode(data)
-        except (msgspec.DecodeError, UnicodeError):
-            return _decode(_repaired(data))
+        return orjson.loads(data)
+    except orjson.JSONDecodeError:
+        return _parse_as_agents_do(data)
+
+
+def _parse_as_agents_do(data: bytes | bytearray | str) -> Any:
+    """Their parsers take what orjson refuses: lone surrogates, NaN and numbers of any size."""
+    raw = data.encode(errors="replace") if isinstance(data, str) else data
+    text = raw.replace(b"\0", b"").lstrip().decode("utf-8-sig", "replace")
+    text = _SURROGATE.sub(lambda match: "\ufffd" if match[1] else match[0], text)
+    try:
+        return json.loads(text, parse_constant=_number, parse_float=_number, parse_int=_integer)
     except RecursionError:
         raise BadJson(f"nested deeper than the limit of {limits.NESTING} levels") from None
-    except msgspec.DecodeError as error:
-        raise BadJson(f"broken JSON: {str(error).removeprefix('JSON is malformed: ')}") from None
+    except json.JSONDecodeError as error:
+        cause = error.msg.removesuffix(" at").lower()
+        raise BadJson(f"broken JSON: {cause} at character {error.pos}") from None
 
 
-def _repaired(data: bytes | bytearray | str) -> str:
-    raw = data.encode(errors="replace") if isinstance(data, str) else data
-    text = raw.replace(b"\0", b"").lstrip().removeprefix(_BOM).decode(errors="replace")
-    if "NaN" in text or "Infinity" in text:
-        text = _NOT_A_NUMBER.sub(lambda match: match[1] or "null", text)
-    return _SURROGATE.sub(lambda match: "\ufffd" if match[1] else match[0], text)
+def _number(text: str) -> float | None:
+    return number if math.isfinite(number := float(text)) else None
+
+
+def _integer(text: str) -> float | None:
+    return int(text) if len(text) < 19 else _number(text)
+
+
+def dump(value: object, *, indented: bool = False) -> bytes:
+    """Write JSON, also where it is nested deeper than the 255 levels that orjson writes."""
+    try:
+        return orjson.dumps(value, option=orjson.OPT_INDENT_2 if indented else 0)
+    except orjson.JSONEncodeError:
+        return msgspec.json.format(msgspec.json.encode(value), indent=2 if indented else -1)
 
 
 def embedded(value: object) -> Json:
@@ -71,7 +87,7 @@ def readable(value: object) -> str:
     """Give a string as it is, and any other value as indented JSON."""
     if value is None or isinstance(value, str):
         return value or ""
-    return msgspec.json.format(msgspec.json.encode(value), indent=2).decode()
+    return dump(value, indented=True).decode()
 
 
 def required(record: Json, field: str, kind: type[T]) -> T:

@@ -16,6 +16,7 @@ class Job(Struct):
     location: Location
     ticket: Ticket
     tries: int = 0
+    checks_whole: bool = False  # however large its files are
     bytes_counted: int = 0
     is_live: bool = False  # its thread is growing, so someone may be watching
     superseded: bool = False  # its batches are dropped
@@ -82,12 +83,13 @@ class Backlog:
         self.done_bytes += size
 
     def finish(self, job: Job, retry_in: float | None = None) -> None:
+        """With `retry_in`, it is read again after that many seconds, unless it changes first."""
         self.advance(job, job.size)
         del self._running[job.name]
         if job.name in self._waiting:
             self._line_up(self._waiting[job.name])
         elif retry_in is not None:
-            again = Job(job.location, job.ticket, job.tries + 1)
+            again = Job(job.location, job.ticket, job.tries + 1, checks_whole=True)
             self._postponed[job.name] = (time.monotonic() + retry_in, again)
 
     def _withdraw(self, name: Name) -> None:

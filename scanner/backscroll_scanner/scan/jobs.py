@@ -61,12 +61,15 @@ class Jobs:
                 _problems(root, request.entry, cursor, empty=delta.final and not thread),
                 delta.bytes_read,
                 delta.final,
+                delta.unchecked,
             )
             self._reply(Progressed(request.job, batch))
 
         try:
             reader = READERS[root.origin.agent]
-            read_entry(reader, root, request.entry, _decoded(request.cursor), deliver)
+            read_entry(
+                reader, root, request.entry, _decoded(request.cursor), deliver, request.check_bytes
+            )
         except Exception as error:  # it costs this thread, and no other
             self._fail(request.job, request.entry.file, error)
 

@@ -40,6 +40,7 @@ class Read(_Message, frozen=True):
     location: Location
     entry: Entry
     cursor: bytes | None
+    check_bytes: float  # a file of which more was read before is checked only at its ends
 
 
 class Fetch(_Message, frozen=True):

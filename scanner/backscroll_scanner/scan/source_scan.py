@@ -1,6 +1,7 @@
 """One spell of scanning a source: from starting its worker until done, stopped or offline."""
 
 import itertools
+import math
 import os
 import time
 from collections.abc import Callable
@@ -9,7 +10,7 @@ from queue import Empty, SimpleQueue
 from backscroll_scanner import limits
 from backscroll_scanner.index.writer import Ticket, Writer, root_identities
 from backscroll_scanner.readers.registry import READERS
-from backscroll_scanner.scan import messages
+from backscroll_scanner.scan import edit_checks, messages
 from backscroll_scanner.scan.backlog import Backlog, Job
 from backscroll_scanner.scan.intake import Intake
 from backscroll_scanner.scan.messages import Findings, Reply
@@ -43,6 +44,7 @@ class SourceScan:
         self._writer = writer
         self._opening = messages.Open(state.source, tool_output, in_background=watch)
         self._watch = watch
+        self._checking = edit_checks.policy(local=state.source.is_local, watch=watch)
         self._changed = changed
         self._inbox: SimpleQueue[tuple[WorkerProcess, Reply] | None] = SimpleQueue()
         self._jobs: dict[int, tuple[WorkerProcess, Job]] = {}
@@ -146,8 +148,9 @@ class SourceScan:
         stamps = writer.stamps(root, last_row) if findings.gone is None else {}
         for entry, stamp in findings.changed:
             ticket = Ticket(root, entry, stamp + recipe.encode(), recipe)
-            if stamps.pop(entry.name, None) != ticket.stamp:
-                self.backlog.add(Job(location, ticket))
+            if (stored := stamps.pop(entry.name, None)) != ticket.stamp:
+                is_at_rest = stored == ticket.unchecked_stamp
+                self.backlog.add(Job(location, ticket, checks_whole=is_at_rest))
         gone = list(stamps) if findings.gone is None else findings.gone
         for name in gone:
             self.backlog.cancel((root, name))
@@ -164,7 +167,8 @@ class SourceScan:
             while self._has_room(worker, local=local) and (job := self.backlog.take()):
                 number, cursor = next(self._numbers), self._writer.begin(job.ticket)
                 self._jobs[number], job.is_live = (worker, job), cursor is not None
-                worker.send(messages.Read(number, job.location, job.ticket.entry, cursor))
+                limit = math.inf if job.checks_whole else self._checking.bytes_at_once
+                worker.send(messages.Read(number, job.location, job.ticket.entry, cursor, limit))
 
     def _has_room(self, worker: WorkerProcess, *, local: bool) -> bool:
         """A local worker reads only a few threads at once, and none may queue behind huge ones."""
@@ -189,7 +193,8 @@ class SourceScan:
         for job, batch in batches:
             self.backlog.advance(job, batch.bytes_read)
             if batch.final:
-                self.backlog.finish(job)
+                is_due = batch.unchecked and self._watch and not job.superseded
+                self.backlog.finish(job, self._checking.pause_for(job.size) if is_due else None)
         self._work_was_done()
 
     def _give_up(self, reply: messages.Failed) -> None:

@@ -1,5 +1,7 @@
 """Following, unpacking and opening databases."""
 
+import json
+import os
 import sqlite3
 from contextlib import closing
 
@@ -12,7 +14,7 @@ from backscroll_scanner.reader_kit.cursor import Cursor
 from backscroll_scanner.reader_kit.errors import Rewritten, Unreadable
 from backscroll_scanner.reader_kit.recorder import Recorder
 from backscroll_scanner.reader_kit.root import Root
-from backscroll_scanner.reader_kit.tail import Tail, follow
+from backscroll_scanner.reader_kit.tail import Tail, follow, records
 from backscroll_scanner.sources.files import LocalFiles
 from backscroll_scanner.sources.tree import Tree
 
@@ -73,3 +75,38 @@ def test_a_database_is_read_live_or_closed_and_gets_no_new_neighbours(root, home
         assert rows() == [7]
     assert rows() == [7]
     assert [path.name for path in home.iterdir()] == ["db"]
+
+
+@pytest.mark.parametrize("grows", [False, True])
+def test_an_edit_of_the_same_size_in_the_middle_is_no_append(read, home, grows):
+    lines = b'{"a":1}\n{"key":"%s"}\n{"c":3}\n'
+    read(lines % b"secret")
+    os.utime(home / "log.jsonl", (1, 1))
+    read(lines % b"secret")  # touched, and no more
+    with pytest.raises(Rewritten):
+        read(lines % b"XXXXXX" + b'{"d":4}\n' * grows)
+
+
+@pytest.mark.parametrize(
+    ("line", "values", "skipped"),
+    [
+        (b'{"n":1}{"n":2}\n', [1, 2], 0),
+        ('{"n":"é}{"} \r{"n":2}{"n":3}'.encode(), ["é}{", 2, 3], 0),
+        (b'{"n":"torn{"n":2}\n', [2], 1),
+        (b'{"n":"torn\0\0\0{"n":2}\n', [2], 1),
+        (b'{"n":1}{"n":"torn\n', [1], 1),
+        (b'{"n":[{"n":"a part of the torn one"}\n', [], 1),
+    ],
+)
+def test_records_that_share_a_line_are_all_read(root, home, line, values, skipped):
+    (home / "log").write_bytes(line)
+    cursor, taken = Cursor(), []
+    out = Recorder(cursor, lambda *batch: None)
+
+    def take(record):
+        taken.append(record["n"])
+        assert json.loads(line[out.place.offset :][: out.place.length]) == record
+
+    follow(root, LocalFiles().stat(str(home / "log")), Tail(), out, take)
+    assert (taken, cursor.skipped_lines) == (values, skipped)
+    assert [record["n"] for record in records(root, "log")] == values

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backscroll_scanner import limits
-from backscroll_scanner.reader_kit.values import BadJson, as_time, parse
+from backscroll_scanner.reader_kit.values import BadJson, as_time, dump, parse
 
 
 @given(st.dictionaries(st.text(), st.text() | st.integers(-99, 99)), st.booleans())
@@ -19,6 +19,7 @@ def test_repairs_leave_sound_values_alone(value, escaped):
         (b'\0"a\xffb"', "a\ufffdb"),
         (rb'"\ud83d \ud83d\ude00 \\ud83d"', "\ufffd 😀 \\ud83d"),
         (b'[NaN, -Infinity, "NaN"]', [None, None, "NaN"]),
+        (b"[1e999, 1%s, 7]" % (b"0" * 5000), [None, None, 7]),
     ],
 )
 def test_damage_costs_only_its_bytes(data, value):
@@ -26,7 +27,8 @@ def test_damage_costs_only_its_bytes(data, value):
 
 
 def test_nesting_is_read_up_to_the_limit_and_refused_far_past_it():
-    assert parse("[" * limits.NESTING + "]" * limits.NESTING)
+    deep = b"[" * limits.NESTING + b"]" * limits.NESTING
+    assert dump(parse(deep)) == deep
     with pytest.raises(BadJson, match="nested deeper"):
         parse("[" * 10**6 + "]" * 10**6)
 

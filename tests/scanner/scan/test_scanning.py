@@ -52,7 +52,7 @@ def read_into(index, home):
     ((entry, stamp),) = findings.changed
     ticket = Ticket(index.root, entry, stamp, "")
     jobs = Jobs(roots, lambda done: index.writer.commit([(ticket, done.batch)]), tool_output=True)
-    jobs.read(messages.Read(1, findings.location, entry, index.writer.begin(ticket)))
+    jobs.read(messages.Read(1, findings.location, entry, index.writer.begin(ticket), 0))
 
 
 def revisions(library):
