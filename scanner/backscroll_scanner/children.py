@@ -1,10 +1,6 @@
-"""Starts Backscroll's own helper processes, from a checkout, a wheel or a frozen bundle."""
+"""Names Backscroll's own helper processes, from a checkout, a wheel or a frozen bundle."""
 
-import os
-import signal
-import subprocess
 import sys
-from contextlib import suppress
 from importlib import import_module
 
 _FLAG = "--run-module"
@@ -16,15 +12,6 @@ def python_command(module: str) -> list[str]:
         return [sys.executable, _FLAG, module]
     # -P keeps the working folder, which may be anyone's repository, off the import path.
     return [sys.executable, "-P", "-c", f"from {module} import main; main()"]
-
-
-def end_with_children(process: subprocess.Popen[bytes]) -> None:
-    """Kill a process that leads its own session, and its `ssh`. It waits for neither."""
-    with suppress(OSError):
-        if sys.platform == "win32":
-            process.kill()
-        elif process.returncode is None:
-            os.killpg(process.pid, signal.SIGKILL)
 
 
 def run_if_child() -> None:

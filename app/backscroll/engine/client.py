@@ -1,6 +1,5 @@
 """The engine as a `Conversation`. Turns run in a child, so this module stays light."""
 
-import subprocess
 import threading
 from contextlib import suppress
 from queue import SimpleQueue
@@ -15,6 +14,7 @@ from backscroll.live.remedies import Remedy
 from backscroll.text import encodable
 from backscroll_scanner.children import python_command
 from backscroll_scanner.model import Thread
+from backscroll_scanner.process_tree import ProcessTree
 
 __all__ = ["EngineConversation", "EngineOptions"]
 
@@ -64,7 +64,7 @@ class _Child:
         self._lock = threading.Lock()
         self._unanswered = 0
         self._listening = True
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: ProcessTree | None = None
         self._outbox.put(opening)
         self.tell(first)
         self._reader = threading.Thread(target=self._run, name="engine", daemon=True)
@@ -105,20 +105,17 @@ class _Child:
             )
 
     def _converse(self) -> int:
-        process = self._process = subprocess.Popen(
-            python_command("backscroll.engine.child"),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,  # Ctrl-C is for the caller to turn into Stop
-        )
+        process = self._process = ProcessTree(python_command("backscroll.engine.child"))
         assert process.stdout is not None
         threading.Thread(target=self._write, args=(process.stdin,), daemon=True).start()
-        with process.stdout as lines:
-            for line in lines:
-                if line.endswith(b"\n"):
-                    self._deliver(_decode(line))
-        return process.wait()
+        try:
+            with process.stdout as lines:
+                for line in lines:
+                    if line.endswith(b"\n"):
+                        self._deliver(_decode(line))
+            return process.wait()
+        finally:
+            process.kill()
 
     def _write(self, pipe: IO[bytes]) -> None:
         with suppress(OSError), pipe:

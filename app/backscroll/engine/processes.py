@@ -1,23 +1,19 @@
 """Runs a program with a time limit and bounded output, and leaves nothing of it behind."""
 
 import asyncio
-import os
-import signal
-import sys
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from typing import Literal, cast
+from typing import Literal
 
 from msgspec import Struct
 
+from backscroll.system.async_tree import TreeProtocol, input_of, process_tree
 from backscroll_scanner.limits import MIB
 
 FLOOD_BYTES = 128 * MIB
 _ERROR_BYTES = 4000
-_GRACE_SECONDS = 1.0
 
 # The command takes the shell's place, beside a watcher that ends their process group once
-# standard input closes. That holds even if the engine is killed, and on the far side of ssh.
+# standard input closes. It is for the far side of ssh, where no process tree reaches.
 _WATCHED = """
 exec 3<&0 </dev/null
 (trap '' TERM; read -r _ <&3; kill -s TERM 0; sleep 1; kill -s KILL 0) >/dev/null 2>&1 &
@@ -53,22 +49,13 @@ async def run_program(
     stdin: bytes | None = None,
 ) -> Finished:
     """Keep `keep` bytes of its output. Without `stdin`, its input stays open while it runs."""
-    transport, program = await asyncio.get_running_loop().subprocess_exec(
-        lambda: _Program(keep),
-        *argv,
-        cwd=cwd,
-        env=env,
-        start_new_session=True,
-    )
-    pipe = cast(asyncio.WriteTransport, transport.get_pipe_transport(0))
-    try:
+    program = _Program(keep)
+    async with process_tree(argv, program, cwd=cwd, env=env) as transport:
         if stdin is not None:
-            pipe.write(stdin)
-            pipe.write_eof()
+            input_of(transport).write(stdin)
+            input_of(transport).write_eof()
         ends = (program.exited, program.flooded)
         in_time, _ = await asyncio.wait(ends, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        await _end(transport, program)
     ended_for: Literal["time", "output"] | None = None
     if program.exited not in in_time:
         ended_for = "output" if in_time else "time"
@@ -78,14 +65,12 @@ async def run_program(
     return Finished(transport.get_returncode(), head, left_out, tail, errors, ended_for)
 
 
-class _Program(asyncio.SubprocessProtocol):
+class _Program(TreeProtocol):
     def __init__(self, keep: int) -> None:
+        super().__init__()
         self.head, self.tail, self.errors, self.size = bytearray(), b"", b"", 0
-        self.exited: asyncio.Future[None] = asyncio.Future()
         self.flooded: asyncio.Future[None] = asyncio.Future()
-        self.drained: asyncio.Future[None] = asyncio.Future()
         self._half = keep // 2
-        self._open_pipes = {1, 2}
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         if fd == 2:
@@ -97,34 +82,3 @@ class _Program(asyncio.SubprocessProtocol):
         self.tail = (self.tail + data[room:])[-self._half :]
         if self.size > FLOOD_BYTES and not self.flooded.done():
             self.flooded.set_result(None)
-
-    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
-        self._open_pipes.discard(fd)
-        if not (self._open_pipes or self.drained.done()):
-            self.drained.set_result(None)
-
-    def process_exited(self) -> None:
-        self.exited.set_result(None)
-
-
-async def _end(transport: asyncio.SubprocessTransport, program: _Program) -> None:
-    """Ask first, so that a program such as git can remove its lock files."""
-    try:
-        _signal_group(transport.get_pid(), kill=False)
-        await asyncio.wait((program.exited, program.drained), timeout=_GRACE_SECONDS)
-    finally:
-        _signal_group(transport.get_pid(), kill=True)
-        transport.close()
-
-
-def _signal_group(leader: int, *, kill: bool) -> None:
-    if sys.platform == "win32":
-        import psutil
-
-        with suppress(psutil.Error):
-            process = psutil.Process(leader)
-            for member in (*process.children(recursive=True), process):
-                member.kill()
-    else:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(leader, signal.SIGKILL if kill else signal.SIGTERM)

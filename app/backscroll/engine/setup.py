@@ -18,6 +18,7 @@ from backscroll.engine.endpoint import (
 from backscroll.engine.protocol import EngineOptions
 from backscroll.errors import UserError
 from backscroll.storage.settings import Provider
+from backscroll_scanner import process_tree
 from backscroll_scanner.children import python_command
 
 _PROBE_SECONDS = 90
@@ -91,12 +92,8 @@ def check_integrations() -> tuple[Integration, ...]:
 def _probe(endpoint: Endpoint | None) -> Findings:
     """The SDKs take seconds to load, which in this process would stall the window."""
     try:
-        answer = subprocess.run(
-            python_command("backscroll.engine.probe"),
-            input=msgspec.json.encode(endpoint),
-            capture_output=True,
-            timeout=_PROBE_SECONDS,
-        )
+        argv = python_command("backscroll.engine.probe")
+        answer = process_tree.run(argv, _PROBE_SECONDS, stdin=msgspec.json.encode(endpoint))
         findings = msgspec.json.decode(answer.stdout, type=Findings)
     except subprocess.TimeoutExpired:
         raise UserError(f"There was no answer within {_PROBE_SECONDS} seconds.") from None

@@ -14,6 +14,7 @@ from backscroll.keeping.originals import Originals
 from backscroll.keeping.store import KeptStore
 from backscroll.system import shell
 from backscroll.system.machine import SSH_FAILED, ssh_failure
+from backscroll_scanner import process_tree
 from backscroll_scanner.model import Command, Origin, Thread
 from backscroll_scanner.reader_kit.root import file_tag
 from backscroll_scanner.sources.kept import KeptFile, read_piece
@@ -118,13 +119,7 @@ def _put_on_host(folder: Path, file: KeptFile, host: str) -> bool:
     seconds = 60 + file.size / _SLOWEST_BYTES_PER_SECOND
     with _unpacked(folder, file, folder) as draft:
         try:
-            result = subprocess.run(
-                argv,
-                stdin=draft,
-                capture_output=True,
-                timeout=seconds,
-                creationflags=shell.NO_CONSOLE,
-            )
+            result = process_tree.run(argv, seconds, stdin=draft)
         except subprocess.TimeoutExpired as error:
             raise UserError(f"No answer came from {host} in {seconds:.0f} seconds.") from error
     complaints = result.stderr.decode(errors="replace").strip()

@@ -6,15 +6,12 @@ import shlex
 import shutil
 import subprocess
 import sys
-import tempfile
 
 from backscroll.errors import UserError
+from backscroll.system.login import login_environment
+from backscroll_scanner import process_tree
 from backscroll_scanner.model import Command
 from backscroll_scanner.sources.ssh import UNATTENDED
-
-NO_CONSOLE: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)  # for a child on Windows
-
-_LOGIN_SECONDS = 5
 
 # The next three pass through the remote user's shell, which may be fish or csh. So they hold
 # nothing that any shell heeds inside single quotes: no ', no !, no newline and no \\.
@@ -100,12 +97,7 @@ def located(command: Command) -> Command:
 def path_for(name: str) -> str:
     """Give the PATH to run a program with. It may need its neighbours, as a script needs node."""
     path = os.environ.get("PATH", os.defpath)
-    if shutil.which(name, path=path) or sys.platform == "win32":
-        return path
-    for flags in ("-lc", "-lic"):
-        if (found := _login_path(flags)) and shutil.which(name, path=found):
-            return os.pathsep.join((found, path))
-    return path
+    return path if shutil.which(name, path=path) else login_environment().get("PATH", path)
 
 
 def finding(program: str) -> str:
@@ -116,32 +108,9 @@ def finding(program: str) -> str:
 
 def capture(command: Command, seconds: float) -> subprocess.CompletedProcess[str]:
     """Run a short command here, unattended. It may raise `OSError` or `TimeoutExpired`."""
-    # Files rather than pipes, which a daemon that the command leaves behind would hold open.
-    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
-        status = subprocess.call(
-            command.argv,
-            cwd=command.cwd,
-            env=os.environ | command.env,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=errors,
-            start_new_session=True,  # or an interactive shell takes over our terminal
-            creationflags=NO_CONSOLE,
-            timeout=seconds,
-        )
-        output.seek(0)
-        errors.seek(0)
-        texts = (file.read().decode(errors="surrogateescape") for file in (output, errors))
-        return subprocess.CompletedProcess(command.argv, status, *texts)
-
-
-def _login_path(flags: str) -> str:
-    shell = os.environ.get("SHELL") or "/bin/sh"
-    try:
-        listing = capture(Command((shell, flags, "echo; env")), _LOGIN_SECONDS).stdout
-    except (OSError, subprocess.TimeoutExpired):
-        return ""
-    return "".join(re.findall(r"^PATH=(.*)$", listing, re.MULTILINE)[-1:])
+    done = process_tree.run(command.argv, seconds, cwd=command.cwd, env=os.environ | command.env)
+    texts = (data.decode(errors="surrogateescape") for data in (done.stdout, done.stderr))
+    return subprocess.CompletedProcess(command.argv, done.returncode, *texts)
 
 
 def _script(command: Command) -> str:

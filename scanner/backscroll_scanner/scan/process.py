@@ -9,7 +9,6 @@ from typing import IO
 
 import msgspec
 
-from backscroll_scanner.children import end_with_children
 from backscroll_scanner.scan import messages, spawn
 from backscroll_scanner.scan.messages import Offline, Open, Reply, Request
 
@@ -47,7 +46,7 @@ class WorkerProcess:
         self._ended = True
         self._outbox.put(None)
         self._room.release()
-        end_with_children(self._process)
+        self._process.kill()
 
     def _write(self, pipe: IO[bytes]) -> None:
         with suppress(OSError), pipe:
@@ -64,8 +63,9 @@ class WorkerProcess:
                     self._receive(self, reply)
         except msgspec.DecodeError:  # the scan would wait for that reply for ever
             log.exception("A worker's reply could not be read")
-            end_with_children(self._process)
+            self._process.kill()
         status = self._process.wait()
+        self._process.kill()  # its ssh
         if not self._ended:
             self._receive(self, Offline(f"its scanning process ended with status {status}"))
 

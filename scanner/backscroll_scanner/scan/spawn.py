@@ -4,6 +4,7 @@ import os
 import subprocess
 
 from backscroll_scanner.children import python_command
+from backscroll_scanner.process_tree import ProcessTree
 
 _TUNING = {
     "OPENBLAS_NUM_THREADS": "1",  # numpy would start a thread for each core, and use none
@@ -12,7 +13,7 @@ _TUNING = {
     "MALLOC_MMAP_THRESHOLD_": str(4 << 20),
 }
 
-_early: list[subprocess.Popen[bytes]] = []
+_early: list[ProcessTree] = []
 
 
 def start_one_early() -> None:
@@ -20,20 +21,16 @@ def start_one_early() -> None:
     _early.append(_start())
 
 
-def worker() -> subprocess.Popen[bytes]:
+def worker() -> ProcessTree:
     try:
         return _early.pop()
     except IndexError:
         return _start()
 
 
-def _start() -> subprocess.Popen[bytes]:
-    return subprocess.Popen(
+def _start() -> ProcessTree:
+    return ProcessTree(
         python_command("backscroll_scanner.scan.worker"),
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,  # never ours, which a stuck child would hold open
-        start_new_session=True,
         env=os.environ | _TUNING,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )

@@ -3,7 +3,6 @@
 import os
 import posixpath
 import stat
-import subprocess
 import sys
 import threading
 from contextlib import closing, suppress
@@ -12,7 +11,8 @@ from typing import NoReturn
 import msgspec
 from msgspec.structs import replace
 
-from backscroll_scanner.children import end_with_children, python_command
+from backscroll_scanner.children import python_command
+from backscroll_scanner.process_tree import ProcessTree
 from backscroll_scanner.sources.files import Unreachable, slashed
 from backscroll_scanner.sources.mount import MountFiles
 from backscroll_scanner.sources.mount_table import network_mount
@@ -22,14 +22,7 @@ from backscroll_scanner.sources.tree import cause_of
 
 def inspect(draft: Source) -> Source:
     """Give the source with its real path, its access and its host, or raise `Unreachable`."""
-    child = subprocess.Popen(
-        python_command(__name__),
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    )
+    child = ProcessTree(python_command(__name__))
     assert child.stdin
     assert child.stdout
     try:
@@ -38,7 +31,7 @@ def inspect(draft: Source) -> Source:
                 child.stdin.write(msgspec.json.encode(draft))
             line = child.stdout.readline() or b'"the process that looked at it ended"'
     finally:
-        end_with_children(child)
+        child.kill()
         threading.Thread(target=child.wait, daemon=True).start()
     answer: Source | str = msgspec.json.decode(line, type=Source | str)
     if isinstance(answer, str):

@@ -14,6 +14,7 @@ from paramiko.sftp import CMD_STATUS
 from backscroll_scanner.sources import ssh
 from backscroll_scanner.sources.files import Unreachable
 from backscroll_scanner.sources.guard import HangGuard
+from backscroll_scanner.tether import NO_CONSOLE
 
 _LAST_WORDS_SECONDS = 1
 _LOGIN_EXTRA_SECONDS = 1  # a command still answers within ten
@@ -108,13 +109,14 @@ class _SshPipe:
         self._host = host
         self._complaints = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `finish`)
         try:
+            # Only our own helpers get here, so it is already part of a `ProcessTree`.
             self.process = subprocess.Popen(
                 ssh.sftp_command(host),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._complaints,
                 env=os.environ | {"SSH_ASKPASS_REQUIRE": "never"},  # jump hosts miss BatchMode
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+                creationflags=NO_CONSOLE,
             )
         except (OSError, ValueError) as error:
             self._complaints.close()

@@ -6,16 +6,18 @@ import tempfile
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import IO
 
 import anyio
 import httpx2
 import mcp
 from mcp import types
-from mcp.client.stdio import stdio_client
+from mcp.client import Transport
+from mcp.client.stdio import get_default_environment
 from mcp.client.streamable_http import streamable_http_client
 
 from backscroll.engine.tools.servers import Server
+from backscroll.engine.tools.stdio import stdio_transport
 from backscroll.system import shell
 from backscroll_scanner.reader_kit.values import Json, readable
 
@@ -86,7 +88,7 @@ class Link:
             raise LinkError(_describe(error)) from error
 
     async def _hold(self) -> None:
-        with tempfile.TemporaryFile("w+") as errors:
+        with tempfile.TemporaryFile() as errors:
             try:
                 with self._scope:
                     async with AsyncExitStack() as stack:
@@ -99,10 +101,15 @@ class Link:
                 self._client = None
                 self._settled.set()
 
-    async def _connect(self, stack: AsyncExitStack, errors: TextIO) -> mcp.Client:
+    async def _connect(self, stack: AsyncExitStack, errors: IO[bytes]) -> mcp.Client:
         server = self.server
+        transport: Transport
         if server.command:
-            transport = stdio_client(await _parameters(server.command, server), errors)
+            # Never the thread's folder, whose files could then decide what `npx` or `python` runs.
+            folder = server.cwd or str(Path.home())
+            env = await _environment(server.command, server)
+            argv = (server.command, *server.args)
+            transport = stdio_transport(argv, cwd=folder, env=env, errors=errors)
         elif server.url:
             http = httpx2.AsyncClient(headers=_headers(server), timeout=None)
             transport = streamable_http_client(
@@ -114,14 +121,10 @@ class Link:
         return await stack.enter_async_context(client)
 
 
-async def _parameters(command: str, server: Server) -> mcp.StdioServerParameters:
+async def _environment(command: str, server: Server) -> dict[str, str]:
     env = {name: os.environ[name] for name in server.env_vars if name in os.environ}
     env["PATH"] = await asyncio.to_thread(shell.path_for, command)
-    # Never the thread's folder, whose files could then decide what `npx` or `python -m` runs.
-    folder = server.cwd or Path.home()
-    return mcp.StdioServerParameters(
-        command=command, args=list(server.args), env=env | server.env, cwd=folder
-    )
+    return get_default_environment() | env | server.env
 
 
 def _headers(server: Server) -> dict[str, str]:
@@ -140,8 +143,7 @@ def _describe(error: BaseException) -> str:
     return str(error) or type(error).__name__
 
 
-def _last_words(errors: TextIO) -> str:
-    with open(errors.fileno(), "rb", closefd=False) as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - _LAST_WORDS_BYTES))
-        lines = file.read().decode(errors="replace").strip().splitlines()
+def _last_words(errors: IO[bytes]) -> str:
+    errors.seek(max(0, errors.seek(0, os.SEEK_END) - _LAST_WORDS_BYTES))
+    lines = errors.read().decode(errors="replace").strip().splitlines()
     return f"({lines[-1]})" if lines else ""

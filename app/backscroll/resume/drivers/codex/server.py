@@ -2,9 +2,7 @@
 
 import itertools
 import os
-import signal
 import subprocess
-import sys
 import tempfile
 import threading
 import time
@@ -14,13 +12,13 @@ from queue import SimpleQueue
 from typing import IO, Any
 
 import msgspec
-import psutil
 
 from backscroll.live.remedies import Remedy
 from backscroll.system import shell
 from backscroll.system.machine import SSH_FAILED, ssh_failure
 from backscroll.text import start_of
 from backscroll_scanner.model import Command
+from backscroll_scanner.process_tree import ProcessTree
 from backscroll_scanner.reader_kit.values import Json, as_dict, as_text
 
 ANSWER_SECONDS = 20.0
@@ -30,8 +28,6 @@ _CLOSING_SECONDS = 3
 _LINE_BYTES = 256 << 20
 _COMPLAINT_BYTES = 1000
 _UNKNOWN_METHOD = -32601
-# Codex ends when its input does. This ends one that hangs, even if we are killed.
-_GUARD = 'read _; sleep 2; kill -s KILL -- "-$0"'
 
 
 class CodexError(Exception):
@@ -71,11 +67,12 @@ class AppServer:
         command = shell.located(Command(tuple(shell.over_ssh(host, command))) if host else command)
         self._complaints = tempfile.TemporaryFile()  # noqa: SIM115
         try:
-            self._process = _spawn(command, self._complaints)
+            self._process = ProcessTree(
+                command.argv, cwd=command.cwd, env=os.environ | command.env, stderr=self._complaints
+            )
         except OSError as error:
             self._complaints.close()
             raise CodexError(f"Codex could not be started: {error}") from error
-        self._guard = _guard(self._process.pid)
         self._threads = [
             threading.Thread(target=work, args=(pipe,), name="codex", daemon=True)
             for work, pipe in (
@@ -111,24 +108,7 @@ class AppServer:
 
     def end(self) -> None:
         """Release the thread, and end Codex with all that it started."""
-        family: list[psutil.Process] = []
-        with suppress(psutil.Error):
-            if self._process.poll() is None:
-                family = psutil.Process(self._process.pid).children(recursive=True)
-        self._outbox.put(None)
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(_CLOSING_SECONDS)
-        self._process.kill()
-        for member in family:
-            with suppress(psutil.Error):
-                member.kill()
-        if sys.platform != "win32":
-            with suppress(OSError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.wait()
-        if self._guard:
-            self._guard.kill()
-            self._guard.communicate()
+        self._process.end(lambda: self._outbox.put(None), _CLOSING_SECONDS)
         for thread in self._threads:
             thread.join(_CLOSING_SECONDS)
         self._complaints.close()
@@ -182,28 +162,3 @@ class AppServer:
         how = f"signal {-status}" if status < 0 else f"status {status}"
         when = "unexpectedly" if self._greeted else "at once, as one that is too old does"
         return CodexError(f"Codex ended {when} ({how}). {complaints}".strip())
-
-
-def _spawn(command: Command, errors: IO[bytes]) -> subprocess.Popen[bytes]:
-    return subprocess.Popen(
-        command.argv,
-        cwd=command.cwd,
-        env=os.environ | command.env,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=errors,
-        start_new_session=True,  # Ctrl+C is for the caller to turn into Stop
-        creationflags=shell.NO_CONSOLE,
-    )
-
-
-def _guard(group: int) -> subprocess.Popen[bytes] | None:
-    if sys.platform == "win32":
-        return None
-    return subprocess.Popen(
-        ["/bin/sh", "-c", _GUARD, str(group)],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
