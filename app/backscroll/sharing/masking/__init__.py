@@ -1,0 +1,61 @@
+"""Hides keys, tokens, passwords and home folders in text that is about to be shared.
+
+Every step takes linear time, since an output may be a megabyte on one line.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from backscroll.sharing.masking import shapes
+from backscroll.sharing.masking.assignments import without_values
+from backscroll.sharing.masking.homes import without_homes
+from backscroll.sharing.masking.names import Hint, hint_of
+from backscroll.sharing.masking.patterns import MASK
+from backscroll_scanner.model import Thread
+
+__all__ = ["MASK", "homes_of", "mask", "mask_json"]
+
+
+def mask(text: str, homes: Sequence[str] = ()) -> str:
+    """Secrets become `[masked]`. The user's home, `homes` and any usual home become `~`."""
+    plain = shapes.without_colours(text)
+    masked = without_values(shapes.without_introduced(shapes.without_shapes(plain)))
+    masked = without_homes(masked, homes)
+    return text if masked == plain else masked
+
+
+def mask_json(value: Any, homes: Sequence[str] = ()) -> Any:
+    """Mask each string within a value, and whatever is filed under a name such as `api_key`."""
+    top = [value]
+    pending: list[tuple[Any, Any]] = [(top, 0)]  # a loop, since memory may be deeply nested
+    while pending:
+        parent, key = pending.pop()
+        child = parent[key]
+        if isinstance(child, msgspec.Raw):
+            child = msgspec.json.decode(child)
+        if isinstance(child, str):
+            is_secret = child and hint_of(str(key)) >= Hint.LIKELY
+            parent[key] = MASK if is_secret else mask(child, homes)
+        elif isinstance(child, dict):
+            parent[key] = copy = _with_masked_names(child, homes)
+            pending += ((copy, name) for name in copy)
+        elif isinstance(child, list | tuple):
+            parent[key] = items = list(child)
+            pending += ((items, index) for index in range(len(items)))
+    return top[0]
+
+
+def homes_of(thread: Thread) -> tuple[str, ...]:
+    """Give the home folder that holds a thread's agent, which may be anywhere on its host."""
+    home, dot, _ = thread.origin.path.partition("/.")
+    return (home,) if dot else ()
+
+
+def _with_masked_names(table: dict[str, Any], homes: Sequence[str]) -> dict[str, Any]:
+    masked: dict[str, Any] = {}
+    for name, value in table.items():
+        shown = name if name.isalpha() else mask(name, homes)
+        masked[f"{shown} ({len(masked)})" if shown in masked else shown] = value
+    return masked
