@@ -17,8 +17,14 @@ _BRANCH_NAME = re.compile(r"(?!-)(?!.*(\.\.|@\{))[^\s~^:?*\[\\$`]+(?<![./])")
 _COMMIT = re.compile(r"[0-9a-f]{7,40}|(FETCH_|ORIG_)HEAD|v?\d+(\.\d+)+|.*[~^]\d*")
 _REMOTE_REF = re.compile(r"(origin|upstream|refs|tags)/")
 _FILE_LIKE = re.compile(r"\.[A-Za-z]\w{0,9}$|^\.|/$|^(Makefile|Dockerfile|LICENSE|README|HEAD)$")
-_SHELLS = {"sh", "bash", "zsh", "dash"}
+_SHELLS = {"sh", "bash", "zsh", "dash", "pwsh", "powershell"}
 _CREATES = {"-b", "-B", "-c", "-C", "--orphan", "--create", "--force-create"}
+_CHANGES_FOLDER = {"cd", "pushd", "chdir", "set-location", "push-location", "sl"}
+_FOLDER_OPTIONS = {"/d", "-path", "-literalpath"}
+_WINDOWS_FOLDER = re.compile(r"/?[A-Za-z]:[/\\]|\\\\")
+# As `C:`, with `\\?\` or a URL's slash before it, and as Git Bash writes it.
+_DRIVE = re.compile(r"^(?:(?://\?)?/?([a-z]):|/([a-z]))(?=/|$)")
+_EXPANDED_BY_SHELL = re.compile(r"(?:^|/)(?:~|-$)|\$|%\w+%")
 _LONGEST_COMMAND = 20_000
 
 
@@ -27,33 +33,50 @@ def branch_after(command: str, folder: str | None) -> str | None:
     if len(command) > _LONGEST_COMMAND or not _MENTIONS_A_MOVE.search(command):
         return None
     target = None
-    here = folder or "."
-    for words, proven in _simple_commands(command):
-        if words[0] in ("cd", "pushd") and len(words) > 1:
-            here = posixpath.join(here, words[1])
-        elif posixpath.basename(words[0]) in _SHELLS and len(words) > 2 and proven:
+    here = "."
+    for words, proven in _simple_commands(command, on_windows=_is_on_windows(folder)):
+        program = posixpath.basename(_comparable(words[0], folder)).removesuffix(".exe")
+        if program in _CHANGES_FOLDER:
+            path = next((word for word in words[1:] if word.lower() not in _FOLDER_OPTIONS), "~")
+            here = posixpath.join(here, _comparable(path, folder))
+        elif program in _SHELLS and len(words) > 2 and proven:
             inner = branch_after(words[-1], folder) if is_within(here, folder) else None
             target = target if inner is None else inner
-        elif posixpath.basename(words[0]) == "git" and proven:
+        elif program == "git" and proven:
             move = _git_move(words[1:], here, folder)
             target = target if move is None else move
     return target
 
 
 def is_within(path: str, folder: str | None) -> bool:
-    path, folder = posixpath.normpath(path), posixpath.normpath(folder or ".")
-    if "~" in path or "$" in path:
+    """Say whether a path, which may be relative to `folder`, is certain to lie in it."""
+    if _EXPANDED_BY_SHELL.search(path):
         return False
-    if folder == ".":
+    top = posixpath.normpath(_comparable(folder or ".", folder))
+    path = posixpath.normpath(posixpath.join(top, _comparable(path, folder)))
+    if top == ".":
         return not path.startswith(("/", ".."))
-    return f"{path}/".startswith(folder.rstrip("/") + "/")
+    return f"{path}/".startswith(top.rstrip("/") + "/")
 
 
-def _simple_commands(command: str) -> Iterator[tuple[list[str], bool]]:
+def _is_on_windows(folder: str | None) -> bool:
+    return _WINDOWS_FOLDER.match(folder or "") is not None
+
+
+def _comparable(path: str, folder: str | None) -> str:
+    """Write a path of a Windows thread in one way, as `/c/work`."""
+    if not _is_on_windows(folder):
+        return path
+    return _DRIVE.sub(r"/\1\2", path.replace("\\", "/").lower())
+
+
+def _simple_commands(command: str, *, on_windows: bool) -> Iterator[tuple[list[str], bool]]:
     """Yield each command's words, and whether the line's success vouches for it."""
     plain = _COMMENT.sub("", _HERE_DOCUMENT.sub(r"\3", command.replace("\\\n", " ")))
     lexer = shlex.shlex(_REDIRECTION.sub("", plain), posix=True, punctuation_chars="();&|\n")
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
+    if on_windows:
+        lexer.escape = ""  # a backslash separates folders
     try:
         tokens = list(lexer)
     except ValueError:
@@ -72,7 +95,7 @@ def _simple_commands(command: str) -> Iterator[tuple[list[str], bool]]:
 def _git_move(words: list[str], here: str, folder: str | None) -> str | None:
     while len(words) > 1 and words[0].startswith("-"):
         if words[0] == "-C":
-            here = posixpath.join(here, words[1])
+            here = posixpath.join(here, _comparable(words[1], folder))
         elif words[0].startswith(("--git-dir", "--work-tree")):
             return None
         words = words[2:] if words[0] in ("-C", "-c") else words[1:]

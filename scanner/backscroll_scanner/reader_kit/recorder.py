@@ -1,7 +1,6 @@
 """What a reader writes to. It holds the bookkeeping that is the same for every agent."""
 
 import math
-import posixpath
 import re
 import time as clock
 from collections.abc import Callable, Sequence
@@ -341,7 +340,7 @@ class Recorder:
         folder = self.facts.latest_cwd or self.facts.cwd
         if self._cursor.inheriting or "git" not in command:
             return
-        if workdir and folder and not is_within(posixpath.join(folder, workdir), folder):
+        if workdir and folder and not is_within(workdir, folder):
             return
         if (target := branch_after(command, folder)) is not None:
             self._cursor.branches.moves.append(Move(position, target))

@@ -17,12 +17,31 @@ from backscroll_scanner.reader_kit.checkout import DETACHED, PREVIOUS, branch_af
         ("git switch a || true", None),
         ("git switch $BRANCH", None),
         ("git -C ../other switch a", None),
+        ("cd && git switch a", None),
         ("echo 'git checkout -b a'", None),
         ("cat <<EOF\ngit switch a\nEOF", None),
     ],
 )
 def test_only_a_certain_move_is_inferred(command, branch):
     assert branch_after(command, "/work") == branch
+
+
+@pytest.mark.parametrize("folder", [r"C:\Work\shop", "c:/work/shop", r"\\?\C:\Work\shop"])
+@pytest.mark.parametrize(
+    ("command", "branch"),
+    [
+        (r"cd c:\work\shop\src; git switch a", "a"),
+        (r'cd /d "C:\Work\shop" && git.exe switch a', "a"),
+        ("cd /c/Work/shop && git switch a", "a"),
+        (r'& "C:\Program Files\Git\cmd\git.exe" -C .\src switch a', "a"),
+        (r"cd ..\other; git switch a", None),
+        (r"Set-Location -Path C:\Work\shop-2; git switch a", None),
+        (r"git -C D:\Work\shop switch a", None),
+        (r"cd %TEMP% && git switch a", None),
+    ],
+)
+def test_a_windows_folder_is_one_however_it_is_written(command, branch, folder):
+    assert branch_after(command, folder) == branch
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from backscroll_scanner.readers.codex.survey import entries_in, rollouts_in
 class CodexReader(Reader):
     agent = "codex"
     label = "Codex"
-    version = 2
+    version = 3
 
     def roots(self, home: Home) -> Iterable[str]:
         return filter(None, (home.variable("CODEX_HOME"), f"{home.path}/.codex"))

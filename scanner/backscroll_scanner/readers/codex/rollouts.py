@@ -9,6 +9,7 @@ from backscroll_scanner.reader_kit.recorder import Recorder
 from backscroll_scanner.reader_kit.root import Root, file_tag
 from backscroll_scanner.reader_kit.tail import Tail, follow
 from backscroll_scanner.reader_kit.values import WrongType, as_dict
+from backscroll_scanner.readers.codex.imports import link_to_source
 from backscroll_scanner.readers.codex.survey import ARCHIVE, Base, Side, first_record
 from backscroll_scanner.readers.codex.transcript import Progress, Transcript
 from backscroll_scanner.sources.files import FileInfo
@@ -52,6 +53,8 @@ def read_thread(root: Root, entry: Entry, out: Recorder) -> None:
 def _apply_side(root: Root, entry: Entry, side: Side, progress: Progress, out: Recorder) -> None:
     out.facts.title = side.name or progress.name
     out.facts.archived = root.relative(entry.file).startswith(f"{ARCHIVE}/")
+    if side.imported_from:
+        link_to_source(side.imported_from, root.origin.host, out)
     # A paginated thread's later branches are only in the database.
     out.overrule_branch(side.branch, known=progress.identity.paginated and side.branch is not None)
 

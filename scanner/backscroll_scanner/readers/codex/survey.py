@@ -16,6 +16,7 @@ from backscroll_scanner.reader_kit.reader import Entry
 from backscroll_scanner.reader_kit.root import Root
 from backscroll_scanner.reader_kit.tail import records
 from backscroll_scanner.reader_kit.values import Json, as_dict, as_int, as_text
+from backscroll_scanner.readers.codex.imports import source_files
 from backscroll_scanner.readers.codex.stores import Row, thread_names, thread_rows
 from backscroll_scanner.sources.files import FileInfo
 
@@ -32,6 +33,7 @@ _ANY_NAME = re.compile(
     rf"rollout-(?:.*?({_UUID})(?:_({_UUID}))?.*?|(?:[\d-]{{10}}T[\d-]{{9}})?(.+?))"
     r"\.(?:json|jsonl|jsonl\.zst)"
 )
+_LEFTOVERS = (".tmp", ".bak", ".lock", "~")
 _NO_ROW = Row()
 
 
@@ -54,6 +56,7 @@ class Side(Struct, frozen=True, array_like=True, gc=False):
     name: str
     branch: str | None  # as in `Row`
     bases: tuple[Base, ...]  # the latest first; those found follow the main file in the entry
+    imported_from: str = ""  # another agent's file
 
 
 class _Heads(Struct):
@@ -70,6 +73,8 @@ def rollouts_in(root: Root) -> Iterator[Rollout]:
             elif match := _ANY_NAME.fullmatch(name):
                 thread_id = match[1] or match[3]
                 yield Rollout(thread_id, match[2] or thread_id, file)
+            elif name.startswith("rollout-") and not name.endswith(_LEFTOVERS):
+                root.note_unread(f"rollout-*.{name.rpartition('.')[2]}")
 
 
 def entries_in(root: Root) -> Iterator[Entry]:
@@ -83,6 +88,7 @@ def entries_in(root: Root) -> Iterator[Entry]:
         threads[rollout.thread_id].append(rollout)
 
     names, rows, bases = thread_names(root), thread_rows(root), _bases(root, rollouts)
+    sources = source_files(root)
     for thread_id, own in threads.items():
         row = rows.get(thread_id, _NO_ROW)
         current = own[0] if len(own) == 1 else _current(own, row)
@@ -95,7 +101,7 @@ def entries_in(root: Root) -> Iterator[Entry]:
             rest = sorted((rollout.file for rollout in own), key=lambda file: file.path)
             files = tuple(dict.fromkeys((current.file, *used, *rest)))
             borrowed = sum(file.size for file in files if file not in rest)
-        side = Side(names.get(thread_id, row.name), row.branch, chain)
+        side = Side(names.get(thread_id, row.name), row.branch, chain, sources.get(thread_id, ""))
         yield Entry(thread_id, files, msgspec.msgpack.encode(side), borrowed_bytes=borrowed)
 
 

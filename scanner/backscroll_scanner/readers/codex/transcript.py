@@ -5,43 +5,35 @@ from datetime import datetime
 
 from msgspec import Struct, field
 
-from backscroll_scanner.model import Divider, Failure, Image, Kind, ResumeHints
+from backscroll_scanner.model import Divider, ResumeHints
 from backscroll_scanner.reader_kit.images import images_in
 from backscroll_scanner.reader_kit.recorder import Recorder, title_from
 from backscroll_scanner.reader_kit.values import (
     Json,
     WrongType,
     as_dict,
-    as_list,
     as_text,
     as_time,
     required,
     texts_of,
 )
-from backscroll_scanner.readers.codex import messages
-from backscroll_scanner.readers.codex.failures import abort_of, ends_turn, failure_of
+from backscroll_scanner.readers.codex import imports, passed_over, wrappers
+from backscroll_scanner.readers.codex.agents import Children
+from backscroll_scanner.readers.codex.dialogue import Dialogue
 from backscroll_scanner.readers.codex.identity import Identity, is_parents_context, take_meta
-from backscroll_scanner.readers.codex.messages import Twin
 from backscroll_scanner.readers.codex.tools import Calls
+from backscroll_scanner.readers.codex.turns import Turns
 from backscroll_scanner.readers.codex.usage import Meter
-
-_REMEMBERED_PROMPTS = 1000
-_REMEMBERED_THOUGHTS = 64
 
 
 class Progress(Struct, omit_defaults=True):
     identity: Identity = field(default_factory=Identity)
+    turns: Turns = field(default_factory=Turns)
+    dialogue: Dialogue = field(default_factory=Dialogue)
     calls: Calls = field(default_factory=Calls)
+    children: Children = field(default_factory=Children)
     meter: Meter = field(default_factory=Meter)
     name: str = ""
-    marked: bool = False  # the turn began with a marker, so it ends with one
-    failed: bool = False
-    unprompted_since: int | None = None  # where the turn began, until it has a prompt
-    prompts: list[int] = []  # where a rollback of each would cut
-    twin: Twin | None = None
-    reviewing: bool = False
-    review_prompted: bool = False
-    thoughts: list[int] = []  # digests of those seen only once so far
 
 
 class Transcript:
@@ -49,7 +41,7 @@ class Transcript:
 
     def __init__(self, progress: Progress, out: Recorder) -> None:
         self.in_parents_file = False
-        self._progress = progress
+        self._progress, self._turns, self._dialogue = progress, progress.turns, progress.dialogue
         self._out = out
         self._record: Json = {}
 
@@ -60,6 +52,8 @@ class Transcript:
         if handle is None:
             if payload is None:
                 self._take_bare(record)
+            elif as_text(kind) not in passed_over.RECORDS:
+                self._out.note_unread(as_text(kind) or "record without a type")
             return
         if not isinstance(payload, dict):
             raise WrongType('the field "payload" is missing or of the wrong type')
@@ -89,7 +83,7 @@ class Transcript:
                 self._out.facts.started_at = _local_time(as_text(record["timestamp"]))
         elif kind == "message":
             self._bare_message(record)
-        elif isinstance(kind, str) and kind.endswith(("_call", "_output", "reasoning")):
+        elif isinstance(kind, str):
             self._item(record)
 
     def _take_old_header(self, header: Json) -> None:
@@ -97,14 +91,15 @@ class Transcript:
         self._out.facts.resume = ResumeHints(obstacle="old_format")
 
     def _bare_message(self, item: Json) -> None:
-        text, role, out = messages.text_of(item.get("content")), item.get("role"), self._out
+        text, role, out = wrappers.text_of(item.get("content")), item.get("role"), self._out
         if role == "assistant":
             self._reply(text, None)
-        elif role == "user" and not messages.is_old_injection(text):
+        elif role == "user" and not wrappers.is_old_injection(text):
             if (images := images_in(item, out.place)) or text:
-                self._prompt(text, images)
+                self._begin_prompt()
+                self._dialogue.prompt(text, images, out)
         else:
-            self._move_to(messages.folder_in(text))
+            self._move_to(wrappers.folder_in(text))
             out.context(text)
 
     # Records
@@ -123,33 +118,37 @@ class Transcript:
 
     def _move_to(self, folder: str | None) -> None:
         if folder:
-            facts = self._out.facts
-            facts.cwd, facts.latest_cwd = facts.cwd or folder, folder
+            self._out.work_in(folder)
 
     def _compacted(self, compaction: Json) -> None:
-        summary = messages.summary_in(as_text(compaction.get("message")))
+        summary = wrappers.summary_in(as_text(compaction.get("message")))
         self._out.divider(Divider.COMPACTION, summary)
 
     def _usage_record(self, record: Json) -> None:
         self._progress.meter.take_record(record, self._out)
 
     def _item(self, item: Json) -> None:
-        kind = required(item, "type", str)
+        kind, progress, out = required(item, "type", str), self._progress, self._out
         if kind == "reasoning":
-            self._think(item.get("summary") or item.get("content"))
+            self._dialogue.think(item.get("summary") or item.get("content"), out)
         elif kind == "message":
             self._message(item)
         elif kind.endswith("_call"):
-            self._carry_on()
-            self._progress.calls.take_call(item, self._out)
+            self._turns.carry_on(out)
+            progress.calls.take_call(item, out)
         elif kind.endswith("_output"):
-            self._progress.calls.take_output(item, self._record, self._out)
+            progress.calls.take_output(item, self._record, progress.children, out)
         elif kind == "agent_message":
-            self._out.context(texts_of(item.get("content")))
+            self._from_agent(item)
+        elif kind not in passed_over.ITEMS:
+            out.note_unread(f"response_item/{kind}")
 
     def _event(self, event: Json) -> None:
-        if handle := _EVENTS.get(required(event, "type", str)):
+        kind = required(event, "type", str)
+        if handle := _EVENTS.get(kind):
             handle(self, event)
+        elif kind not in passed_over.EVENTS:
+            self._out.note_unread(f"event_msg/{kind}")
 
     def _completed_item(self, event: Json) -> None:
         self._event(required(event, "item", dict))
@@ -157,61 +156,48 @@ class Transcript:
     # Messages
 
     def _message(self, item: Json) -> None:
-        role, progress, out = item.get("role"), self._progress, self._out
+        role, out = item.get("role"), self._out
         if role == "assistant":
             return
-        text = messages.text_of(item.get("content"))
+        text = wrappers.text_of(item.get("content"))
         if role != "user":
             out.context(text)
-            return
-        digest, twin = messages.digest_of(text), progress.twin
-        images = images_in(self._record, out.place)
-        if twin and twin.digest == digest and twin.position is not None:
-            progress.twin = None
-            if images:
-                out.amend(twin.position, images=images)
-        elif messages.looks_injected(text):
-            out.context(text)
+        elif self._dialogue.take_prompt_item(text, images_in(self._record, out.place), out):
+            self._injected(text)
+
+    def _injected(self, text: str) -> None:
+        if text.startswith("<subagent_notification>"):
+            self._progress.children.take_notification(text, self._out)
         else:
-            progress.twin = Twin(digest, None, images)
+            self._dialogue.take_goal(wrappers.goal_in(text), self._progress.calls.goal, self._out)
+            self._out.context(text)
 
     def _user_message(self, event: Json) -> None:
         text = required(event, "message", str)
         self._prompt_event(text, has_images=bool(event.get("images")))
 
     def _user_item(self, item: Json) -> None:
-        content = required(item, "content", list)
-        self._prompt_event(messages.text_of(content), has_images=True)
+        self._prompt_event(wrappers.text_of(required(item, "content", list)), has_images=True)
 
     def _prompt_event(self, text: str, *, has_images: bool) -> None:
-        progress, out = self._progress, self._out
-        if progress.reviewing:
-            if not progress.review_prompted:
-                out.context(text)
-                out.facts.fallback_title = out.facts.fallback_title or title_from(text)
-            progress.review_prompted = True
-            return
-        twin = progress.twin if progress.twin and progress.twin.position is None else None
-        images = twin.images if twin else ()
-        if has_images and not images:
-            images = images_in(self._record, out.place)
-        position, digest = self._prompt(text, images), messages.digest_of(text)
-        progress.twin = None if twin and twin.digest == digest else Twin(digest, position)
+        dialogue, out = self._dialogue, self._out
+        if dialogue.reviewing:
+            dialogue.take_review_prompt(text, out)
+        elif dialogue.importing and imports.has_notes(text):
+            imports.take_reply(text, out)
+        else:
+            self._begin_prompt()
+            images = images_in(self._record, out.place) if has_images else ()
+            dialogue.take_prompt_event(text, images, out)
 
-    def _prompt(self, text: str, images: tuple[Image, ...]) -> int:
-        progress, out = self._progress, self._out
-        if not (progress.marked and out.turn_is_open):
+    def _begin_prompt(self) -> None:
+        if self._turns.failed or not self._turns.awaits_marker:
             self._begin_turn(marked=False)
-        start = progress.unprompted_since
-        progress.prompts.append(out.count if start is None else start)
-        del progress.prompts[:-_REMEMBERED_PROMPTS]
-        progress.unprompted_since = None
-        if out.facts.spawned:  # its parent agent wrote this
-            out.facts.fallback_title = out.facts.fallback_title or title_from(text)
-            return out.add(Kind.CONTEXT, text, images=images)
-        context, typed = messages.split_editor_context(text)
-        out.context(context)
-        return out.prompt(typed, images=images)
+        self._turns.note_prompt(self._out)
+
+    def _goal_updated(self, event: Json) -> None:
+        objective = as_text(as_dict(event.get("goal")).get("objective"))
+        self._dialogue.take_goal(objective, self._progress.calls.goal, self._out)
 
     def _agent_message(self, event: Json) -> None:
         self._reply(required(event, "message", str), event.get("phase"))
@@ -220,92 +206,61 @@ class Transcript:
         self._reply(texts_of(required(item, "content", list)), item.get("phase"))
 
     def _plan(self, item: Json) -> None:
-        self._reply(as_text(item.get("text")), None)
+        self._reply(as_text(item.get("text")), "final_answer")
 
     def _reply(self, text: str, phase: object) -> None:
-        self._carry_on()
-        self._out.reply(messages.without_directives(text))
-        if not self._progress.marked and phase != "commentary":
-            self._out.complete()
+        self._turns.carry_on(self._out)
+        self._dialogue.reply(text, self._out)
+        self._turns.note_reply(phase, self._out)
 
     def _reasoning_event(self, event: Json) -> None:
-        self._think(event.get("summary_text") or [event.get("text")])
+        self._dialogue.think(event.get("summary_text") or [event.get("text")], self._out)
 
-    def _think(self, parts: object) -> None:
-        """Each part of a thought is written as an event and in an item, in either order."""
-        thoughts = self._progress.thoughts
-        for part in as_list(parts):
-            text = as_text(part.get("text") if isinstance(part, dict) else part)
-            if (digest := messages.digest_of(text)) in thoughts:
-                thoughts.remove(digest)
-            elif self._out.reasoning(text) is not None:
-                thoughts.append(digest)
-                del thoughts[:-_REMEMBERED_THOUGHTS]
+    def _from_agent(self, message: Json) -> None:
+        self._progress.children.take_message(message, self._out)
 
     # Turns
 
-    def _task_started(self, _: Json) -> None:
-        progress = self._progress
-        if progress.review_prompted:  # it was killed before it could leave review mode
-            self._leave_review({})
+    def _task_started(self, event: Json) -> None:
+        dialogue, out = self._dialogue, self._out
+        if dialogue.review_prompted:  # it was killed before it could leave review mode
+            dialogue.leave_review(None, out)
+        imported = as_text(event.get("turn_id")).startswith(imports.TURN_PREFIX)
+        is_copy = self.in_parents_file or self._progress.identity.copying
+        if imported != dialogue.importing and not is_copy:
+            out.inherit(imported)
+            if imported:  # date it as the conversation, and not as the import
+                out.facts.started_at = as_time(event.get("started_at")) or out.facts.started_at
+        dialogue.importing = imported
         self._begin_turn(marked=True)
 
     def _begin_turn(self, *, marked: bool) -> None:
         progress = self._progress
-        self._out.begin_turn()
         progress.identity.settled = True
-        progress.marked, progress.failed = marked, False
-        progress.unprompted_since = self._out.count
-        progress.thoughts.clear()
+        progress.turns.begin(self._out, marked=marked)
+        progress.dialogue.begin_turn()
         progress.calls.begin_turn()
         progress.meter.begin_turn()
 
-    def _carry_on(self) -> None:
-        """The model is still at work, whatever seemed to end its turn."""
-        progress = self._progress
-        if progress.failed or not progress.marked:
-            progress.failed = False
-            self._out.continue_turn()
-
     def _task_complete(self, event: Json) -> None:
         self._leave_review(event)
-        if self._progress.failed:
-            return
-        if error := event.get("error"):
-            details = error if isinstance(error, dict) else {"message": error}
-            self._fail(failure_of(details, self._progress.meter.resets_at))
-        else:
-            self._out.complete()
+        self._turns.complete(event, self._progress.meter.resets_at, self._out)
 
     def _turn_aborted(self, event: Json) -> None:
         self._leave_review(event)
-        if not self._progress.failed:
-            self._fail(abort_of(event))
+        self._turns.abort(event, self._out)
 
     def _error(self, error: Json) -> None:
-        if ends_turn(error) and (self._out.turn_is_open or not self._progress.marked):
-            self._fail(failure_of(error, self._progress.meter.resets_at))
-        else:
-            self._out.add(Kind.ERROR, as_text(error.get("message")))
-
-    def _fail(self, failure: Failure) -> None:
-        self._progress.failed = True
-        self._out.fail(failure)
+        self._turns.take_error(error, self._progress.meter.resets_at, self._out)
 
     def _rolled_back(self, event: Json) -> None:
-        prompts = self._progress.prompts
-        count = min(required(event, "num_turns", int), len(prompts))
-        if count > 0:
-            self._out.undo(prompts[-count])
-            del prompts[-count:]
-            turns = "1 turn" if count == 1 else f"{count} turns"
-            self._out.divider(Divider.ROLLBACK, f"Rolled back {turns}")
+        self._turns.roll_back(required(event, "num_turns", int), self._out)
 
     def _enter_review(self, _: Json) -> None:
-        self._progress.reviewing, self._progress.review_prompted = True, False
+        self._dialogue.enter_review()
 
-    def _leave_review(self, _: Json) -> None:
-        self._progress.reviewing = self._progress.review_prompted = False
+    def _leave_review(self, event: Json) -> None:
+        self._dialogue.leave_review(event.get("review_output"), self._out)
 
     # Other events
 
@@ -314,6 +269,9 @@ class Transcript:
 
     def _tool_report(self, report: Json) -> None:
         self._progress.calls.take_report(report, self._out)
+
+    def _spawn_report(self, report: Json) -> None:
+        self._progress.calls.take_spawn_report(report, self._out)
 
     def _renamed(self, event: Json) -> None:
         self._progress.name = title_from(as_text(event.get("thread_name")))
@@ -336,6 +294,7 @@ _RECORDS: _Handlers = {
     "event_msg": Transcript._event,
     "compacted": Transcript._compacted,
     "token_usage_record": Transcript._usage_record,
+    "inter_agent_communication": Transcript._from_agent,
 }
 # Legacy events are in snake case, and the paginated items that replace them in camel case.
 _EVENTS: _Handlers = {
@@ -347,6 +306,7 @@ _EVENTS: _Handlers = {
     "error": Transcript._error,
     "thread_rolled_back": Transcript._rolled_back,
     "thread_name_updated": Transcript._renamed,
+    "thread_goal_updated": Transcript._goal_updated,
     "token_count": Transcript._token_count,
     "item_completed": Transcript._completed_item,
     "user_message": Transcript._user_message,
@@ -369,4 +329,7 @@ _EVENTS: _Handlers = {
     "dynamic_tool_call_response": Transcript._tool_report,
     "DynamicToolCall": Transcript._tool_report,
     "CollabAgentToolCall": Transcript._tool_report,
+    "collab_agent_spawn_end": Transcript._spawn_report,
+    "sub_agent_activity": Transcript._spawn_report,
+    "SubAgentActivity": Transcript._spawn_report,
 }
