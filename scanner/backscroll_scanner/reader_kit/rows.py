@@ -1,5 +1,6 @@
 """For histories that are rows of a shared database, or items of one document."""
 
+import re
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -32,3 +33,18 @@ def skipping(out: Recorder, file: str, item: str) -> Iterator[None]:
         yield
     except (BadJson, WrongType, RecursionError) as error:
         out.skip(file, f"{item}: {error}")
+
+
+def unknown_tables(connection: sqlite3.Connection, known: re.Pattern[str]) -> dict[str, int]:
+    """Count the rows of each table that a reader does not know. Their contents stay unread."""
+    tables = connection.execute(
+        "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0"
+        " AND name NOT GLOB 'sqlite_*'"
+    )
+    unknown = [name for (name,) in tables if not known.fullmatch(name)]
+    return {name: rows for name in unknown if (rows := _row_count(connection, name))}
+
+
+def _row_count(connection: sqlite3.Connection, table: str) -> int:
+    quoted = table.replace('"', '""')
+    return int(connection.execute(f'SELECT count(*) FROM "{quoted}"').fetchone()[0])
