@@ -22,7 +22,7 @@ def test_a_thread_leaves_out_what_skills_and_subagents_said(home):
 def test_a_command_that_exits_with_an_error_has_failed(home):
     run, patch = read_all(READER, write(home))["cart"].live(Kind.TOOL)
     assert (run.status, run.exit_code) == (Status.FAILED, 1)
-    assert patch.changes == (FileChange("a.py", "@@\n-a\n+b\n"),)
+    assert patch.changes == (FileChange("/home/dev/shop/a.py", "@@\n-a\n+b\n"),)
 
 
 def test_only_the_fork_has_a_parent_and_it_counts_its_own_tokens(home):
@@ -42,7 +42,14 @@ def test_the_title_follows_the_workspace_file_and_survives_its_rewriting(home):
 
 @pytest.mark.parametrize(
     ("written", "meant"),
-    [(r'"a \"b\" \U0001F319"', 'a "b" 🌙'), ("|-\n  a\n  id: b", "a id: b"), ("a\r\n  b", "a b")],
+    [
+        (r'"a \"b\" \U0001F319"', 'a "b" 🌙'),
+        ("|-\n  a\n  id: b", "a\nid: b"),
+        ("a\r\n  b", "a b"),
+        ("1.10", "1.10"),
+        ("null", ""),
+        (r'"a\ud83d"', "a\ufffd"),
+    ],
 )
 def test_a_workspace_value_may_be_quoted_or_folded(written, meant):
     assert workspace_keys(f"name: {written}\nid: x\n") == {"name": meant, "id": "x"}

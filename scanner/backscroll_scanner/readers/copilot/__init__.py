@@ -11,8 +11,10 @@ from backscroll_scanner.reader_kit.reader import CannotResume, Entry, Home, Read
 from backscroll_scanner.reader_kit.recorder import Recorder
 from backscroll_scanner.reader_kit.root import Root
 from backscroll_scanner.reader_kit.tail import follow
+from backscroll_scanner.reader_kit.text import decoded
 from backscroll_scanner.reader_kit.writers import is_writer_alive
-from backscroll_scanner.readers.copilot.events import ForkFound, State, take
+from backscroll_scanner.readers.copilot.events import ForkFound, take
+from backscroll_scanner.readers.copilot.state import State
 from backscroll_scanner.readers.copilot.whole import read_whole
 from backscroll_scanner.readers.copilot.workspace import workspace_keys
 
@@ -26,6 +28,7 @@ _LOCK = re.compile(r"inuse\.(\d+)\.lock")
 class CopilotReader(Reader):
     agent = "copilot"
     label = "Copilot CLI"
+    version = 2
 
     def roots(self, home: Home) -> Iterable[str]:
         return filter(None, (home.variable(_VARIABLE), f"{home.path}/.copilot"))
@@ -87,8 +90,11 @@ def _entries(root: Root) -> Iterator[Entry]:
 def _take_workspace(root: Root, path: str, out: Recorder) -> None:
     """Caught while it is rewritten, the file lacks keys, and their last values stand."""
     try:
-        keys = workspace_keys(root.read(path).decode("utf-8-sig", errors="replace"))
-    except (Unreadable, OSError):
+        keys = workspace_keys(decoded(root.read(path)))
+    except OSError:
+        return
+    except Unreadable as error:
+        out.warn(path, str(error))
         return
     facts, state = out.facts, out.state(State)
     facts.title = keys.get("name") or keys.get("summary") or facts.title

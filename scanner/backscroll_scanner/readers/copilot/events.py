@@ -3,14 +3,12 @@
 import re
 from collections.abc import Callable
 
-from msgspec import Struct, field
-
-from backscroll_scanner.model import Cause, Divider, Failure, Image, Place, Tokens
+from backscroll_scanner.model import Cause, Divider, Failure, Image, Status
 from backscroll_scanner.reader_kit.causes import cause_of_error
 from backscroll_scanner.reader_kit.images import images_in
+from backscroll_scanner.reader_kit.recent import remember
 from backscroll_scanner.reader_kit.recorder import Recorder
 from backscroll_scanner.reader_kit.retries import Retries
-from backscroll_scanner.reader_kit.tail import Tail
 from backscroll_scanner.reader_kit.values import (
     Json,
     as_dict,
@@ -18,12 +16,30 @@ from backscroll_scanner.reader_kit.values import (
     as_int,
     as_text,
     as_time,
-    readable,
     required,
 )
-from backscroll_scanner.readers.copilot.tools import add_request, add_result
+from backscroll_scanner.readers.copilot.state import REMEMBERED, State
+from backscroll_scanner.readers.copilot.subagents import take_step
+from backscroll_scanner.readers.copilot.tools import (
+    DELEGATE,
+    QUESTION,
+    add_request,
+    add_result,
+    outcome_of,
+)
 
-_REMEMBERED_ASSETS = 32
+# Copies of what other records say, the program's own prompt, and its bookkeeping.
+_PASSED_OVER = re.compile(
+    r"(hook|model|permission|skill|external_tool)\..+|system\.message"
+    r"|assistant\.(turn_start|turn_end|intent|usage)|tool\.(execution_start|user_requested)"
+    r"|session\.(auto_mode_resolved|compaction_start|handoff|idle|import_legacy|mode_changed"
+    r"|permissions_changed|plan_changed|remote_steerable_changed|title_changed|truncation"
+    r"|usage_checkpoint|usage_info|warning|workspace_file_changed)"
+)
+_LEFT_RUNNING = re.compile(
+    r"(?:<command (?:with|started)[^<>]*shellId|\AAgent started in background with agent_id)"
+    r": ([\w-]+)"
+)
 # A name may hold anything, so the id is known by the words around it.
 _FORKED_FROM = re.compile(r'Forked from (?:".*?" \()?([\w-]+)\)?(?: as |\.?\Z)', re.DOTALL)
 _ERROR_TYPES = {
@@ -39,45 +55,64 @@ class ForkFound(Exception):
     """All before this line was copied. Start over, with `copied_until` set."""
 
 
-class State(Struct, array_like=True):
-    tail: Tail = field(default_factory=Tail)
-    retries: Retries = field(default_factory=Retries)
-    copied_until: int = 0
-    cwd: str = ""
-    assets: dict[str, Place] = {}  # images, which precede the message that attaches them
-
-
 def take(out: Recorder, record: Json) -> None:
     kind, state = required(record, "type", str), out.state(State)
-    if kind not in _HANDLERS:
+    if kind not in _HANDLERS and not kind.startswith("subagent."):
+        if not _PASSED_OVER.fullmatch(kind):
+            out.note_unread(kind)
         return
     data = required(record, "data", dict)
-    # A sub-agent has no thread of its own to count its tokens.
-    if (record.get("agentId") or data.get("parentToolCallId")) and kind != "session.usage_record":
-        return
     out.time = as_time(record.get("timestamp"))
     out.inherit(state.tail.offset < state.copied_until)
-    _HANDLERS[kind](data, out)
+    agent_id = as_text(record.get("agentId"))
+    if agent_id or data.get("parentToolCallId") or kind not in _HANDLERS:
+        take_step(out, kind, agent_id, data)
+    else:
+        _HANDLERS[kind](data, out)
 
 
 def _start(data: Json, out: Recorder) -> None:
     out.facts.started_at = as_time(data.get("startTime")) or out.time
+    state = out.state(State)
+    state.meter.totals, state.model = {}, as_text(data.get("selectedModel"))
     _move(as_dict(data.get("context")), out)
 
 
 def _resume(data: Json, out: Recorder) -> None:
-    if out.turn_is_open and not (data.get("alreadyInUse") or data.get("sessionWasActive")):
-        now, out.time = out.time, None  # when it was killed is not recorded
-        out.fail(Failure(Cause.KILLED))
-        out.time = now
+    if not (data.get("alreadyInUse") or data.get("sessionWasActive")):
+        out.state(State).meter.replied = 0  # no totals will hold what a killed process used
+        _end_if_refused(out)
+        if out.turn_is_open:
+            now, out.time = out.time, None  # when it was killed is not recorded
+            out.fail(Failure(Cause.KILLED))
+            out.time = now
     _move(as_dict(data.get("context")), out)
+
+
+def _shutdown(data: Json, out: Recorder) -> None:
+    out.state(State).meter.take_totals(out, as_dict(data.get("modelMetrics")))
+    _end_if_refused(out)
+
+
+def _end_if_refused(out: Recorder) -> None:
+    state = out.state(State)
+    if state.refusal and out.turn_is_open:
+        out.fail(Failure(Cause.STOPPED_BY_USER, state.refusal))
+    state.refusal = ""
+
+
+def _change_model(data: Json, out: Recorder) -> None:
+    out.state(State).model = as_text(data.get("newModel"))
 
 
 def _move(context: Json, out: Recorder) -> None:
     facts, state = out.facts, out.state(State)
     if cwd := as_text(context.get("cwd")):
         facts.cwd = state.cwd = state.cwd or cwd
-        facts.latest_cwd = cwd
+        out.work_in(cwd)
+    host, repository = as_text(context.get("repositoryHost")), as_text(context.get("repository"))
+    if host and repository and cwd == state.cwd:
+        facts.remote_url = f"https://{host}/{repository}"
     if cwd or "branch" in context:
         facts.commit = as_text(context.get("headCommit")) or None
         branch = as_text(context.get("branch"))
@@ -96,11 +131,8 @@ def _info(data: Json, out: Recorder) -> None:
 
 
 def _asset(data: Json, out: Recorder) -> None:
-    assets = out.state(State).assets
     if out.place and as_text(data.get("mimeType")).startswith("image/"):
-        assets[as_text(data.get("assetId"))] = out.place
-        if len(assets) > _REMEMBERED_ASSETS:
-            del assets[next(iter(assets))]
+        remember(out.state(State).assets, as_text(data.get("assetId")), out.place, REMEMBERED)
 
 
 def _user(data: Json, out: Recorder) -> None:
@@ -108,7 +140,10 @@ def _user(data: Json, out: Recorder) -> None:
     if as_text(data.get("source")) not in ("", "user") or data.get("isAutopilotContinuation"):
         out.context(text)
         return
-    if data.get("delivery") == "steering":
+    _end_if_refused(out)
+    # Older versions do not say. A killed turn would have been ended by a resume.
+    between_steps = "delivery" not in data and out.turn_is_open and not out.has_open_calls
+    if between_steps or data.get("delivery") == "steering":
         out.continue_turn()
     else:
         out.begin_turn()
@@ -120,41 +155,69 @@ def _user(data: Json, out: Recorder) -> None:
 
 def _assistant(data: Json, out: Recorder) -> None:
     text = "" if data.get("content") is None else required(data, "content", str)
-    out.state(State).retries.go_on(out)
+    state = out.state(State)
+    state.retries.go_on(out)
+    state.refusal = ""
     out.continue_turn()
-    out.use_model(as_text(data.get("model")))
+    out.use_model(as_text(data.get("model")) or ("" if state.model == "auto" else state.model))
+    state.meter.take_reply(out, data)
     out.reasoning(as_text(data.get("reasoningText")))
     out.reply(text)
     requests = as_dicts(required(data, "toolRequests", list)) if data.get("toolRequests") else []
+    state.questions = []
     for request in requests:
         call_id, name = required(request, "toolCallId", str), required(request, "name", str)
+        if name == DELEGATE:
+            remember(state.delegations, call_id, out.count, REMEMBERED)
+        elif name == QUESTION:
+            state.questions.append(call_id)
         add_request(out, call_id, name, request.get("arguments"))
     if not requests:
         out.complete()
 
 
 def _result(data: Json, out: Recorder) -> None:
+    state, outcome = out.state(State), outcome_of(data)
     if data.get("isUserRequested") is True:  # a `!` shell line
-        out.context(readable(as_dict(data.get("result")).get("content")))
+        out.context(outcome.output)
         return
-    error = data.get("error")
-    output = as_dict(data.get("result")).get("content") or as_dict(error).get("message") or error
-    add_result(
-        out,
-        required(data, "toolCallId", str),
-        readable(output),
-        succeeded=data.get("success") is not False,
-        exit_code=as_int(as_dict(data.get("shellExecution")).get("exitCode")),
-    )
+    call_id = required(data, "toolCallId", str)
+    position = add_result(out, call_id, outcome, is_answer=call_id in state.questions)
+    if outcome.stops_the_turn:
+        state.refusal = outcome.output
+    # Later calls that wait for the same shell name it too.
+    match = _LEFT_RUNNING.match(outcome.output) or _LEFT_RUNNING.search(outcome.output[-400:])
+    if match and match[1] not in state.background:
+        remember(state.background, match[1], position, REMEMBERED)
+
+
+def _notification(data: Json, out: Recorder) -> None:
+    """Join a background task's report to the call that began it."""
+    about = as_dict(data.get("kind"))
+    text = as_text(data.get("content")).strip()
+    text = text.removeprefix("<system_notification>").removesuffix("</system_notification>").strip()
+    task = as_text(about.get("shellId") or about.get("agentId"))
+    if (position := out.state(State).background.pop(task, None)) is None:
+        out.context(text)
+        return
+    out.extend(position, output=text)
+    if (exit_code := as_int(about.get("exitCode"))) or about.get("status") == "failed":
+        out.amend(position, status=Status.FAILED, exit_code=exit_code)
 
 
 def _usage(data: Json, out: Recorder) -> None:
-    """Cached tokens are part of `inputTokens`."""
     usage = as_dict(data.get("usage"))
     out.use_model(as_text(usage.get("model")))
-    out.spend(
-        Tokens(unsorted=sum(as_int(usage.get(key)) or 0 for key in ("inputTokens", "outputTokens")))
-    )
+    out.state(State).meter.take_record(out, usage)
+
+
+def _reasoning(data: Json, out: Recorder) -> None:
+    out.reasoning(as_text(data.get("content")))
+
+
+def _task_complete(data: Json, out: Recorder) -> None:
+    if data.get("success") is not False:
+        out.complete()
 
 
 def _compaction(data: Json, out: Recorder) -> None:
@@ -178,6 +241,11 @@ def _abort(data: Json, out: Recorder) -> None:
 _HANDLERS: dict[str, Callable[[Json, Recorder], None]] = {
     "session.start": _start,
     "session.resume": _resume,
+    "session.shutdown": _shutdown,
+    "session.model_change": _change_model,
+    "session.task_complete": _task_complete,
+    "system.notification": _notification,
+    "assistant.reasoning": _reasoning,
     "session.context_changed": _move,
     "session.info": _info,
     "session.binary_asset": _asset,

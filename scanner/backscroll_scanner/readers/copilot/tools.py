@@ -1,12 +1,19 @@
 """Copilot CLI's tools, and what their results say."""
 
 import re
-from typing import Any
 
-from backscroll_scanner.model import Action, FileChange, Status
+from msgspec import Struct
+
+from backscroll_scanner.model import Action
+from backscroll_scanner.reader_kit.outcomes import add_outcome
+from backscroll_scanner.reader_kit.patches import changes_in_patch
+from backscroll_scanner.reader_kit.plans import questions_text
 from backscroll_scanner.reader_kit.recorder import Recorder
 from backscroll_scanner.reader_kit.toolbox import Toolbox, add_call
-from backscroll_scanner.reader_kit.values import as_dict, as_text, embedded
+from backscroll_scanner.reader_kit.values import Json, as_dict, as_int, as_text, embedded, readable
+
+DELEGATE = "task"
+QUESTION = "ask_user"
 
 _TOOLBOX: Toolbox = {
     "bash": (Action.RUN, "command"),
@@ -19,41 +26,73 @@ _TOOLBOX: Toolbox = {
     "glob": (Action.SEARCH, "pattern"),
     "web_fetch": (Action.WEB, "url"),
     "web_search": (Action.WEB, "query"),
-    "task": (Action.DELEGATE, "description"),
+    DELEGATE: (Action.DELEGATE, "description"),
+    QUESTION: (Action.OTHER, "message"),
+    "exit_plan_mode": (Action.OTHER, "summary"),
+    "report_intent": (Action.OTHER, "intent"),
+    "skill": (Action.OTHER, "skill"),
+    "sql": (Action.OTHER, "query"),
+    "task_complete": (Action.OTHER, "summary"),
+    "update_todo": (Action.OTHER, "todos"),
 }
 _EDITOR = "str_replace_editor"  # early versions' one tool for viewing and editing
 _EXIT_CODE = re.compile(r"<[^<>]*with exit code (-?\d{1,10})>\s*\Z")
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)\n", re.MULTILINE)
-_PATCH_MARK = re.compile(r"^\*\*\* .*\n?", re.MULTILINE)
+_REFUSAL_CODES = ("denied", "rejected")
+_REFUSED_BY_USER = "The user rejected this tool call"
+_REFUSALS = (_REFUSED_BY_USER, "Permission denied and could not", "Permission to run this tool")
+_FEEDBACK = f"{_REFUSED_BY_USER}. User feedback:"
+_TYPED_ANSWER = "User responded: "  # a choice reads "User selected: "
+
+
+class Outcome(Struct, frozen=True):
+    output: str
+    failed: bool
+    declined: bool
+    exit_code: int | None
+
+    @property
+    def stops_the_turn(self) -> bool:
+        """With a reason, the model would go on."""
+        return self.declined and self.output.rstrip(". ") == _REFUSED_BY_USER
 
 
 def add_request(out: Recorder, call_id: str, name: str, arguments: object) -> None:
+    named = embedded(arguments)
     if name == "apply_patch":
-        patch = as_text(arguments) or as_text(as_dict(arguments).get("input"))
-        out.call(call_id, name, patch, Action.EDIT, changes=_changes(patch))
-        return
-    arguments = embedded(arguments) or arguments
-    toolbox = _TOOLBOX
-    if name == _EDITOR:
-        toolbox = {
-            name: _TOOLBOX["view" if as_dict(arguments).get("command") == "view" else "edit"]
-        }
-    add_call(out, toolbox, call_id, name, arguments)
+        patch = as_text(named.get("input")) or as_text(arguments)
+        changes = changes_in_patch(patch, out.facts.latest_cwd)
+        out.call(call_id, name, patch, Action.EDIT, changes=changes)
+    elif name == QUESTION and "question" in named:
+        out.call(call_id, name, questions_text([named]))
+    elif name == _EDITOR:
+        tool = _TOOLBOX["view" if named.get("command") == "view" else "edit"]
+        add_call(out, {name: tool}, call_id, name, named or arguments)
+    else:
+        add_call(out, _TOOLBOX, call_id, name, named or arguments)
 
 
-def add_result(
-    out: Recorder, call_id: str, output: str, *, succeeded: bool, exit_code: int | None = None
-) -> None:
+def outcome_of(data: Json) -> Outcome:
     """A command that exits with an error is recorded as a success."""
+    error, failed = data.get("error"), data.get("success") is False
+    output = readable(
+        as_dict(data.get("result")).get("content") or as_dict(error).get("message") or error
+    )
+    exit_code = as_int(as_dict(data.get("shellExecution")).get("exitCode"))
     if exit_code is None and (match := _EXIT_CODE.search(output[-120:])):
         exit_code = int(match[1])
-    failed = not succeeded or bool(exit_code)
-    fields: dict[str, Any] = {"changes": ()} if failed else {}
-    status = Status.FAILED if failed else Status.OK
-    out.result(call_id, output, status, exit_code=exit_code, **fields)
+    refused = as_dict(error).get("code") in _REFUSAL_CODES or output.startswith(_REFUSALS)
+    return Outcome(output, failed or bool(exit_code), failed and refused, exit_code)
 
 
-def _changes(patch: str) -> tuple[FileChange, ...]:
-    pieces = _PATCHED_FILE.split(patch)
-    files = zip(pieces[1::2], pieces[2::2], strict=True)
-    return tuple(FileChange(path.strip(), _PATCH_MARK.sub("", body)) for path, body in files)
+def add_result(out: Recorder, call_id: str, outcome: Outcome, *, is_answer: bool = False) -> int:
+    opening = _FEEDBACK if outcome.declined else _TYPED_ANSWER
+    is_typed = (outcome.declined or is_answer) and outcome.output.startswith(opening)
+    return add_outcome(
+        out,
+        call_id,
+        outcome.output,
+        failed=outcome.failed,
+        reason=outcome.output.removeprefix(opening) if is_typed else "",
+        declined=outcome.declined,
+        exit_code=outcome.exit_code,
+    )

@@ -5,7 +5,7 @@ import re
 from backscroll_scanner.reader_kit.errors import Unreadable
 from backscroll_scanner.reader_kit.recorder import Recorder
 from backscroll_scanner.reader_kit.values import Json, as_dict, as_dicts, as_text, as_time, texts_of
-from backscroll_scanner.readers.copilot.tools import add_request, add_result
+from backscroll_scanner.readers.copilot.tools import add_request, add_result, outcome_of
 
 _CLOCK = re.compile(r"\A<current_datetime>[^<]*</current_datetime>\s*")
 
@@ -26,7 +26,9 @@ def _take(message: Json, out: Recorder) -> None:
         out.begin_turn()
         out.prompt(_CLOCK.sub("", text).partition("<reminder>")[0].strip())
     elif role == "tool":
-        add_result(out, as_text(message.get("tool_call_id")), text, succeeded=True)
+        add_result(
+            out, as_text(message.get("tool_call_id")), outcome_of({"result": {"content": text}})
+        )
     elif role == "assistant":
         out.continue_turn()
         out.reply(text)

@@ -1,34 +1,28 @@
-"""Reads `workspace.yaml`. Its keys are flat, which is too little to load a YAML library for."""
+"""Reads `workspace.yaml`, the only place that holds a thread's title."""
 
-import json
 import re
 
-_PAIR = re.compile(r"^(\w+):(.*(?:\n(?:[ \t].*)?$)*)", re.MULTILINE)
-_BLOCK = re.compile(r"[|>][-+\d]{0,2}(?:\s|$)")
-_WIDE_ESCAPE = re.compile(r"\\\\|\\U(000[0-9a-fA-F]{5})")
+from backscroll_scanner.reader_kit.errors import Unreadable
+from backscroll_scanner.reader_kit.values import as_dict
+
+_HALF_PAIR = re.compile(r"[\ud800-\udfff]")
+_NULLS = ("null", "~")
+_MOST_CHARACTERS = 1 << 20  # PyYAML needs seconds for more
 
 
 def workspace_keys(text: str) -> dict[str, str]:
-    """Give each value on one line."""
-    pairs = _PAIR.findall(text.replace("\r\n", "\n"))
-    return {key: _scalar(" ".join(map(str.strip, raw.split("\n"))).strip()) for key, raw in pairs}
+    import yaml
 
-
-def _scalar(raw: str) -> str:
-    if block := _BLOCK.match(raw):
-        return raw[block.end() :]
-    if len(raw) > 1 and raw[0] == raw[-1] == "'":
-        return raw[1:-1].replace("''", "'")
-    if len(raw) > 1 and raw[0] == raw[-1] == '"':
-        return _unescaped(raw)
-    return "" if raw in ("null", "~") else raw
-
-
-def _unescaped(quoted: str) -> str:
-    narrow = _WIDE_ESCAPE.sub(
-        lambda match: chr(int(match[1], 16)) if match[1] else match[0], quoted
-    )
+    if len(text) > _MOST_CHARACTERS:
+        raise Unreadable("larger than the limit of 1 MiB")
     try:
-        return str(json.loads(narrow, strict=False)).encode(errors="replace").decode()
-    except ValueError:
-        return quoted[1:-1]
+        # This loader leaves every scalar as text, so a branch called 1.10 keeps its name.
+        document = yaml.load(text, yaml.BaseLoader)
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise Unreadable(f"broken YAML: {getattr(error, 'problem', None) or error}") from None
+    # An escape can name half of a surrogate pair, which the index cannot store.
+    return {
+        key: "" if value in _NULLS else _HALF_PAIR.sub("\N{REPLACEMENT CHARACTER}", value)
+        for key, value in as_dict(document).items()
+        if isinstance(value, str)
+    }
