@@ -17,6 +17,7 @@ from backscroll_scanner.readers.gemini.transcript import State, Transcript
 class GeminiReader(Reader):
     agent = "gemini"
     label = "Gemini CLI"
+    version = 2
     retention_days = 30
 
     def roots(self, home: Home) -> Iterable[str]:

@@ -9,6 +9,7 @@ from backscroll_scanner.model import Cause, Divider, Failure, Image, Tokens
 from backscroll_scanner.reader_kit.arguments import arguments_of
 from backscroll_scanner.reader_kit.causes import cause_of_error
 from backscroll_scanner.reader_kit.images import encoded_images
+from backscroll_scanner.reader_kit.recent import remember
 from backscroll_scanner.reader_kit.recorder import Recorder
 from backscroll_scanner.reader_kit.rows import skipping
 from backscroll_scanner.reader_kit.tail import Tail
@@ -17,18 +18,23 @@ from backscroll_scanner.reader_kit.values import (
     Json,
     as_dict,
     as_dicts,
-    as_int,
-    as_list,
     as_text,
     as_time,
     required,
-    texts_of,
+)
+from backscroll_scanner.readers.gemini.messages import (
+    is_injected,
+    is_snapshot,
+    parts_of,
+    steering_in,
+    text_of,
+    thoughts_of,
+    tokens_of,
+    typed_in,
 )
 from backscroll_scanner.readers.gemini.tools import ENDINGS, TOOLBOX, add_result
 
 _KINDS = ("user", "gemini", "info", "error", "warning")
-_SNAPSHOT = "<state_snapshot>"
-_CONTEXT = "<session_context>"
 _CANCELLED = "Request cancelled."
 _IMPORTED = "Imported session from "
 _REMEMBERED_MESSAGES = 500
@@ -43,7 +49,7 @@ class _Seen(Struct, array_like=True):
     text_at: int | None = None
     digest: int = 0
     thoughts: int = 0
-    tokens: int = 0
+    tokens: Tokens = Tokens()
     calls: list[int | None] = []  # each one's position, until it has ended
     is_copy: bool = False
 
@@ -78,6 +84,8 @@ class Transcript:
             self._header(record)
         elif "type" in record:
             self._message(record)
+        elif record:
+            self._out.note_unread(next(iter(record)))
 
     def _header(self, header: Json) -> None:
         facts = self._out.facts
@@ -90,18 +98,24 @@ class Transcript:
             self._replace_all(header["messages"])
 
     def _replace_all(self, messages: list[object]) -> None:
-        out = self._out
-        texts = (texts_of(message.get("content")) for message in as_dicts(messages))
-        if out.count and not any(text.startswith(_SNAPSHOT) for text in texts):
+        """A resume, a rewind or a compression lists what the model has. That loses no history."""
+        out, listed = self._out, [as_dict(message) for message in messages]
+        ids = [as_text(message.get("id")) for message in listed]
+        snapshots = [is_snapshot(text_of(message.get("content"))) for message in listed]
+        if out.count and not (any(snapshots) or self._state.prompts.keys() <= set(ids)):
             facts, tail = out.facts, self._state.tail
             out.start_over()
             for name in facts.__struct_fields__:
                 setattr(out.facts, name, getattr(facts, name))
             self._state = out.state(State)
             self._state.tail = tail
-        for number, message in enumerate(messages, 1):
-            with skipping(out, self._path, f"message {number}"):
-                self._message(as_dict(message))
+        known = self._state.messages.keys() | self._state.prompts.keys()
+        latest = max((at for at, each in enumerate(ids) if each in known), default=0)
+        for at, message in enumerate(listed):
+            # An unknown message before a known one was read long ago.
+            if at >= latest or ids[at] in known or snapshots[at]:
+                with skipping(out, self._path, f"message {at + 1}"):
+                    self._message(message)
         self._state.compressed_at = None
 
     def _rewind(self, message_id: str) -> None:
@@ -119,6 +133,7 @@ class Transcript:
     def _message(self, message: Json) -> None:
         out, state = self._out, self._state
         if (kind := required(message, "type", str)) not in _KINDS:
+            out.note_unread(kind)
             return
         message_id = required(message, "id", str)
         if not isinstance(message.get("content"), list | dict) and "toolCalls" not in message:
@@ -129,33 +144,35 @@ class Transcript:
         if seen is None:
             out.inherit(0 < (out.time or 0) < state.imported_at)
             seen = _Seen(out.count)
-            _remember(state.messages, message_id, seen, _REMEMBERED_MESSAGES)
+            remember(state.messages, message_id, seen, _REMEMBERED_MESSAGES)
         if kind == "user":
             self._user(message, seen, is_new=is_new)
         elif kind == "gemini":
             self._gemini(message, seen, is_new=is_new)
         elif is_new:
-            self._notice(kind, _text(message.get("content")))
+            self._notice(kind, text_of(message.get("content")))
 
     def _user(self, message: Json, seen: _Seen, *, is_new: bool) -> None:
         out, state, content = self._out, self._state, message.get("content")
-        sent = _text(content)
-        typed = _text(message.get("displayContent")) or sent
+        sent, typed = text_of(content), typed_in(message)
         if not is_new:
             if seen.text_at is not None:
                 self._restate(seen, seen.text_at, typed)
-        elif any("functionResponse" in part for part in _parts(content)):
+        elif steering := steering_in(sent):
+            if state.compressed_at is None:
+                out.prompt(steering)
+        elif any("functionResponse" in part for part in parts_of(content)):
             return
-        elif sent.lstrip().startswith(_CONTEXT):
+        elif is_injected(sent):
             out.context(sent)
-        elif sent.lstrip().startswith(_SNAPSHOT):
+        elif is_snapshot(sent):
             out.divider(Divider.COMPACTION, sent)
             state.compressed_at = out.time or 0.0
         else:
             seen.digest = _digest(typed)
             if not self._is_copied_prompt(seen):
                 self._prompt(message, seen, typed, sent)
-            _remember(state.prompts, message["id"], seen, _REMEMBERED_PROMPTS)
+            remember(state.prompts, message["id"], seen, _REMEMBERED_PROMPTS)
 
     def _is_copied_prompt(self, seen: _Seen) -> bool:
         state = self._state
@@ -187,14 +204,14 @@ class Transcript:
         if is_new:
             out.facts.hidden, state.latest, state.stopped = False, message["id"], False
         out.use_model(as_text(message.get("model")))
-        if tokens := as_int(as_dict(message.get("tokens")).get("total")):
-            out.spend(Tokens(unsorted=tokens - seen.tokens))
+        if tokens := tokens_of(message):
+            out.spend(tokens - seen.tokens)
             seen.tokens = tokens
-        thoughts = _thoughts(message)
+        thoughts = thoughts_of(message)
         for thought in thoughts[seen.thoughts :]:
             out.reasoning(thought)
         seen.thoughts = max(seen.thoughts, len(thoughts))
-        text = _text(message.get("content"))
+        text = text_of(message.get("content"))
         if seen.text_at is None:
             seen.text_at, seen.digest = out.reply(text), _digest(text)
         else:
@@ -269,29 +286,6 @@ class _Images:
         found = encoded_images([item.get("content"), item.get("result")])
         place = self._place
         return tuple(Image(place, self._numbers[image]) for image in found) if place else ()
-
-
-def _remember(known: dict[str, _Seen], message_id: str, seen: _Seen, limit: int) -> None:
-    known[message_id] = seen
-    if len(known) > limit:
-        del known[next(iter(known))]
-
-
-def _parts(content: object) -> list[Json]:
-    items = as_list(content) or [content]
-    return as_dicts([{"text": item} if isinstance(item, str) else item for item in items])
-
-
-def _text(content: object) -> str:
-    return "".join(as_text(part.get("text")) for part in _parts(content) if not part.get("thought"))
-
-
-def _thoughts(message: Json) -> list[str]:
-    if thoughts := as_dicts(message.get("thoughts")):
-        pairs = ((as_text(t.get("subject")), as_text(t.get("description"))) for t in thoughts)
-        return [f"**{subject}** {body}" if subject else body for subject, body in pairs]
-    parts = _parts(message.get("content"))
-    return [as_text(part.get("text")) for part in parts if part.get("thought")]
 
 
 def _digest(text: str) -> int:
