@@ -19,7 +19,7 @@ _DATABASE = "state.db"
 
 
 class _Side(Struct, array_like=True):
-    session: store.Session
+    session: store.SessionRow
     profile: str
     dumps: list[FileInfo]
 
@@ -27,6 +27,7 @@ class _Side(Struct, array_like=True):
 class HermesReader(Reader):
     agent = "hermes"
     label = "Hermes"
+    version = 2
 
     def roots(self, home: Home) -> Iterable[str]:
         if moved := home.variable("HERMES_HOME"):
@@ -82,10 +83,13 @@ def _profiles(root: Root) -> Iterator[tuple[str, str]]:
 
 def _entries(root: Root, profile: str, folder: str) -> Iterator[Entry]:
     path = f"{folder}/{_DATABASE}"
-    if sessions := root.database_memo(path, list[store.Session], store.sessions):
+    contents = root.database_memo(path, store.Contents, store.contents) or store.Contents()
+    for table, rows in contents.unread.items():
+        root.note_unread(table, rows)
+    if contents.sessions:
         dumps = dumps_by_session(root, folder)
         written = root.database_mtime(path)
-        for session in sessions:
+        for session in contents.sessions:
             entry = Entry(session.id, database=path, modified_at=min(session.active_at, written))
             yield entry.with_side(_Side(session, profile, dumps.get(session.id, [])))
 

@@ -11,7 +11,7 @@ from backscroll_scanner.reader_kit.errors import Unreadable
 from backscroll_scanner.reader_kit.recorder import Recorder
 from backscroll_scanner.reader_kit.root import Root
 from backscroll_scanner.reader_kit.values import Json, as_dict, as_dicts, as_int, as_text, as_time
-from backscroll_scanner.readers.hermes.store import Session
+from backscroll_scanner.readers.hermes.store import SessionRow
 from backscroll_scanner.sources.files import FileInfo
 
 _NAME = re.compile(r"request_dump_(.+)_(\d{8}_\d{6})_(\d{6})\.json")
@@ -28,7 +28,9 @@ def dumps_by_session(root: Root, folder: str) -> dict[str, list[FileInfo]]:
 
 
 class Dumps:
-    def __init__(self, root: Root, out: Recorder, session: Session, files: list[FileInfo]) -> None:
+    def __init__(
+        self, root: Root, out: Recorder, session: SessionRow, files: list[FileInfo]
+    ) -> None:
         self._root, self._out = root, out
         self._timed = [(_written_at(file, session), file.path) for file in files]
 
@@ -61,7 +63,7 @@ def _tool_name(tool: Json) -> str:
     return as_text((as_dict(tool.get("function")) or tool).get("name"))
 
 
-def _written_at(file: FileInfo, session: Session) -> float:
+def _written_at(file: FileInfo, session: SessionRow) -> float:
     """A dump is stamped in its machine's zone, which is not recorded and may not be ours."""
     match = _NAME.fullmatch(file.name)
     if not match or (stamp := _as_if_utc(match[2])) is None:

@@ -1,15 +1,20 @@
 """The queries on Hermes's `state.db`."""
 
+import re
 import sqlite3
+from collections import defaultdict
 from enum import StrEnum
 
 import msgspec
 from msgspec import Struct
 
+from backscroll_scanner.model import Tokens
+from backscroll_scanner.reader_kit.database import columns_of
 from backscroll_scanner.reader_kit.errors import Unreadable
-from backscroll_scanner.reader_kit.rows import selection
+from backscroll_scanner.reader_kit.rows import selection, unknown_tables
 from backscroll_scanner.reader_kit.text import decoded
-from backscroll_scanner.reader_kit.values import Json, as_int, as_text, as_time, embedded, parse
+from backscroll_scanner.reader_kit.tokens import counts, growth
+from backscroll_scanner.reader_kit.values import Json, as_text, as_time, embedded, parse
 
 _TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 _SESSION = ("parent_session_id", "ended_at", "end_reason", "title", "archived", "model")
@@ -17,6 +22,11 @@ _SESSION_PLACE = ("source", "model_config", "cwd", "git_branch")
 _MESSAGE_NEEDS = ("id", "session_id", "role", "content", "timestamp")
 _MESSAGE = ("tool_calls", "tool_call_id", "tool_name", "finish_reason", "reasoning")
 _MESSAGE_FLAGS = ("active", "compacted")
+_MODEL_USAGE = "session_model_usage"
+_KNOWN_TABLES = re.compile(
+    r"sessions|messages|messages_fts\w*|session_model_usage|schema_version|state_meta"
+    r"|system_prompts|gateway_\w+|telegram_\w+|\w+_(locks|leases)|async_delegations"
+)
 _PARTS_MARK = "\0json:"
 
 
@@ -27,7 +37,7 @@ class Lineage(StrEnum):
     SPAWNED = "spawned"
 
 
-class Session(Struct, frozen=True, array_like=True):
+class SessionRow(Struct, frozen=True, array_like=True):
     id: str
     parent_id: str | None
     lineage: Lineage
@@ -41,11 +51,22 @@ class Session(Struct, frozen=True, array_like=True):
     model: str
     cwd: str | None
     branch: str | None
-    tokens: int
+    usage: dict[str, Tokens]  # by model
     fingerprint: str  # of its messages, which are edited in place as well as appended
 
 
-def sessions(connection: sqlite3.Connection) -> list[Session]:
+class Contents(Struct, frozen=True, array_like=True):
+    sessions: list[SessionRow] = []
+    unread: dict[str, int] = {}  # the number of rows, by table
+
+
+def contents(connection: sqlite3.Connection) -> Contents:
+    unread = unknown_tables(connection, _KNOWN_TABLES)
+    has_moved_on = unread and not columns_of(connection, "sessions")
+    return Contents([] if has_moved_on else _sessions(connection), unread)
+
+
+def _sessions(connection: sqlite3.Connection) -> list[SessionRow]:
     columns = selection(
         connection, "sessions", ("id", "started_at"), (*_SESSION, *_SESSION_PLACE, *_TOKENS)
     )
@@ -58,7 +79,23 @@ def sessions(connection: sqlite3.Connection) -> list[Session]:
               FROM {messages} GROUP BY session_id) AS totals
         JOIN {messages} AS last USING (id)"""
     )
-    return [_session(rows, each) for each in summaries if each["session_id"] in rows]
+    usage = _usage_by_model(connection)
+    known = (each for each in summaries if each["session_id"] in rows)
+    return [_session(rows, each, usage[each["session_id"]]) for each in known]
+
+
+def _usage_by_model(connection: sqlite3.Connection) -> defaultdict[str, dict[str, Tokens]]:
+    """Side tasks, such as making a title, are here too, though not in a session's totals."""
+    usage: defaultdict[str, dict[str, Tokens]] = defaultdict(dict)
+    if columns_of(connection, _MODEL_USAGE) >= {"session_id", "model", *_TOKENS}:
+        for row in connection.execute(f"SELECT * FROM {_MODEL_USAGE}"):
+            models, model = usage[row["session_id"]], as_text(row["model"])
+            models[model] = models.get(model, Tokens()) + _tokens(row)
+    return usage
+
+
+def _tokens(row: sqlite3.Row) -> Tokens:
+    return Tokens(*counts(dict(row), *_TOKENS))
 
 
 def messages(connection: sqlite3.Connection, session_id: str) -> list[Json]:
@@ -87,10 +124,13 @@ def _messages_view(connection: sqlite3.Connection) -> str:
     return f"(SELECT {columns} FROM messages)"
 
 
-def _session(rows: dict[str, sqlite3.Row], summary: sqlite3.Row) -> Session:
+def _session(
+    rows: dict[str, sqlite3.Row], summary: sqlite3.Row, usage: dict[str, Tokens]
+) -> SessionRow:
     row = rows[summary["session_id"]]
-    started_at = as_time(row["started_at"])
-    return Session(
+    started_at, model = as_time(row["started_at"]), as_text(row["model"])
+    rest = growth(sum(usage.values(), Tokens()), _tokens(row))  # from before models were told apart
+    return SessionRow(
         id=row["id"],
         parent_id=as_text(row["parent_session_id"]) or None,
         lineage=_lineage(row, rows.get(row["parent_session_id"])),
@@ -101,10 +141,10 @@ def _session(rows: dict[str, sqlite3.Row], summary: sqlite3.Row) -> Session:
         title=as_text(row["title"]),
         archived=bool(row["archived"]),
         headless=row["source"] == "cron",
-        model=as_text(row["model"]),
+        model=model,
         cwd=_cwd(rows, row),
         branch=as_text(row["git_branch"]) or None,
-        tokens=sum(as_int(row[name]) or 0 for name in _TOKENS),
+        usage=usage | {model: usage.get(model, Tokens()) + rest},
         fingerprint=repr(tuple(summary)[2:]),
     )
 

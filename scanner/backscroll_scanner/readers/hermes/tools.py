@@ -6,7 +6,8 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from backscroll_scanner.model import Action, FileChange, Status
+from backscroll_scanner.model import Action, FileChange
+from backscroll_scanner.reader_kit.plans import todo_list
 from backscroll_scanner.reader_kit.toolbox import Toolbox
 from backscroll_scanner.reader_kit.values import Json, as_int, as_list, as_text, embedded, readable
 
@@ -31,9 +32,12 @@ _FILE_LINES = re.compile(r"^--- .*\n\+\+\+ (?:b/)?(.*)\n", re.MULTILINE)
 
 class Outcome(Struct, frozen=True):
     output: str
-    status: Status = Status.OK
+    failed: bool = False
     exit_code: int | None = None
     changes: tuple[FileChange, ...] = ()
+    declined: bool = False
+    answer: str = ""  # to a question
+    offered: tuple[str, ...] = ()
 
 
 def outcome_of(text: str) -> Outcome:
@@ -41,14 +45,18 @@ def outcome_of(text: str) -> Outcome:
     if not result:
         return Outcome(text)
     exit_code, error = as_int(result.get("exit_code")), result.get("error")
-    failed = exit_code or error or result.get("success") is False
-    body = result.get("output", result.get("content"))
+    failed = bool(exit_code or error or result.get("success") is False)
+    answer = as_text(result.get("user_response"))
+    body = answer or todo_list(result.get("todos")) or result.get("output", result.get("content"))
     shown = [body, readable(error or None)] if isinstance(body, str) else [readable(result)]
     return Outcome(
         "\n".join(filter(None, (*shown, notes))),
-        Status.FAILED if failed else Status.OK,
+        failed,
         exit_code,
-        () if failed else _patched(result),
+        _patched(result),
+        declined=result.get("status") == "blocked" or as_text(error).startswith("BLOCKED"),
+        answer=answer,
+        offered=tuple(map(as_text, as_list(result.get("choices_offered")))),
     )
 
 

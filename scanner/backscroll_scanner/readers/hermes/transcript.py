@@ -4,9 +4,18 @@ import math
 import re
 from itertools import groupby
 
-from backscroll_scanner.model import Cause, Divider, Failure, Image, Place, Status, Tokens
+from backscroll_scanner.model import (
+    Cause,
+    Divider,
+    EventDetails,
+    Failure,
+    Image,
+    Place,
+)
 from backscroll_scanner.reader_kit.arguments import arguments_of
 from backscroll_scanner.reader_kit.images import images_in
+from backscroll_scanner.reader_kit.outcomes import add_outcome, add_typed_answers
+from backscroll_scanner.reader_kit.plans import questions_text
 from backscroll_scanner.reader_kit.recorder import Recorder
 from backscroll_scanner.reader_kit.rows import skipping
 from backscroll_scanner.reader_kit.toolbox import add_call
@@ -21,7 +30,7 @@ from backscroll_scanner.reader_kit.values import (
 )
 from backscroll_scanner.readers.hermes.copies import inherited_count, summary_in, without_copies
 from backscroll_scanner.readers.hermes.dumps import Dumps
-from backscroll_scanner.readers.hermes.store import Lineage, Session, content_of
+from backscroll_scanner.readers.hermes.store import Lineage, SessionRow, content_of
 from backscroll_scanner.readers.hermes.tools import TOOLBOX, outcome_of
 
 _INJECTED = (
@@ -33,12 +42,13 @@ _INJECTED = (
     "[Your active task list",
 )
 _NOTE = re.compile(r"\[(?:Note|System note):(?:[^\[\]]|\[[^\[\]]*\])*+\]\s*")
+_PASSED_OVER = ("system", "session_meta")
 _PLACEHOLDER = "Operation interrupted."
 _SIGINT_EXIT = 130
 
 
 class Transcript:
-    def __init__(self, out: Recorder, database: str, session: Session, dumps: Dumps) -> None:
+    def __init__(self, out: Recorder, database: str, session: SessionRow, dumps: Dumps) -> None:
         self._out, self._database, self._session, self._dumps = out, database, session, dumps
         self._last_time = 0.0
         self._last_role = ""
@@ -54,7 +64,8 @@ class Transcript:
         self._rows(rows[:inherited])
         out.inherit(False)
         self._rows(rows[inherited:])
-        out.spend(Tokens(unsorted=session.tokens))
+        for model, tokens in session.usage.items():
+            out.spend(tokens, model)
         self._fail_by_dump(math.inf)
         if out.turn_is_open and session.continued:
             out.complete()
@@ -99,6 +110,8 @@ class Transcript:
         elif role == "tool":
             self._result(row, text, images)
         else:
+            if role not in _PASSED_OVER:
+                out.note_unread(f"messages/{role}")
             return
         self._last_role, self._last_time = role, out.time or self._last_time
         if role != "tool":
@@ -143,22 +156,23 @@ class Transcript:
         function = as_dict(call.get("function")) or call
         call_id = as_text(call.get("id")) or as_text(call.get("call_id"))
         name, arguments = as_text(function.get("name")), arguments_of(function.get("arguments"))
-        add_call(self._out, TOOLBOX, call_id, name or "tool", arguments)
+        if name == "clarify" and (question := questions_text([arguments])):
+            self._out.call(call_id, name, question)
+        else:
+            add_call(self._out, TOOLBOX, call_id, name or "tool", arguments)
         self._call_ids.add(call_id)
 
     def _result(self, row: Json, text: str, images: tuple[Image, ...]) -> None:
         call_id, outcome = as_text(row["tool_call_id"]), outcome_of(text)
         is_orphan = call_id not in self._call_ids
-        position = self._out.result(
-            call_id,
-            outcome.output,
-            outcome.status,
-            name=as_text(row["tool_name"]) if is_orphan else "",
-            exit_code=outcome.exit_code,
-            images=images,
+        details = EventDetails(
+            exit_code=outcome.exit_code, images=images, declined=outcome.declined
         )
-        if outcome.changes or outcome.status is Status.FAILED:
-            self._out.amend(position, changes=outcome.changes)
+        if outcome.changes:
+            details["changes"] = outcome.changes
+        name = as_text(row["tool_name"]) if is_orphan else ""
+        add_outcome(self._out, call_id, outcome.output, failed=outcome.failed, name=name, **details)
+        add_typed_answers(self._out, [outcome.answer], outcome.offered)
         # Calls that Ctrl+C skipped follow the command that it stopped.
         if self._last_exit != _SIGINT_EXIT:
             self._last_exit = outcome.exit_code

@@ -28,6 +28,7 @@ class _State(Struct):
 class OpenHumanReader(Reader):
     agent = "openhuman"
     label = "OpenHuman"
+    version = 2
 
     def roots(self, home: Home) -> Iterable[str]:
         usual = [f"{home.path}/.openhuman", f"{home.path}/.openhuman-staging"]

@@ -6,19 +6,19 @@ from functools import cached_property
 from msgspec import Struct
 from msgspec.structs import replace
 
-from backscroll_scanner.model import Action, Cause, Divider, Failure, Image, Status, Tokens
+from backscroll_scanner.model import Action, Cause, Divider, Failure, Image, Tokens
 from backscroll_scanner.reader_kit.arguments import arguments_of
 from backscroll_scanner.reader_kit.causes import cause_of_error
 from backscroll_scanner.reader_kit.images import images_in
+from backscroll_scanner.reader_kit.outcomes import add_outcome
 from backscroll_scanner.reader_kit.recorder import Recorder
 from backscroll_scanner.reader_kit.root import Root
 from backscroll_scanner.reader_kit.tail import records
+from backscroll_scanner.reader_kit.tokens import cache_within_input, counts
 from backscroll_scanner.reader_kit.toolbox import Toolbox, add_call
 from backscroll_scanner.reader_kit.values import (
     Json,
-    as_dict,
     as_dicts,
-    as_int,
     as_text,
     as_time,
     required,
@@ -40,6 +40,7 @@ _TOOLBOX: Toolbox = {
     "web_fetch": (Action.WEB, "url"),
     "spawn_subagent": (Action.DELEGATE, "prompt"),
 }
+_REFUSALS = ("[policy-blocked]", "[policy-denied]")
 _SUMMARY = "=== Conversation Summary ==="
 _FAILED = "The turn stopped before completion:"
 _SUBAGENT_FAILED = "[subagent run failed before completion"
@@ -57,8 +58,8 @@ class Progress(Struct):
     called: list[str] = []  # names, in this turn
     repeated: list[Call] = []  # taken for a recap of the turn, unless results follow
     failure: tuple[int, Failure] | None = None  # of this turn, with its position
-    row_tokens: int = 0
-    total_tokens: int = 0
+    row_tokens: Tokens = Tokens()
+    total_tokens: Tokens = Tokens()
 
 
 class Transcript:
@@ -82,6 +83,8 @@ class Transcript:
             self._tools(as_dicts(required(record, "tools", list)))
         elif "kind" not in record and "role" in record:
             self._row(record, images_in(record, self._out.place))
+        elif record:
+            self._out.note_unread(as_text(record.get("kind")) or next(iter(record)))
 
     @cached_property
     def _bubbles(self) -> list[str]:
@@ -95,12 +98,12 @@ class Transcript:
         progress.time = progress.time or out.facts.started_at
         out.use_model(as_text(meta.get("model")))
         out.time = as_time(meta.get("updated")) or out.time
-        self._count(_total(meta, "input_tokens", "output_tokens"))
+        self._count(_tokens(meta, "input_tokens", "output_tokens", "cached_input_tokens"))
 
-    def _count(self, total: int) -> None:
+    def _count(self, total: Tokens) -> None:
         """Some versions total the tokens in `_meta`, some give them on rows, and some do both."""
-        if total > self._progress.total_tokens:
-            self._out.spend(Tokens(unsorted=total - self._progress.total_tokens))
+        if total.total > self._progress.total_tokens.total:
+            self._out.spend(total - self._progress.total_tokens)
             self._progress.total_tokens = total
 
     def _compaction(self, replacement: list[Json]) -> None:
@@ -170,7 +173,7 @@ class Transcript:
             return
         self._set_time(as_time(row.get("ts")))
         out.use_model(as_text(row.get("model")))
-        progress.row_tokens += _total(as_dict(row.get("usage")), "input", "output")
+        progress.row_tokens += _tokens(row.get("usage"), "input", "output", "cached_input")
         self._count(progress.row_tokens)
         out.continue_turn()
         out.reasoning(as_text(row.get("reasoning_content")))
@@ -214,10 +217,9 @@ class Transcript:
         out.time = None  # a turn's rows are stamped together, so they give no durations
         for result in results:
             call_id, name = self._take_waiting(result)
-            status = Status.FAILED if result.failed or call_id in failed_ids else Status.OK
-            position = out.result(call_id, result.output, status, name=name)
-            if status is Status.FAILED:
-                out.amend(position, changes=())
+            failed = result.failed or call_id in failed_ids
+            declined = result.output.removeprefix("Error: ").startswith(_REFUSALS)
+            add_outcome(out, call_id, result.output, failed=failed, name=name, declined=declined)
 
     def _take_waiting(self, result: Result) -> tuple[str, str]:
         """Ids recur and may be missing, so the oldest call that fits is the one."""
@@ -234,8 +236,8 @@ class Transcript:
         self._out.time = self._progress.time = time or self._progress.time
 
 
-def _total(record: Json, *names: str) -> int:
-    return sum(as_int(record.get(name)) or 0 for name in names)
+def _tokens(usage: object, *names: str) -> Tokens:
+    return cache_within_input(*counts(usage, *names))
 
 
 def _cause(error: str) -> Cause:

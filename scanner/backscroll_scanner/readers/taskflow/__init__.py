@@ -21,6 +21,7 @@ _NOT_UTF8 = "some letters are not UTF-8; on Windows, run Taskflow with PYTHONUTF
 class TaskflowReader(Reader):
     agent = "taskflow"
     label = "Taskflow"
+    version = 2
 
     def roots(self, home: Home) -> Iterable[str]:
         local = home.variable("LOCALAPPDATA") or f"{home.path}/AppData/Local"

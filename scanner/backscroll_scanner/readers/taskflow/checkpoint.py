@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from backscroll_scanner.model import Cause, Failure, Kind, Place, Status, Tokens
+from backscroll_scanner.model import Cause, Failure, Kind, Place, Status
 from backscroll_scanner.reader_kit.causes import cause_of_error
 from backscroll_scanner.reader_kit.errors import Unreadable
 from backscroll_scanner.reader_kit.recorder import Recorder
 from backscroll_scanner.reader_kit.root import Root, file_tag
+from backscroll_scanner.reader_kit.tokens import cache_within_input, counts
 from backscroll_scanner.reader_kit.values import (
     Json,
     WrongType,
@@ -36,6 +37,7 @@ _TYPED: dict[str, type[object]] = {
 }
 _NAMESPACE = re.compile(r"^ns[0-9a-f]{12}")
 _TASK_ERROR = re.compile(r"Task '.*?': (.*)", re.DOTALL)
+_TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 _LOG_KEYS = ("turn", "tool", "result_preview")
 
 
@@ -64,18 +66,18 @@ def write(run: Json, path: str, present_memory: bytes, out: Recorder) -> None:
     for task in as_dicts(run.get("completed_tasks")):
         for model in as_list(task.get("models")):
             out.use_model(as_text(model))
-        usage = as_dict(task.get("usage"))
-        out.spend(
-            Tokens(
-                unsorted=sum(
-                    as_int(usage.get(name)) or 0 for name in ("input_tokens", "output_tokens")
-                )
-            )
-        )
+        out.spend(cache_within_input(*counts(task.get("usage"), *_TOKENS)))
     out.time = None  # results have no times
     for name, arguments, output in _tool_results(run):
         name = _NAMESPACE.sub("", name) or "tool"
-        out.add(Kind.TOOL, name=name, input=arguments, output=output, status=Status.OK)
+        out.add(
+            Kind.TOOL,
+            name=name,
+            input=arguments,
+            output=output,
+            status=Status.OK,
+            outcome_unknown=True,
+        )
     out.time = as_time(run.get("updated_at"))
     out.context("\n".join(_overview(run)))
     _end(run, present_memory, out)
