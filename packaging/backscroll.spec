@@ -2,6 +2,7 @@
 import sys
 from pathlib import Path
 
+from apsw import sqlite_extra
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
 
 import backscroll_resources as resources
@@ -10,8 +11,10 @@ analysis = Analysis(
     [str(Path(SPECPATH, "bundle_main.py"))],
     # Child processes and some commands are imported by name.
     hiddenimports=[*collect_submodules("backscroll"), *collect_submodules("backscroll_scanner")],
+    binaries=[(sqlite_extra.path("cksumvfs"), "apsw/sqlite_extra_binaries")],
     datas=[
         *collect_data_files("backscroll_resources"),
+        *collect_data_files("apsw", includes=["sqlite_extra.json"]),
         *copy_metadata("backscroll", recursive=True),
     ],
     # What libraries import only if it is there.

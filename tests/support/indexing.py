@@ -1,14 +1,14 @@
 """Ways to fill a real index, and to look into its files."""
 
 import hashlib
-import sqlite3
 from contextlib import closing
 
 from backscroll.storage import folders
 from backscroll_scanner.index import chunks
 from backscroll_scanner.index.batch import Batch
+from backscroll_scanner.index.connection import connect
 from backscroll_scanner.index.reader import IndexReader
-from backscroll_scanner.index.store import Store
+from backscroll_scanner.index.store import VERSION, Store
 from backscroll_scanner.index.writer import Ticket, Writer
 from backscroll_scanner.model import Origin, Thread
 from backscroll_scanner.outline import marks_of
@@ -52,7 +52,8 @@ def stored_bytes():
 
 
 def run_sql(statement):
-    with closing(sqlite3.connect(index_path())) as db, db:
+    """Past the store's checks, but with sound checksums."""
+    with closing(connect(index_path(), "", VERSION)) as db:
         return db.execute(statement).fetchall()
 
 

@@ -9,6 +9,7 @@ from backscroll.cli.output import plain, print_json
 from backscroll.sharing.contract import iso_time, transcript_json
 from backscroll.sharing.report import NO_REPLY, failure_report
 from backscroll_scanner.model import Event, Kind, Thread
+from backscroll_scanner.snapshot import build as build_snapshot
 
 _PAGE = 1000
 _SPEAKERS = {Kind.USER: "You", Kind.ASSISTANT: "Agent", Kind.REASONING: "Thinking"}
@@ -22,18 +23,23 @@ def show(name: str, as_json: bool, no_scan: bool) -> None:
     """Print a transcript, and its failure snapshot."""
     with opened(no_scan) as library:
         thread = library.thread(name)
-        snapshot = library.snapshot(thread)
-        if as_json:
-            print_json(transcript_json(thread, library.events(thread), snapshot))
-            return
-        _print_heading(thread)
-        for start in range(0, thread.events, _PAGE):
-            for event in library.events(thread, start, start + _PAGE):
-                _print_event(event)
-    if snapshot:
-        print("\n" + plain(failure_report(thread, snapshot)))
-    elif thread.silent:
-        print(f"\n{NO_REPLY}")
+        with library.transcript(thread, required=True) as transcript:
+            outline = transcript.outline()
+            snapshot = build_snapshot(thread, outline, transcript.events, None)
+            if as_json:
+                print_json(transcript_json(thread, transcript.events(), snapshot))
+                return
+            pages = range(0, len(outline), _PAGE)
+            for start in pages:  # so that damage is met before anything is printed
+                transcript.events(start, start + _PAGE)
+            _print_heading(thread)
+            for start in pages:
+                for event in transcript.events(start, start + _PAGE):
+                    _print_event(event)
+        if snapshot:
+            print("\n" + plain(failure_report(thread, snapshot)))
+        elif thread.silent:
+            print(f"\n{NO_REPLY}")
 
 
 def _print_heading(thread: Thread) -> None:
@@ -47,6 +53,7 @@ def _print_heading(thread: Thread) -> None:
         "inferred": thread.inferred_branch,
         "updated": iso_time(thread.updated_at),
         "state": thread.state,
+        "pulls": " ".join(thread.pull_requests),
         "skipped": thread.skipped_lines and f"{thread.skipped_lines} unreadable lines",
     }
     for name, value in facts.items():
@@ -65,7 +72,9 @@ def _print_event(event: Event) -> None:
 def _described(event: Event) -> tuple[str, str]:
     match event.kind:
         case Kind.TOOL:
-            return f"{event.name} [{event.status}]", f"{event.input}\n{event.output}"
+            outcome = "declined" if event.declined else event.status or "outcome unknown"
+            body = "\n".join(filter(None, (event.input, event.steps, event.output)))
+            return f"{event.name} [{outcome}]", body
         case Kind.CONTEXT:
             return f"Injected text ({len(event.text):,} characters)", ""
         case Kind.ERROR:

@@ -133,8 +133,10 @@ class Library:
 
     # Reading
 
-    def transcript(self, thread: Thread) -> AbstractContextManager[Transcript]:
-        return self._index.transcript(thread)
+    def transcript(
+        self, thread: Thread, *, required: bool = False
+    ) -> AbstractContextManager[Transcript]:
+        return self._index.transcript(thread, required=required)
 
     def events(self, thread: Thread, start: int = 0, stop: int | None = None) -> list[Event]:
         return self._index.events(thread, start, stop)

@@ -20,7 +20,7 @@ from backscroll.sharing.masking import homes_of, mask, mask_json
 from backscroll.sharing.report import failure_report
 from backscroll_scanner.index.query import Word, parse
 from backscroll_scanner.index.search import Hit, spans
-from backscroll_scanner.index.store import IndexTrouble
+from backscroll_scanner.index.store import IndexDamaged, IndexTrouble
 from backscroll_scanner.model import Event, Thread
 
 P = ParamSpec("P")
@@ -141,9 +141,9 @@ class _Scans:
         self._lock = threading.Lock()
         self._due = 0.0
 
-    def catch_up(self) -> None:
+    def catch_up(self, *, at_once: bool = False) -> None:
         with self._lock:
-            if time.monotonic() >= self._due:
+            if at_once or time.monotonic() >= self._due:
                 try:
                     self._library.scan()
                 except IndexTrouble:
@@ -161,7 +161,11 @@ def build(library: Library, *, scan: bool = True) -> MCPServer:
             try:
                 if scan:
                     scans.catch_up()
-                return tool(*args, **kwargs)
+                try:
+                    return tool(*args, **kwargs)
+                except IndexDamaged:
+                    scans.catch_up(at_once=True)
+                    return tool(*args, **kwargs)
             except (UserError, IndexTrouble) as error:
                 raise ToolError(mask(str(error))) from error
 
@@ -181,7 +185,7 @@ def _masked(fields: Json, thread: Thread) -> Json:
 
 
 def _text_of(event: Event) -> str:
-    return "\n".join(filter(None, (event.text, event.input, event.output)))
+    return "\n".join(filter(None, (event.text, event.input, event.steps, event.output)))
 
 
 def _clipped(fields: Json) -> Json:

@@ -1,26 +1,27 @@
 """Stores gram signatures, and finds the chunks that can hold a word."""
 
-import sqlite3
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
+from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
 
 from backscroll_scanner.index import grams
+from backscroll_scanner.index.connection import Connection
 from backscroll_scanner.index.layout import BITS, SEGMENT_SLOTS, SIGNATURE_BYTES
 
 _ROW_BYTES = SEGMENT_SLOTS // 8
 _BAND_ROWS = 31  # as many as fit in one database page
-_BANDS = -(-BITS // _BAND_ROWS)
+_BANDS = ceil(BITS / _BAND_ROWS)
 _BYTES_WITH_BIT = [bytes(byte for byte in range(256) if byte >> bit & 1) for bit in range(8)]
 
 Signed = tuple[int, int, bytes]  # thread, chunk and signatures
 Owners = NDArray[np.int64]  # a (thread, chunk) pair for each signature
 
 
-def add(db: sqlite3.Connection, chunks: Iterable[Signed]) -> None:
-    """Signatures that do not fill a segment stay loose until they do."""
+def add(db: Connection, chunks: Iterable[Signed]) -> None:
+    """Signatures that do not fill a segment stay unsealed until they do."""
     size = SIGNATURE_BYTES
     rows = [
         (thread, chunk, signatures[at : at + size])
@@ -30,26 +31,26 @@ def add(db: sqlite3.Connection, chunks: Iterable[Signed]) -> None:
     while len(rows) >= SEGMENT_SLOTS:
         _seal(db, rows[:SEGMENT_SLOTS])
         del rows[:SEGMENT_SLOTS]
-    (loose,) = db.execute("SELECT count(*) FROM loose").fetchone()
-    if loose + len(rows) >= SEGMENT_SLOTS:
-        rows[:0] = db.execute("SELECT thread, chunk, bits FROM loose").fetchall()
-        db.execute("DELETE FROM loose")
+    unsealed = db.execute("SELECT count(*) FROM unsealed").get
+    if unsealed + len(rows) >= SEGMENT_SLOTS:
+        rows[:0] = db.execute("SELECT thread, chunk, bits FROM unsealed")
+        db.execute("DELETE FROM unsealed")
         _seal(db, rows[:SEGMENT_SLOTS])
         del rows[:SEGMENT_SLOTS]
-    db.executemany("INSERT INTO loose (thread, chunk, bits) VALUES (?, ?, ?)", rows)
+    db.executemany("INSERT INTO unsealed (thread, chunk, bits) VALUES (?, ?, ?)", rows)
 
 
-def _seal(db: sqlite3.Connection, rows: list[Signed]) -> None:
+def _seal(db: Connection, rows: list[Signed]) -> None:
     owners = np.array([row[:2] for row in rows], dtype=np.int64)
     matrix = _matrix([row[2] for row in rows], SIGNATURE_BYTES)
     turned, size = grams.transposed(matrix).ravel().data, _BAND_ROWS * _ROW_BYTES
     query = "INSERT INTO segments (owners) VALUES (?) RETURNING id"
-    (segment,) = db.execute(query, (owners.tobytes(),)).fetchone()
+    segment = db.execute(query, (owners.tobytes(),)).get
     bands = ((segment * _BANDS + n, turned[n * size : (n + 1) * size]) for n in range(_BANDS))
     db.executemany("INSERT INTO bands VALUES (?, ?)", bands)
 
 
-def sweep_one(db: sqlite3.Connection) -> bool:
+def sweep_one(db: Connection) -> bool:
     """Take apart one segment that is largely of deleted chunks. Return whether there was one."""
     live = np.fromiter((row[0] for row in db.execute("SELECT id FROM chunks")), dtype=np.int64)
     for segment, owners in _segments(db):
@@ -81,7 +82,7 @@ class Candidates:
         return sorted(set(self._chunks[span]))
 
 
-def candidates(db: sqlite3.Connection, word: str, thread: int | None = None) -> Candidates | None:
+def candidates(db: Connection, word: str, thread: int | None = None) -> Candidates | None:
     """Look a folded word up, for one thread or for all. None means that any chunk can hold it."""
     probes = grams.probes(word.encode(errors="replace"))
     if not probes:
@@ -91,11 +92,11 @@ def candidates(db: sqlite3.Connection, word: str, thread: int | None = None) -> 
         segments[segment][np.flatnonzero(np.unpackbits(slots, bitorder="little"))]
         for segment, slots in _slots_with(db, probes, list(segments))
     ]
-    return Candidates(np.concatenate([*found, _in_loose(db, probes, thread)]))
+    return Candidates(np.concatenate([*found, _in_unsealed(db, probes, thread)]))
 
 
 def _slots_with(
-    db: sqlite3.Connection, probes: list[int], segments: list[int]
+    db: Connection, probes: list[int], segments: list[int]
 ) -> Iterable[tuple[int, grams.Bytes]]:
     """Give the segments in which some signatures have all the bits, and a bit for each slot."""
     alive = np.array(segments, dtype=np.int64)
@@ -113,15 +114,15 @@ def _slots_with(
     return zip(alive.tolist(), slots, strict=True)
 
 
-def _in_loose(db: sqlite3.Connection, probes: list[int], thread: int | None) -> Owners:
+def _in_unsealed(db: Connection, probes: list[int], thread: int | None) -> Owners:
     # SQL has no bit test on blobs, but it can ask whether a byte is among those with that bit.
     tests = " AND instr(?, substr(bits, ?, 1))" * len(probes)
     values = (value for bit in probes for value in (_BYTES_WITH_BIT[bit % 8], bit // 8 + 1))
-    query = f"SELECT thread, chunk FROM loose WHERE thread = coalesce(?, thread){tests}"
+    query = f"SELECT thread, chunk FROM unsealed WHERE thread = coalesce(?, thread){tests}"
     return np.array(db.execute(query, (thread, *values)).fetchall(), dtype=np.int64).reshape(-1, 2)
 
 
-def _segments(db: sqlite3.Connection) -> list[tuple[int, Owners]]:
+def _segments(db: Connection) -> list[tuple[int, Owners]]:
     rows = db.execute("SELECT id, owners FROM segments ORDER BY id")
     return [(id, np.frombuffer(owners, dtype=np.int64).reshape(-1, 2)) for id, owners in rows]
 

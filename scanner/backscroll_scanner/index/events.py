@@ -1,11 +1,10 @@
 """Writes threads' events: their chunks, signatures and outlines."""
 
-import sqlite3
-
 from backscroll_scanner import outline
 from backscroll_scanner.index import chunks
 from backscroll_scanner.index.batch import Batch
 from backscroll_scanner.index.chunks import Chunk
+from backscroll_scanner.index.connection import Connection
 from backscroll_scanner.index.store import count_up
 from backscroll_scanner.index.transcript import Transcript
 from backscroll_scanner.outline import Outline
@@ -15,7 +14,7 @@ from backscroll_scanner.reader_kit.delta import Amendment, Extension, Undo
 class EventWriter:
     """It serves one transaction, which must not end before `finish`."""
 
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: Connection) -> None:
         self._db = db
         # By chunk. Together they may fill a segment, and then need not be written twice.
         self._signatures: dict[int, tuple[int, bytes]] = {}
@@ -39,9 +38,10 @@ class EventWriter:
 
     def drop(self, thread: int) -> None:
         db = self._db
-        for (chunk,) in db.execute("SELECT id FROM chunks WHERE thread = ?", (thread,)).fetchall():
+        for (chunk,) in list(db.execute("SELECT id FROM chunks WHERE thread = ?", (thread,))):
             self._drop_chunk(chunk)
-        if db.execute("DELETE FROM outlines WHERE thread = ?", (thread,)).rowcount:
+        db.execute("DELETE FROM outlines WHERE thread = ?", (thread,))
+        if db.changes():
             count_up(db, "dropped since tidying")
 
     def finish(self) -> None:
@@ -54,7 +54,7 @@ class EventWriter:
     def _amend(self, thread: int, edit: Amendment | Extension, marks: bytearray) -> None:
         query = """SELECT id, first, data FROM chunks
             WHERE thread = ? AND first <= ? ORDER BY first DESC LIMIT 1"""
-        chunk, first, data = self._db.execute(query, (thread, edit.position)).fetchone()
+        chunk, first, data = self._db.execute(query, (thread, edit.position)).get
         events = chunks.unpack(data)
         events[edit.position - first] = event = edit.applied_to(events[edit.position - first])
         undone = marks[edit.position] & outline.UNDONE
@@ -77,12 +77,14 @@ class EventWriter:
             VALUES (?, ?, ?, ?, ?, ?)"""
         for chunk in new:
             row = (thread, chunk.first, chunk.count, chunk.weight, chunk.plain, chunk.data)
-            self._signatures[self._db.execute(query, row).lastrowid or 0] = thread, chunk.signatures
+            self._db.execute(query, row)
+            self._signatures[self._db.last_insert_rowid()] = thread, chunk.signatures
 
     def _drop_chunk(self, chunk: int) -> None:
         db = self._db
         db.execute("DELETE FROM chunks WHERE id = ?", (chunk,))
         if self._signatures.pop(chunk, None):
             return
-        if not db.execute("DELETE FROM loose WHERE chunk = ?", (chunk,)).rowcount:
+        db.execute("DELETE FROM unsealed WHERE chunk = ?", (chunk,))
+        if not db.changes():
             count_up(db, "dead chunks")

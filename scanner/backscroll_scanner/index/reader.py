@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import msgspec
 
-from backscroll_scanner.index.store import Store, counter
+from backscroll_scanner.index.store import IndexDamaged, Store, counter
 from backscroll_scanner.index.transcript import Transcript
 from backscroll_scanner.index.writer import decode_state
 from backscroll_scanner.model import Event, Origin, Problem, Thread
@@ -48,9 +48,15 @@ class IndexReader:
             return self._listed
 
     @contextmanager
-    def transcript(self, thread: Thread) -> Iterator[Transcript]:
+    def transcript(self, thread: Thread, *, required: bool = False) -> Iterator[Transcript]:
+        """Unless it is `required`, that of a thread which has left the index is empty."""
         with self._store.reading() as db:
-            yield Transcript(db, thread.row)
+            # A rebuilt index gives the same rows to other threads.
+            summary = db.execute("SELECT summary FROM threads WHERE id = ?", (thread.row,)).get
+            is_there = bool(summary) and _decode_thread(summary).key == thread.key
+            if required and not is_there:
+                raise IndexDamaged("The index changed while it was read.")
+            yield Transcript(db, thread.row if is_there else 0)
 
     def events(self, thread: Thread, start: int = 0, stop: int | None = None) -> list[Event]:
         with self.transcript(thread) as transcript:

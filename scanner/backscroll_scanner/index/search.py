@@ -1,12 +1,12 @@
 """Finds words in threads, exactly as a plain scan would."""
 
-import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from backscroll_scanner.index import chunks
+from backscroll_scanner.index.connection import Connection
 from backscroll_scanner.index.folding import spans as spans
 from backscroll_scanner.index.folding import unfolded, without_colours
 from backscroll_scanner.index.query import Word
@@ -74,7 +74,7 @@ class Searcher:
             known = self._labels[thread.row] = thread, fold("\0".join(_labels(thread)))
         return known[1]
 
-    def _forget_dropped(self, db: sqlite3.Connection) -> None:
+    def _forget_dropped(self, db: Connection) -> None:
         now = (self._store.generation, counter(db, "dropped threads"))
         if now != self._labelled_at:
             self._labels, self._labelled_at = {}, now
@@ -82,7 +82,7 @@ class Searcher:
 
 class _Finder:
     def __init__(
-        self, db: sqlite3.Connection, word: Word, cancelled: Cancelled, row: int | None = None
+        self, db: Connection, word: Word, cancelled: Cancelled, row: int | None = None
     ) -> None:
         from backscroll_scanner.index import bitmaps  # numpy is slow to import
 
@@ -123,7 +123,7 @@ class _Finder:
             if self._cancelled():
                 return
             query = "SELECT first, plain, data FROM chunks WHERE id = ?"
-            for first, plain, data in self._db.execute(query, (chunk,)).fetchall():
+            for first, plain, data in self._db.execute(query, (chunk,)):
                 yield first, chunks.unpack_if_holding(data, word) if plain else chunks.unpack(data)
 
 

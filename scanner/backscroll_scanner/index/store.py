@@ -1,15 +1,16 @@
 """The index's database: its schema, its transactions, and what to do when it is damaged."""
 
 import os
-import sqlite3
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import apsw
 import msgspec
 import zstandard
+
+from backscroll_scanner.index.connection import BUSY_SECONDS, Connection, connect, is_damage
 
 # Raise it with any change to the schema, to a stored struct or to the signatures.
 # It is in the file's name, so two releases never write to one file.
@@ -34,14 +35,12 @@ CREATE TABLE IF NOT EXISTS chunks (
     id INTEGER PRIMARY KEY AUTOINCREMENT, thread INTEGER NOT NULL, first INTEGER NOT NULL,
     count INTEGER NOT NULL, weight INTEGER NOT NULL, plain INTEGER NOT NULL, data BLOB NOT NULL);
 CREATE INDEX IF NOT EXISTS chunks_by_position ON chunks (thread, first);
-CREATE TABLE IF NOT EXISTS loose (
+CREATE TABLE IF NOT EXISTS unsealed (
     id INTEGER PRIMARY KEY, thread INTEGER NOT NULL, chunk INTEGER NOT NULL, bits BLOB NOT NULL);
-CREATE INDEX IF NOT EXISTS loose_by_chunk ON loose (chunk);
+CREATE INDEX IF NOT EXISTS unsealed_by_chunk ON unsealed (chunk);
 CREATE TABLE IF NOT EXISTS segments (id INTEGER PRIMARY KEY AUTOINCREMENT, owners BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS bands (id INTEGER PRIMARY KEY, bits BLOB NOT NULL);
 """
-_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
-_BUSY_SECONDS = 30
 
 
 class IndexTrouble(Exception):
@@ -59,24 +58,24 @@ class Store:
         self._on_lost = on_lost
         self.path = folder / f"index-{VERSION}.sqlite"
         self.generation = 0  # grows when the file is replaced, which voids all row numbers
-        self._idle: list[sqlite3.Connection] = []
+        self._idle: list[Connection] = []
         self._identity: int | None = None
         self._lock = threading.RLock()
         self._write_lock = threading.Lock()
 
     @contextmanager
-    def reading(self) -> Iterator[sqlite3.Connection]:
+    def reading(self) -> Iterator[Connection]:
         """Give one consistent view."""
         with self._borrowed() as db:
             db.execute("BEGIN")
             yield db
 
     @contextmanager
-    def writing(self) -> Iterator[sqlite3.Connection]:
+    def writing(self) -> Iterator[Connection]:
         with self._write_lock, self._borrowed() as db:
             db.execute("BEGIN IMMEDIATE")
             yield db
-            db.commit()
+            db.execute("COMMIT")
 
     def shrink(self) -> bool:
         """Give freed pages back, and empty the log, in which deleted text would linger.
@@ -84,10 +83,15 @@ class Store:
         Return False if a reader was in the way.
         """
         with self._write_lock, self._borrowed() as db:
-            db.executescript("PRAGMA incremental_vacuum; PRAGMA busy_timeout = 200")
-            blocked = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
-            db.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
-        return not blocked
+            db.execute("PRAGMA incremental_vacuum").fetchall()
+            db.set_busy_timeout(200)
+            try:
+                db.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
+            except apsw.BusyError:
+                return False
+            finally:
+                db.set_busy_timeout(BUSY_SECONDS * 1000)
+        return True
 
     def close(self) -> None:
         with self._lock:
@@ -95,7 +99,7 @@ class Store:
                 self._idle.pop().close()
 
     @contextmanager
-    def _borrowed(self) -> Iterator[sqlite3.Connection]:
+    def _borrowed(self) -> Iterator[Connection]:
         db, generation = None, self.generation
         try:
             with self._lock:
@@ -103,17 +107,18 @@ class Store:
                 generation = self.generation
                 db = self._idle.pop() if self._idle else self._connect()
             yield db
-        except (sqlite3.DatabaseError, zstandard.ZstdError, msgspec.DecodeError) as error:
-            if isinstance(error, sqlite3.ProgrammingError | sqlite3.IntegrityError):
+        except (apsw.Error, zstandard.ZstdError, msgspec.DecodeError) as error:
+            if isinstance(error, apsw.BindingsError | apsw.ConstraintError | apsw.MisuseError):
                 raise
             raise self._explained(error, generation) from error
         finally:
             if db is not None:
                 self._give_back(db, generation)
 
-    def _give_back(self, db: sqlite3.Connection, generation: int) -> None:
-        with suppress(sqlite3.Error):
-            db.rollback()
+    def _give_back(self, db: Connection, generation: int) -> None:
+        with suppress(apsw.Error):
+            if db.in_transaction:
+                db.execute("ROLLBACK")
         with self._lock:
             if generation == self.generation:
                 self._idle.append(db)
@@ -121,16 +126,15 @@ class Store:
                 db.close()
 
     def _explained(self, error: Exception, generation: int) -> IndexTrouble:
-        name = getattr(error, "sqlite_errorname", _DAMAGE[0])
-        if name.startswith(_DAMAGE) or "no such" in str(error):
+        if not isinstance(error, apsw.Error) or is_damage(error):
             with self._lock:
                 if generation == self.generation:
                     self._forget_file()
                     self._remove_files()
             return IndexDamaged("The index was damaged, and is being built again.")
-        if name == "SQLITE_FULL":
+        if isinstance(error, apsw.FullError):
             return IndexTrouble(f"The disk that holds {self.path} is full. Free some space.")
-        hint = " Is the disk full?" if name.startswith("SQLITE_IOERR") else ""
+        hint = " Is the disk full?" if isinstance(error, apsw.IOError) else ""
         return IndexTrouble(f"The index {self.path} cannot be used: {error}.{hint}")
 
     def _notice_replacement(self) -> None:
@@ -152,7 +156,7 @@ class Store:
             with suppress(OSError):
                 os.unlink(f"{self.path}{suffix}")
 
-    def _connect(self) -> sqlite3.Connection:
+    def _connect(self) -> Connection:
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             # They outlast a database that was deleted while in use, and would spoil a new one.
@@ -170,42 +174,14 @@ class Store:
             raise IndexTrouble(
                 f"The index {self.path} cannot be made: {error.strerror}."
             ) from error
-        db = sqlite3.connect(
-            self.path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
-        )
-        try:
-            if db.execute("PRAGMA user_version").fetchone()[0] != VERSION:
-                _create_schema(db)
-            db.executescript(
-                "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
-                "PRAGMA cache_spill = 4000;"  # so that sealing a segment writes each page once
-                "PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 40000000"
-            )
-        except sqlite3.Error:
-            db.close()
-            raise
-        return db
+        return connect(self.path, _SCHEMA, VERSION)
 
 
-def _create_schema(db: sqlite3.Connection) -> None:
-    # Turning the log on ignores the busy timeout, and another process may be doing the same.
-    for tries_left in reversed(range(100)):
-        try:
-            db.executescript("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")
-            break
-        except sqlite3.OperationalError as error:
-            if not tries_left or not error.sqlite_errorname.startswith("SQLITE_BUSY"):
-                raise
-            time.sleep(0.05)
-    db.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} PRAGMA user_version = {VERSION}; COMMIT")
+def counter(db: Connection, name: str) -> int:
+    return int(db.execute("SELECT value FROM counters WHERE name = ?", (name,)).get or 0)
 
 
-def counter(db: sqlite3.Connection, name: str) -> int:
-    row = db.execute("SELECT value FROM counters WHERE name = ?", (name,)).fetchone()
-    return int(row[0]) if row else 0
-
-
-def count_up(db: sqlite3.Connection, name: str, step: int = 1) -> int:
+def count_up(db: Connection, name: str, step: int = 1) -> int:
     query = """INSERT INTO counters VALUES (:name, :step)
         ON CONFLICT DO UPDATE SET value = value + :step RETURNING value"""
-    return int(db.execute(query, {"name": name, "step": step}).fetchone()[0])
+    return int(db.execute(query, {"name": name, "step": step}).get)

@@ -1,10 +1,9 @@
 """One thread's outline and events, as they stood at one moment."""
 
-import sqlite3
-
 from msgspec.structs import replace
 
 from backscroll_scanner.index import chunks
+from backscroll_scanner.index.connection import Connection
 from backscroll_scanner.model import Event
 from backscroll_scanner.outline import UNDONE, Outline
 
@@ -12,7 +11,7 @@ from backscroll_scanner.outline import UNDONE, Outline
 class Transcript:
     """It reads within one transaction, so its answers agree whatever a scan commits meanwhile."""
 
-    def __init__(self, db: sqlite3.Connection, row: int) -> None:
+    def __init__(self, db: Connection, row: int) -> None:
         self._db = db
         self._row = row
 
@@ -39,7 +38,7 @@ class Transcript:
         if not events:
             return []
         query = "SELECT substr(marks, ?, ?) FROM outlines WHERE thread = ?"
-        (marks,) = self._db.execute(query, (start + 1, len(events), self._row)).fetchone()
+        marks = self._db.execute(query, (start + 1, len(events), self._row)).get
         return [_with_mark(event, mark) for event, mark in zip(events, marks, strict=True)]
 
 

@@ -1,7 +1,6 @@
 """Every change to the index. Each is one short transaction, so several processes can scan."""
 
 import shutil
-import sqlite3
 from collections.abc import Collection, Iterable, Sequence
 
 import msgspec
@@ -10,6 +9,7 @@ from msgspec.structs import replace
 
 from backscroll_scanner import limits, outline
 from backscroll_scanner.index.batch import Batch
+from backscroll_scanner.index.connection import Connection
 from backscroll_scanner.index.events import EventWriter
 from backscroll_scanner.index.store import IndexDamaged, IndexTrouble, Store, count_up, counter
 from backscroll_scanner.model import Origin, Problem
@@ -66,7 +66,7 @@ class Writer:
 
     def last_row(self) -> int:
         with self._store.reading() as db:
-            return int(db.execute("SELECT max(id) FROM threads").fetchone()[0] or 0)
+            return int(db.execute("SELECT max(id) FROM threads").get or 0)
 
     def stamps(self, root: int, last_row: int) -> dict[str, bytes | None]:
         with self._store.reading() as db:
@@ -189,7 +189,7 @@ def root_identities(state: SourceState) -> set[bytes]:
     return {root_identity(location.origin, state.source.access) for location in state.locations}
 
 
-def _thread_row(db: sqlite3.Connection, ticket: Ticket) -> int | None:
+def _thread_row(db: Connection, ticket: Ticket) -> int | None:
     """None if its root was dropped while it was read: nothing would ever drop the row."""
     where = (ticket.root, ticket.entry.name)
     row = db.execute("SELECT id FROM threads WHERE root = ? AND name = ?", where).fetchone()
@@ -199,13 +199,13 @@ def _thread_row(db: sqlite3.Connection, ticket: Ticket) -> int | None:
     return int(row[0]) if row else None
 
 
-def _file_of(db: sqlite3.Connection, root: int, name: str) -> str:
+def _file_of(db: Connection, root: int, name: str) -> str:
     query = "SELECT entry FROM threads JOIN cursors ON thread = id WHERE root = ? AND name = ?"
     row = db.execute(query, (root, name)).fetchone()
     return msgspec.msgpack.decode(row[0], type=Entry).file if row else ""
 
 
-def _commit(db: sqlite3.Connection, events: EventWriter, ticket: Ticket, batch: Batch) -> bool:
+def _commit(db: Connection, events: EventWriter, ticket: Ticket, batch: Batch) -> bool:
     if (thread := _thread_row(db, ticket)) is None:
         return True
     row = db.execute("SELECT revision FROM cursors WHERE thread = ?", (thread,)).fetchone()
@@ -237,8 +237,8 @@ def _commit(db: sqlite3.Connection, events: EventWriter, ticket: Ticket, batch: 
     return True
 
 
-def _drop_threads(db: sqlite3.Connection, rows: sqlite3.Cursor) -> None:
-    for (thread,) in rows.fetchall():
+def _drop_threads(db: Connection, rows: Iterable[tuple[int]]) -> None:
+    for (thread,) in list(rows):
         EventWriter(db).drop(thread)
         db.execute("DELETE FROM cursors WHERE thread = ?", (thread,))
         db.execute("DELETE FROM threads WHERE id = ?", (thread,))

@@ -48,7 +48,7 @@ def test_batches_that_are_committed_together_build_on_each_other(index):
     )
     assert stored == [True, False, True]
     assert index.view.events(index.threads()["0"]) == [result.applied_to(call), reply]
-    assert index.rows_in("loose") == index.rows_in("chunks") == 2
+    assert index.rows_in("unsealed") == index.rows_in("chunks") == 2
 
 
 def test_a_batch_that_comes_after_its_root_was_dropped_leaves_nothing(index):
