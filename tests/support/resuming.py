@@ -50,7 +50,7 @@ class Talk:
     def __init__(self, thread, **options):
         self.seen, self._updates = [], SimpleQueue()
         options = ResumeOptions(**options)
-        self.conversation = open_conversation("agent", thread, options, self._updates.put)
+        self.conversation = open_conversation("agent", thread, options, self._updates.put, None)
 
     def until(self, kind=TurnEnded | Trouble):
         while True:

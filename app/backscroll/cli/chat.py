@@ -1,17 +1,21 @@
 """A conversation in the terminal. Replies go to standard output, all else to standard error."""
 
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
+from getpass import getpass
 from queue import Empty, SimpleQueue
+from typing import TypeVar
 
 from backscroll.cli.common import Approvals
 from backscroll.cli.output import plain
-from backscroll.live.choices import spelled_out
+from backscroll.live.choices import Answers, Choice, Extras, Option, Question, spelled_out
 from backscroll.live.conversation import (
     ApprovalAsked,
     Conversation,
     Notice,
     Opened,
+    QuestionsAsked,
     Retrying,
     TextDelta,
     TextFinished,
@@ -27,6 +31,8 @@ from backscroll_scanner.model import Status
 _WAKE_SECONDS = 0.2  # Windows delivers Ctrl+C only between waits
 _SHOWN_INPUT = 200
 
+_Entry = TypeVar("_Entry", Option, Choice)
+
 
 class Chat:
     def __init__(
@@ -34,18 +40,20 @@ class Chat:
         conversation: Conversation,
         updates: SimpleQueue[Update],
         approvals: Approvals,
+        extras: Extras,
         *,
         quiet: bool,
     ) -> None:
         """`quiet` leaves standard output to the caller."""
         self.opened: Opened | None = None
         self._conversation, self._updates, self._approvals = conversation, updates, approvals
+        self._extras = extras
         self._replies = sys.stderr if quiet else sys.stdout
         self._mid_line = False
 
     def turn(self, message: str | None) -> TurnEnded | Trouble:
         """Run one turn. Ctrl+C stops it, and a second one gives up waiting for that."""
-        self._conversation.send(message)
+        self._conversation.send(message, self._extras)
         try:
             return self._follow()
         except KeyboardInterrupt:
@@ -82,7 +90,9 @@ class Chat:
                     streamed += text
                     self._write(text)
                 case ApprovalAsked() if not stopping:
-                    self._conversation.approve(update.id, update.once(allow=self._approves(update)))
+                    self._conversation.approve(update.id, self._decide(update))
+                case QuestionsAsked() if not stopping:
+                    self._conversation.answer(update.id, self._answer(update))
                 case TurnEnded(reply=reply):
                     self._end_line()
                     if reply and reply.strip() not in streamed:
@@ -112,15 +122,48 @@ class Chat:
             case Notice(text):
                 self.note(text)
 
-    def _approves(self, asked: ApprovalAsked) -> bool:
+    def _decide(self, asked: ApprovalAsked) -> Option:
         self.note(spelled_out(f"{asked.question}\n{asked.detail}"))
         if self._approvals != "ask":
             self.note("Approved." if self._approvals == "all" else "Declined. See --approve.")
-            return self._approvals == "all"
+            return asked.once(allow=self._approvals == "all")
+        usual = (asked.once(allow=True), asked.once(allow=False))
+        others = self._numbered([each for each in asked.options if each not in usual])
         try:
-            return _ask("Approve? [y/N] ").strip().lower() in ("y", "yes")
+            typed = _ask("Approve? [y/N] ").strip().lower()
         except EOFError:
-            return False
+            typed = ""
+        return others.get(typed) or asked.once(allow=typed in ("y", "yes"))
+
+    def _answer(self, asked: QuestionsAsked) -> Answers | None:
+        if self._approvals != "ask":
+            for question in asked.questions:
+                self.note(question.text)
+                self._numbered(question.choices)
+            self.note("Skipped. Answer in your next message.")
+            return None
+        try:
+            return [self._answer_one(question) for question in asked.questions]
+        except EOFError:
+            return None
+
+    def _answer_one(self, question: Question) -> list[str]:
+        self.note(question.text)
+        choices = self._numbered(question.choices)
+        while True:
+            typed = (getpass if question.secret else _ask)("Your answer: ").strip()
+            numbers = typed.replace(",", " ").split() if question.multiple else [typed]
+            if typed and choices.keys() >= set(numbers):
+                return [choices[number].id for number in numbers]
+            if typed and question.takes_text:
+                return [typed]
+
+    def _numbered(self, entries: Sequence[_Entry]) -> dict[str, _Entry]:
+        """List them, and give each by what the user types for it."""
+        by_number = {str(number): entry for number, entry in enumerate(entries, 1)}
+        for number, entry in by_number.items():
+            self.note(spelled_out(f"  {number}. {entry.label}"))
+        return by_number
 
     def _write(self, text: str) -> None:
         if text := plain(text):

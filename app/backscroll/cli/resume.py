@@ -30,8 +30,10 @@ from backscroll.storage.settings import Provider, Way
     help="Which of their requests to approve. With no terminal, ask (the default) is none.",
 )
 @flag("--unarchive", help="With the agent: unarchive it first.")
+@flag("--trust", help="With the agent: start it in a folder that it has not been told to trust.")
+@click.option("--mode", help="With the agent: one of its own modes, such as plan.")
 @click.option("--provider", type=click.Choice(get_args(Provider)), help="The engine's API.")
-@click.option("--model", help="The engine's model.")
+@click.option("--model", help="The engine's or the agent's model.")
 @click.option("--base-url", metavar="URL", help="The address of the engine's API.")
 @json_flag
 @no_scan_flag
@@ -45,6 +47,8 @@ def resume(
     message: str | None,
     approve: Approvals,
     unarchive: bool,
+    trust: bool,
+    mode: str | None,
     provider: Provider | None,
     model: str | None,
     base_url: str | None,
@@ -54,6 +58,7 @@ def resume(
     """Go on with a thread, in its own agent or in the engine."""
     from backscroll.cli import resuming
     from backscroll.git import worktrees
+    from backscroll.live.choices import Extras
     from backscroll.resume import ways
     from backscroll.resume.options import ResumeOptions
 
@@ -65,19 +70,24 @@ def resume(
         raise click.BadParameter("it only prints the terminal's command", param_hint="--print")
     if fork and way == "engine":
         raise click.BadParameter("it needs --with terminal or --with agent", param_hint="--fork")
+    if mode and way != "agent":
+        raise click.BadParameter("it needs --with agent", param_hint="--mode")
 
     with opened(no_scan) as library:
         thread, settings = library.thread(name), library.settings
-    folder = resuming.folder_on_host(thread, cwd)
-    options = ResumeOptions(folder, fork, unarchive, provider, model, base_url)
-    if recreate_worktree:
-        worktrees.recreate_worktree(thread)
-    if only_print:
-        resuming.print_command(thread, options, settings, as_json)
-    elif way != "terminal":
-        resuming.converse(way, thread, options, message, approve, as_json)
-    elif thread.agent == ways.ENGINE_AGENT and not (thread.host or fork):
-        # Its own program is this one.
-        resuming.converse("engine", thread, options, message, approve, as_json)
-    else:
-        resuming.become_agent(thread, options, settings)
+        folder = resuming.folder_on_host(thread, cwd)
+        options = ResumeOptions(
+            folder, fork, unarchive, trust, provider=provider, model=model, base_url=base_url
+        )
+        if recreate_worktree:
+            worktrees.recreate_worktree(thread)
+        if only_print:
+            resuming.print_command(thread, options, settings, as_json)
+            return
+        if thread.agent == ways.ENGINE_AGENT and way == "terminal" and not (thread.host or fork):
+            way = "engine"  # its own program is this one
+        if way != "terminal":
+            extras = Extras(model=model, mode=mode)
+            resuming.converse(library, way, thread, options, message, extras, approve, as_json)
+            return
+    resuming.become_agent(thread, options, settings)

@@ -12,9 +12,11 @@ from backscroll.cli.chat import Chat
 from backscroll.cli.common import Approvals
 from backscroll.cli.output import print_json, warn
 from backscroll.errors import UserError
+from backscroll.library.library import Library
+from backscroll.live.choices import Extras
 from backscroll.live.conversation import Trouble, TurnEnded, Update
 from backscroll.live.remedies import Remedy
-from backscroll.resume import checks, handoff
+from backscroll.resume import checks, handoff, ways
 from backscroll.resume.conversations import open_conversation
 from backscroll.resume.findings import Finding
 from backscroll.resume.options import ResumeOptions
@@ -28,6 +30,7 @@ _ADVICE = {
     Remedy.RECREATE_WORKTREE: "--recreate-worktree checks it out again.",
     Remedy.FORK: "--fork goes on in a copy.",
     Remedy.UNARCHIVE: "--unarchive brings it back.",
+    Remedy.TRUST: "--trust starts it all the same.",
     Remedy.RESTORE: "`backscroll restore THREAD` does that.",
     Remedy.ENGINE: "--with engine continues it in Backscroll's engine.",
     Remedy.TERMINAL: "--with terminal runs the agent's own program.",
@@ -61,10 +64,12 @@ def become_agent(thread: Thread, options: ResumeOptions, settings: Settings) -> 
 
 
 def converse(
+    library: Library,
     way: Literal["engine", "agent"],
     thread: Thread,
     options: ResumeOptions,
     message: str | None,
+    extras: Extras,
     approvals: Approvals,
     as_json: bool,
 ) -> None:
@@ -74,8 +79,10 @@ def converse(
     updates: SimpleQueue[Update] = SimpleQueue()
     ended = TurnEnded(thread.state)
     failed = False
-    with closing(open_conversation(way, thread, options, updates.put)) as conversation:
-        chat = Chat(conversation, updates, approvals, quiet=as_json)
+    with closing(open_conversation(way, thread, options, updates.put, library)) as conversation:
+        chat = Chat(conversation, updates, approvals, extras, quiet=as_json)
+        if way == "agent" and (caution := ways.driver_for(thread, options).caution):
+            chat.note(caution)
         if message or thread.state is State.INTERRUPTED:
             answer = chat.turn(message)
             if isinstance(answer, Trouble):

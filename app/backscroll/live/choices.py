@@ -1,6 +1,7 @@
 """What an agent lets the user choose, and what goes back to it with a message."""
 
 import re
+from base64 import b64encode
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -47,6 +48,10 @@ Answers = Sequence[Sequence[str]]
 class Picture(Struct, frozen=True):
     media_type: str
     data: bytes
+
+    @property
+    def base64(self) -> str:
+        return b64encode(self.data).decode()
 
 
 class Extras(Struct, frozen=True):

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from backscroll.errors import UserError
 from backscroll.git import worktrees
 from backscroll.live.remedies import Remedy
-from backscroll.resume.drivers import codex
-from backscroll.resume.drivers.codex import config
+from backscroll.resume.drivers.holders import is_open_elsewhere
+from backscroll.resume.drivers.registry import DRIVERS
 from backscroll.resume.findings import Finding, Obstacle
 from backscroll.resume.handoff import agent_command
 from backscroll.resume.options import ResumeOptions
@@ -24,8 +24,10 @@ def check(thread: Thread, way: Way, options: ResumeOptions) -> list[Finding]:
         return [refusal]
     if thread.offline and (thread.host or way != "engine"):
         return [_offline(f"{thread.host or thread.origin.path} is offline.")]
-    findings = list(_check_thread(thread, way, options))
+    findings: list[Finding] = []
     try:
+        _require_ssh(thread)
+        findings += _check_thread(thread, way, options)
         findings += _check_means(thread, way, options)
         findings += _check_folder(thread, way, options)
     except NoAnswer as error:
@@ -69,22 +71,30 @@ def _check_thread(thread: Thread, way: Way, options: ResumeOptions) -> Iterator[
     if way == "agent" and thread.archived and not options.unarchive:
         remedies = (Remedy.UNARCHIVE,)
         yield Finding(Obstacle.ARCHIVED, "This thread is archived.", remedies)
-    # The engine only reads another agent's thread, so an idle writer is no concern of its.
-    held = way != "engine" and READERS[thread.agent].is_held(thread)
-    if options.fork or not (held or thread.state is State.RUNNING):
+    if options.fork:
         return
-    can_fork = any(o.way == way != "engine" and not o.obstacle for o in ways_for(thread, fork=True))
+    # The engine only reads another agent's thread, so an idle writer is no concern of its.
+    held = way != "engine" and is_open_elsewhere(thread)
+    if not (held or thread.state is State.RUNNING):
+        return
+    able = {offer.way for offer in ways_for(thread, fork=True) if not offer.obstacle}
+    can_fork = way != "engine" and way in able
+    # An agent that locks its threads settles the doubt itself. Any other would write twice.
+    is_unsafe = way == "agent" and (held or not DRIVERS[thread.agent].locks_threads)
     yield Finding(
         Obstacle.OPEN_ELSEWHERE,
         "This thread is open elsewhere." if held else "This thread seems to be running elsewhere.",
         (Remedy.RETRY, Remedy.FORK) if can_fork else (Remedy.RETRY,),
-        blocking=bool(held) and way == "agent",
+        blocking=is_unsafe,
     )
 
 
-def _check_means(thread: Thread, way: Way, options: ResumeOptions) -> Iterator[Finding]:
+def _require_ssh(thread: Thread) -> None:
     if (host := workplace(thread).host) and Machine().lacks_program("ssh"):
         raise NoAnswer(f"{host} cannot be reached, because ssh is not installed here.")
+
+
+def _check_means(thread: Thread, way: Way, options: ResumeOptions) -> Iterator[Finding]:
     if way == "engine":
         yield from _check_model(options)
         return
@@ -93,14 +103,8 @@ def _check_means(thread: Thread, way: Way, options: ResumeOptions) -> Iterator[F
         message = f"The program {program} was not found on {machine.name}."
         remedies = (Remedy.RETRY, Remedy.ENGINE)
         yield Finding(Obstacle.PROGRAM_MISSING, message, remedies, then=program, now="Not found")
-    elif thread.agent == codex.AGENT and (provider := config.missing_provider(thread)):
-        # It is only a warning, since the system's or a profile's settings may define it.
-        file = config.file_of(thread)
-        message = f"This thread used the model provider {provider}, which {file} does not define."
-        remedies = (Remedy.RETRY, Remedy.ENGINE)
-        yield Finding(
-            Obstacle.PROVIDER_MISSING, message, remedies, provider, "Missing", blocking=False
-        )
+    elif driver := DRIVERS.get(thread.agent):
+        yield from driver.check(thread)
 
 
 def _check_model(options: ResumeOptions) -> Iterator[Finding]:

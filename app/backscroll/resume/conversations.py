@@ -1,25 +1,32 @@
 """Opens a live conversation, whatever is behind it."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from backscroll.live.conversation import Conversation, Listener
 from backscroll.resume.options import ResumeOptions
 from backscroll_scanner.model import Thread
 
+if TYPE_CHECKING:
+    from backscroll.resume.drivers.summaries import Index
+
 
 def open_conversation(
-    way: Literal["engine", "agent"], thread: Thread, options: ResumeOptions, listener: Listener
+    way: Literal["engine", "agent"],
+    thread: Thread,
+    options: ResumeOptions,
+    listener: Listener,
+    index: "Index",
 ) -> Conversation:
     """This neither blocks, starts nor writes anything: the first `send` does.
 
-    After a `Trouble`, "retry" is another `send`. For "fork" and "unarchive", close the
-    conversation and open one with that option. For "terminal", close it, then hand over.
+    After a `Trouble`, to retry is to `send` again. For a remedy that changes the options, close
+    the conversation and open another. Close it, too, before a terminal gets the thread.
     """
     if way == "engine":
         from backscroll.engine.client import EngineConversation
 
         return EngineConversation(thread, options.for_engine(), listener)
 
-    from backscroll.resume.drivers.codex.driver import CodexConversation
+    from backscroll.resume.drivers.conversation import AgentConversation
 
-    return CodexConversation(thread, options, listener)
+    return AgentConversation(thread, options, listener, index)

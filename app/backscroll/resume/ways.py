@@ -4,7 +4,9 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from backscroll.resume.drivers import codex
+from backscroll.resume.drivers.driver import Driver
+from backscroll.resume.drivers.registry import DRIVERS
+from backscroll.resume.options import ResumeOptions
 from backscroll.storage import settings
 from backscroll.storage.settings import Settings, Way
 from backscroll_scanner.model import Thread
@@ -40,8 +42,10 @@ def ways_for(thread: Thread, *, fork: bool = False) -> list[Offer]:
             f"{needs_model} The turn lands in a new thread, linked to this one.",
         ),
     ]
-    if thread.agent == codex.AGENT:
-        summary = f"{installed}, and uses its login. {lands}"
+    if driver := DRIVERS.get(thread.agent):
+        summary = f"{installed}, and uses its login. {lands} {driver.caution}".rstrip()
+        if fork and not driver.can_fork:
+            obstacle = obstacle or f"{agent} can fork a thread only in a terminal."
         offers.insert(0, Offer("agent", f"Here, with {agent}", summary, obstacle))
     return offers
 
@@ -58,6 +62,11 @@ def remembered_way(thread: Thread, chosen: Settings) -> Way | None:
 def remember_way(thread: Thread, way: Way) -> Settings:
     """Make it the way for all threads of this agent. It blocks."""
     return settings.change(("resume", "ways", thread.agent), way)
+
+
+def driver_for(thread: Thread, options: ResumeOptions) -> Driver:
+    """Give the driver that the way "agent" takes."""
+    return DRIVERS[(options.start_in or thread.origin).agent]
 
 
 def continuations(thread: Thread, threads: Iterable[Thread]) -> list[Thread]:

@@ -63,7 +63,7 @@ def test_an_approval_and_a_stop_land_in_the_real_rollout(codex, thread):
         talk.conversation.approve(asked.id, APPROVE)
         assert talk.until() == TurnEnded(State.COMPLETED, "Made it now.")
         assert (codex.folder / "made").exists()
-        assert talk.seen[:2] == [Opened(thread.key, thread.id), TurnStarted()]
+        assert talk.seen[1:3] == [Opened(thread.key, thread.id), TurnStarted()]
         assert [delta.text for delta in talk.of(TextDelta)] == ["Made ", "it ", "now."]
 
         talk.conversation.approve(talk.say("Now wait.", until=ApprovalAsked).id, APPROVE)
@@ -176,7 +176,7 @@ def test_codex_is_told_of_the_branch_that_a_turn_ends_on(codex, thread):
     assert read_thread(codex.root, thread.id).branch == "spike/decimal"
 
 
-def test_a_turn_without_text_gets_an_account_of_its_tools(codex, thread):
+def test_a_turn_without_text_gets_a_summary_of_its_tools(codex, thread):
     codex.model.load([escalated("echo forty-$((1 + 1))"), {}])
     with Talk(thread) as talk:
         talk.conversation.approve(talk.say("Count.", until=ApprovalAsked).id, APPROVE)

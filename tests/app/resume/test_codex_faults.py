@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from backscroll.live.conversation import ApprovalAsked, Notice, TurnStarted
-from backscroll.resume.drivers.codex import server
+from backscroll.resume.drivers import process as processes
 from tests.support.programs import install
 from tests.support.resuming import Talk, is_gone, wait_until, written_thread
 
@@ -37,7 +37,7 @@ for message in map(json.loads, sys.stdin):
 @pytest.fixture
 def thread(home, monkeypatch):
     monkeypatch.setenv("PATH", f"{home / 'bin'}{os.pathsep}{os.defpath}")
-    monkeypatch.setattr(server, "_CLOSING_SECONDS", 1)
+    monkeypatch.setattr(processes, "_CLOSING_SECONDS", 1)
     (home / ".profile").write_text(f"PATH={os.defpath}")
     (home / "asks.py").write_text(ASKS)
     return written_thread(home, cwd=home)
@@ -75,7 +75,7 @@ def test_a_broken_codex_is_explained_and_the_terminal_offered(home, thread, scri
 
 @pytest.mark.parametrize("mid_turn", [False, True])
 def test_a_silent_codex_is_given_up_and_ended(home, thread, monkeypatch, mid_turn):
-    monkeypatch.setattr(server, "ANSWER_SECONDS", 1)
+    monkeypatch.setattr(processes, "ANSWER_SECONDS", 1)
     pretend(home) if mid_turn else pretend(home, HANGS)
     before = psutil.Process().children()
     with Talk(thread) as talk:
@@ -96,8 +96,8 @@ def test_stop_does_not_wait_for_a_silent_codex(home, thread):
 def test_even_a_hanging_codex_ends_when_we_are_killed(home, thread):
     pretend(home, HANGS)
     program = (
-        "from backscroll.resume.drivers.codex.server import AppServer, Command;"
-        "server = AppServer(Command(('codex',)), None); print(flush=True); input()"
+        "from backscroll.resume.drivers.process import AgentProcess, Command;"
+        "server = AgentProcess('Codex', Command(('codex',)), None); print(flush=True); input()"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", program], **pipes) as app:
@@ -112,8 +112,27 @@ def test_even_a_hanging_codex_ends_when_we_are_killed(home, thread):
     ("method", "params", "shown", "yes", "no"),
     [
         ("item/commandExecution/requestApproval", {"command": "rm x"}, "rm x", "accept", "decline"),
-        ("execCommandApproval", {"command": ["rm", "a b"]}, "rm 'a b'", "approved", "denied"),
-        ("applyPatchApproval", {"fileChanges": {"a.py": {}}}, "a.py", "approved", "denied"),
+        (
+            "item/commandExecution/requestApproval",
+            {"kind": "writeStdin", "command": "yes"},
+            "already running?yes",
+            "accept",
+            "decline",
+        ),
+        (
+            "execCommandApproval",
+            {"command": ["rm", "a b"]},
+            "rm 'a b'",
+            "approved",
+            '"denied": {"rej',
+        ),
+        (
+            "applyPatchApproval",
+            {"fileChanges": {"a.py": {}}},
+            "a.py",
+            "approved",
+            '"denied": {"rej',
+        ),
         ("item/permissions/requestApproval", {"permissions": {"net": 1}}, "net", "net", "{}"),
         (
             "mcpServer/elicitation/request",
@@ -131,7 +150,7 @@ def test_each_approval_goes_to_the_user(
     monkeypatch.setenv("REQUEST", json.dumps({"method": method, "params": params}))
     with Talk(thread) as talk:
         asked = talk.say("Go.", until=ApprovalAsked)
-        assert shown in asked.detail
+        assert shown in asked.question + asked.detail
         talk.conversation.approve(asked.id, asked.once(allow=approved))
         answer = talk.until().reply
     assert (yes in answer, no in answer) == (approved, not approved)
@@ -141,7 +160,6 @@ def test_each_approval_goes_to_the_user(
     ("method", "params", "answer"),
     [
         ("mcpServer/elicitation/request", {"url": "https://example.invalid"}, "decline"),
-        ("item/tool/requestUserInput", {"questions": [{"question": "Which?"}]}, '"answers": {}'),
         ("account/chatgptAuthTokens/refresh", {}, "error"),
         ("something/new", None, "error"),
     ],

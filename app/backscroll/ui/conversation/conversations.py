@@ -44,7 +44,7 @@ class Conversations(QObject):
     def open(self, thread: Thread, way: WayHere, options: ResumeOptions) -> Live:
         """Nothing starts, except that an interrupted thread says where it stands."""
         live = self._add(thread, way, options)
-        if thread.state is State.INTERRUPTED and not options.fork:
+        if thread.state is State.INTERRUPTED and not (options.fork or options.start_in):
             live.ask_where_it_stands()
         return live
 
@@ -78,7 +78,7 @@ class Conversations(QObject):
             live.conversation.close()
 
     def _add(self, thread: Thread, way: WayHere, options: ResumeOptions) -> Live:
-        live = Live(thread, way, options, self)
+        live = Live(thread, way, options, self._state.library, self)
         live.heard.connect(partial(self._hear, live))
         live.changed.connect(self.changed)
         live.streamed.connect(self.streamed)

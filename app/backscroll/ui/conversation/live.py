@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Qt, Signal
 
+from backscroll.library.library import Library
 from backscroll.live.choices import Option
 from backscroll.live.conversation import (
     ApprovalAsked,
@@ -36,7 +37,12 @@ class Live(QObject):
     _arrived = Signal(object)
 
     def __init__(
-        self, thread: Thread, way: WayHere, options: ResumeOptions, parent: QObject
+        self,
+        thread: Thread,
+        way: WayHere,
+        options: ResumeOptions,
+        library: Library,
+        parent: QObject,
     ) -> None:
         super().__init__(parent)
         self.subject, self.way, self.options = thread, way, options
@@ -56,7 +62,7 @@ class Live(QObject):
         self._streaming = False
         self._events_before = thread.events
         self._arrived.connect(self._apply, Qt.ConnectionType.QueuedConnection)
-        self.conversation = open_conversation(way, thread, options, self._arrived.emit)
+        self.conversation = open_conversation(way, thread, options, self._arrived.emit, library)
 
     @property
     def summary(self) -> str:
@@ -101,7 +107,7 @@ class Live(QObject):
         """Take the landing thread as the index now has it."""
         grew = thread.events != self.subject.events
         if thread.key != self.subject.key:
-            self.options = replace(self.options, fork=False)  # this is the fork
+            self.options = replace(self.options, fork=False, start_in=None)  # it has begun
             self._events_before = 0
         self.subject = thread
         if not self._streaming and (grew or self._turn_is_indexed()):

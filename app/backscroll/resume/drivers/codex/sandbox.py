@@ -1,4 +1,4 @@
-"""Keeps a thread's sandbox as it was.
+"""Keeps a thread's sandbox as it was, unless the user chooses another mode.
 
 On a resume, Codex restores the approval policy and a named permission profile. But a sandbox
 given by `--sandbox` or by a client gives way to the default of `config.toml`, wider or not.
@@ -7,6 +7,8 @@ given by `--sandbox` or by a client gives way to the default of `config.toml`, w
 import re
 from collections import deque
 
+from backscroll.live.choices import Choice, Menu
+from backscroll.resume.drivers.errors import AgentError
 from backscroll.system.machine import Machine
 from backscroll_scanner.model import Command
 from backscroll_scanner.reader_kit.values import Json, as_dict, as_text, embedded
@@ -14,6 +16,30 @@ from backscroll_scanner.reader_kit.values import Json, as_dict, as_text, embedde
 _SETTINGS_RECORD = '"type": ?"(turn_context|thread_settings_applied)"'
 _RECORDS = 50
 _RESTORABLE = ("read-only", "workspace-write", "danger-full-access")
+# Each with its approval policy. A mode's id is its sandbox, as Codex's command line spells it.
+_MODES = {
+    Choice("read-only", "Read only", "Asks before it edits a file or goes online"): "on-request",
+    Choice("workspace-write", "Workspace", "Works in its folder, and asks for more"): "on-request",
+    Choice("danger-full-access", "Full access", "No sandbox, and no approvals"): "never",
+}
+
+
+def modes(policy: Json, approvals: object) -> Menu:
+    """The thread's own settings may be none of them."""
+    fitting = (
+        mode.id
+        for mode, its_approvals in _MODES.items()
+        if (_camel_case(mode.id), its_approvals) == (policy.get("type"), approvals)
+    )
+    return Menu(tuple(_MODES), next(fitting, None))
+
+
+def settings_of(mode_id: str) -> Json:
+    """Give a mode as `turn/start` takes it."""
+    for mode, approvals in _MODES.items():
+        if mode.id == mode_id:
+            return {"sandboxPolicy": {"type": _camel_case(mode.id)}, "approvalPolicy": approvals}
+    raise AgentError(f"Codex has no mode {mode_id}. It has {', '.join(_RESTORABLE)}.")
 
 
 def recorded_sandbox(machine: Machine, rollout: str) -> Json | None:
