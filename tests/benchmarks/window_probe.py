@@ -14,7 +14,7 @@ class Stage:
     def __init__(self, window):
         self.window = window
         self.rows = window.threads.list
-        self.transcript = window.reader.transcript
+        self.transcript = window.thread_pane.transcript
 
     def until(self, condition, seconds=300):
         """Give the milliseconds until the condition holds and has been drawn."""
@@ -101,7 +101,7 @@ class Stage:
     def opening(self):
         """Open the largest thread at its end, and at a hit in its middle."""
         self.until(lambda: self.settled() and self.rows.rows)
-        library, reader = self.window.state.library, self.window.reader
+        library, reader = self.window.state.library, self.window.thread_pane
         thread = max(library.threads(), key=lambda each: each.events)
         half = thread.events // 2
         nearby = enumerate(library.events(thread, half, half + 999), half)

@@ -1,9 +1,9 @@
-"""Drives the reader as a user would."""
+"""Drives the thread pane as a user would."""
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication, QMenu
 
-from backscroll.ui.thread_pane.pane import ReaderPane
+from backscroll.ui.thread_pane.pane import ThreadPane
 from backscroll.ui.transcript.documents import units
 from tests.support.screen import PATIENCE_MS, thread_with_id, wait
 
@@ -13,18 +13,13 @@ LEFT = Qt.MouseButton.LeftButton
 class Reader:
     def __init__(self, qtbot, state):
         self.qtbot, self.state = qtbot, state
-        self.pane = ReaderPane(state)
+        self.pane = ThreadPane(state)
         self.view = self.pane.transcript
-        state.threads_changed.connect(self._follow)
         qtbot.addWidget(self.pane)
         self.pane.resize(700, 700)
         with qtbot.waitActive(self.pane):
             self.pane.show()
             self.pane.activateWindow()
-
-    def _follow(self):
-        if self.pane.shown and (thread := self.state.threads.get(self.pane.shown.key)):
-            self.pane.update_thread(thread)
 
     def open(self, rollout, words=(), position=None):
         """Open a thread once the scanner has all that was written of it."""

@@ -24,7 +24,7 @@ def is_up_to_date(state, thread):
 
 
 def thread_with_id(qtbot, state, thread_id):
-    """Wait until the state has all that was written of a thread, and give it."""
+    """Wait until the window has all that was written of a thread, and give it."""
 
     def find():
         return next((each for each in state.threads.values() if each.id == thread_id), None)
@@ -60,7 +60,7 @@ def search(qtbot, window, query):
 
 
 def box_of(view, row):
-    return view.visualRect(view.model().index(view.rows.index(row)))
+    return view.itemDelegate().body(view.visualRect(view.model().index(view.rows.index(row))), row)
 
 
 def click_row(qtbot, view, row):

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
 from importlib.metadata import version
 
-from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QMenu, QMessageBox, QTextBrowser, QWidget
 
 from backscroll.ui import icons, theme
+from backscroll.ui.widgets import controls
 
 _Table = Sequence[tuple[str, str]]
 
@@ -42,7 +42,7 @@ class KeysDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Keys and search")
         self.resize(860, 620)
-        in_menus = {menu.title().replace("&", ""): list(_keys_of(menu)) for menu in menus}
+        in_menus = {controls.name_of(menu.menuAction()): list(_keys_of(menu)) for menu in menus}
         self.keys = _page("Keys", in_menus)
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -65,9 +65,8 @@ class AboutBox(QMessageBox):
 
 def _keys_of(menu: QMenu) -> Iterator[tuple[str, str]]:
     for action in menu.actions():
-        keys = [key.toString(QKeySequence.SequenceFormat.NativeText) for key in action.shortcuts()]
-        if keys:
-            yield ", ".join(keys[:2]), action.text().replace("&", "").rstrip("…")
+        if keys := controls.keys_of(action):
+            yield keys, controls.name_of(action)
 
 
 def _page(name: str, sections: Mapping[str, _Table]) -> QTextBrowser:

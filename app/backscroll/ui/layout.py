@@ -12,8 +12,11 @@ FORMAT = 1
 
 class Layout(Struct, frozen=True):
     version: int = FORMAT
-    geometry: bytes = b""  # these two as Qt saves them
-    panes: bytes = b""
+    geometry: bytes = b""  # as Qt saves it
+    shows_scopes: bool = True
+    scopes_width: int | None = None
+    list_width: int | None = None
+    side_tab: str = ""  # the title of the open one
     order: Order = "activity"
     filters: str = ""
     thread: str | None = None

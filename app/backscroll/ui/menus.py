@@ -1,35 +1,50 @@
 """The menus, which hold every key. Dialogs are imported when first opened, to start sooner."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QPoint, Qt
 from PySide6.QtGui import QAction, QActionGroup
-from PySide6.QtWidgets import QDialog, QMenu
+from PySide6.QtWidgets import QDialog, QMainWindow, QMenu
 
+from backscroll.ui.frame.frame import Frame
+from backscroll.ui.frame.panes import Pane
 from backscroll.ui.search.finder import Order
 from backscroll.ui.widgets import controls
+from backscroll.ui.window_state import WindowState
 
-if TYPE_CHECKING:
-    from backscroll.ui.window import MainWindow
-
-_ORDERS: dict[Order, str] = {"activity": "Last message", "start": "Start", "title": "Title"}
+_ORDERS: dict[Order, str] = {
+    "activity": "Last message",
+    "start": "Start",
+    "title": "Title",
+    "size": "Size",
+    "tokens": "Tokens",
+}
 
 
 class Menus(QObject):
-    def __init__(self, window: "MainWindow") -> None:
+    """Whatever is in a menu is also in the palette and, if it has a key, in the list of keys."""
+
+    def __init__(
+        self,
+        window: QMainWindow,
+        state: WindowState,
+        frame: Frame,
+        thread_actions: Sequence[QAction],
+    ) -> None:
         super().__init__(window)
-        self._window = window
-        self._fill_file(window.menuBar().addMenu("&File"))
-        self._thread_menu = window.menuBar().addMenu("&Thread")
-        self._fill_thread(self._thread_menu)
-        self._fill_go(window.menuBar().addMenu("&Go"))
-        self._fill_view(window.menuBar().addMenu("&View"))
-        self._fill_help(window.menuBar().addMenu("&Help"))
-        window.state.settings_requested.connect(self._show_settings)
-        window.threads.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        window.threads.list.customContextMenuRequested.connect(self._show_thread_menu)
+        self._window, self._state, self._frame = window, state, frame
+        titles = ("&File", "&Thread", "&Go", "&View", "&Help")
+        self._menus = [window.menuBar().addMenu(title) for title in titles]
+        file, self._thread_menu, go, view, help = self._menus
+        self._fill_file(file)
+        self._fill_thread(self._thread_menu, thread_actions)
+        self._fill_go(go)
+        self._fill_view(view)
+        self._fill_help(help)
+        state.settings_requested.connect(self._show_settings)
+        frame.threads.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        frame.threads.list.customContextMenuRequested.connect(self._show_thread_menu)
 
     def _fill_file(self, menu: QMenu) -> None:
         self._add(menu, "Add a folder or host…", partial(self._show_settings, "Sources"))
@@ -40,33 +55,38 @@ class Menus(QObject):
         leave = self._add(menu, "Quit", self._window.close, "Ctrl+Q")
         leave.setMenuRole(QAction.MenuRole.QuitRole)
 
-    def _fill_thread(self, menu: QMenu) -> None:
-        menu.addActions(self._window.reader.menu_actions())
+    def _fill_thread(self, menu: QMenu, actions: Sequence[QAction]) -> None:
+        pane = self._frame.thread_pane
+        menu.addActions(pane.menu_actions())
         menu.addSeparator()
-        menu.addActions(self._window.organise.menu_actions())
+        menu.addActions(actions)
+        pane.menu.triggered.connect(self._frame.show_thread_page)
 
     def _fill_go(self, menu: QMenu) -> None:
-        window, threads = self._window, self._window.threads
-        self._add(menu, "Search threads", threads.focus_search, "Ctrl+K", "/")
+        frame, threads = self._frame, self._frame.threads
+        menu.addActions([frame.history.back, frame.history.forward])
+        menu.addSeparator()
+        self._add(menu, "Search threads", frame.focus_search, "Ctrl+K", "/")
         self._add(menu, "Clear the search", threads.box.clear, "Ctrl+Shift+K")
+        self._add(menu, "Find an action…", self._show_palette, "Ctrl+Shift+P", "Ctrl+P")
         menu.addSeparator()
         self._add(menu, "Next thread", partial(threads.list.step, 1), "]", "Alt+Down")
         self._add(menu, "Previous thread", partial(threads.list.step, -1), "[", "Alt+Up")
         menu.addSeparator()
-        self._add(menu, "Scopes", window.scopes.setFocus, "Ctrl+1")
-        self._add(menu, "List of threads", threads.list.setFocus, "Ctrl+2")
-        self._add(menu, "Transcript", window.focus_reader, "Ctrl+3")
+        self._add(menu, "Scopes", partial(frame.panes.focus, Pane.SCOPES), "Ctrl+1")
+        self._add(menu, "List of threads", partial(frame.panes.focus, Pane.LIST), "Ctrl+2")
+        self._add(menu, "Transcript or page", partial(frame.panes.focus, Pane.MAIN), "Ctrl+3")
+        menu.addSeparator()
+        self._add(menu, "Usage", partial(self._state.page_requested.emit, "usage", ()), "Ctrl+U")
 
     def _fill_view(self, menu: QMenu) -> None:
-        threads = self._window.threads
-        self._add(menu, "Show or hide the scopes", self._window.toggle_scopes, "Ctrl+B")
+        threads = self._frame.threads
+        menu.addAction(self._frame.toggle_scopes)
         orders, group = menu.addMenu("Sort by"), QActionGroup(self)
         for order, label in _ORDERS.items():
             choice = group.addAction(self._add(orders, label, partial(threads.sort_by, order)))
             choice.setCheckable(True)
             choice.setChecked(order == threads.finder.order)
-        menu.addSeparator()
-        self._add(menu, "Usage…", self._show_usage, "Ctrl+U")
 
     def _fill_help(self, menu: QMenu) -> None:
         self._add(menu, "Keys and search…", self._show_keys, "?", "F1")
@@ -79,32 +99,31 @@ class Menus(QObject):
         return action
 
     def _look_now(self) -> None:
-        self._window.state.reload_settings()
-        self._window.state.library.nudge()
-        self._window.state.tell("Looking for changes…")
+        self._state.reload_settings()
+        self._state.nudge()
+        self._state.tell("Looking for changes…")
 
     def _show_thread_menu(self, point: QPoint) -> None:
-        threads = self._window.threads.list
+        threads = self._frame.threads.list
         if threads.current:
             self._thread_menu.popup(threads.viewport().mapToGlobal(point))
 
     def _show_settings(self, page: str) -> None:
         from backscroll.ui.settings.dialog import SettingsDialog
 
-        dialog = SettingsDialog(self._window.state, self._window)
+        dialog = SettingsDialog(self._state, self._window)
         dialog.show_page(page)
         _present(dialog)
 
-    def _show_usage(self) -> None:
-        from backscroll.ui.usage.dialog import UsageDialog
+    def _show_palette(self) -> None:
+        from backscroll.ui.frame.palette import Palette
 
-        _present(UsageDialog(self._window.state, self._window))
+        _present(Palette(self._menus, self._window))
 
     def _show_keys(self) -> None:
         from backscroll.ui.help import KeysDialog
 
-        menus = self._window.menuBar().findChildren(QMenu)
-        _present(KeysDialog([*menus, self._window.reader.menu], self._window))
+        _present(KeysDialog([*self._menus, self._frame.thread_pane.menu], self._window))
 
     def _show_about(self) -> None:
         from backscroll.ui.help import AboutBox

@@ -10,7 +10,7 @@ from string import Template
 
 from msgspec import Struct, structs
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontInfo, QPalette
 from PySide6.QtWidgets import QApplication
 
 import backscroll_resources as resources
@@ -20,6 +20,7 @@ TEXT = 14
 CONTROL = 13
 DETAIL = 12
 
+_USUAL_SYSTEM_PIXELS = 16  # at most; a larger system font means that the user wants large text
 _SCHEMES = {"light": Qt.ColorScheme.Light, "dark": Qt.ColorScheme.Dark}
 
 
@@ -55,6 +56,7 @@ class _Theme(QObject):
     def __init__(self) -> None:
         super().__init__()
         self.choice = "system"
+        self.scale = 1.0  # of all text, and of what holds it
         self.colours = _load("light")
         QApplication.styleHints().colorSchemeChanged.connect(self.repaint)
 
@@ -81,8 +83,15 @@ def colours() -> Colours:
     return current().colours
 
 
-def install(choice: str = "system") -> None:
-    """Dress the application. Call it once, before there are widgets."""
+def scaled(pixels: int) -> int:
+    """Give a length that grows with the system's text size."""
+    return round(pixels * current().scale)
+
+
+def install(choice: str = "system", scale: float | None = None) -> None:
+    """Dress the application, before there are widgets. Text is as large as the system's."""
+    system_pixels = QFontInfo(QApplication.font()).pixelSize()
+    current().scale = scale or max(1, system_pixels / _USUAL_SYSTEM_PIXELS)
     QApplication.setStyle("Fusion")
     QApplication.setFont(font(CONTROL))
     choose(choice)
@@ -102,7 +111,7 @@ def font(pixels: int = TEXT, *, bold: bool = False, mono: bool = False) -> QFont
         result.setStyleHint(QFont.StyleHint.Monospace)
     elif result.family() in ("Sans Serif", "DejaVu Sans"):  # no desktop has chosen a font
         result.setFamilies(["Inter", "Noto Sans", result.family()])
-    result.setPixelSize(pixels)
+    result.setPixelSize(scaled(pixels))
     result.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
     return result
 
@@ -117,7 +126,8 @@ def _style_sheet(colours: Colours) -> str:
     named = structs.asdict(colours).items()
     values = {name: colour.name() for name, colour in named if isinstance(colour, QColor)}
     icons = resources.path("icons").as_posix()
-    return Template(resources.text("themes/style.qss")).substitute(values, icons=icons)
+    sizes = {"title_size": f"{scaled(TITLE)}px", "detail_size": f"{scaled(DETAIL)}px"}
+    return Template(resources.text("themes/style.qss")).substitute(values | sizes, icons=icons)
 
 
 def _palette(colours: Colours) -> QPalette:

@@ -1,30 +1,26 @@
-"""The main window: scopes, threads and the reader, side by side."""
+"""The main window: the frame of panes, with its banners, menus and status bar."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QCloseEvent, QGuiApplication
-from PySide6.QtWidgets import QMainWindow, QSplitter, QVBoxLayout, QWidget
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QGuiApplication, QMouseEvent, QShowEvent
+from PySide6.QtWidgets import QMainWindow, QVBoxLayout, QWidget
 
 from backscroll.errors import UserError
 from backscroll.ui import background, layout, theme
+from backscroll.ui.frame.frame import Frame
+from backscroll.ui.frame.thread_window import ThreadWindows
 from backscroll.ui.layout import Layout
 from backscroll.ui.menus import Menus
 from backscroll.ui.organise.actions import OrganiseActions
 from backscroll.ui.organise.retention import RetentionBanner
 from backscroll.ui.scopes import tree
-from backscroll.ui.scopes.view import ScopeList
 from backscroll.ui.status import Complaint, StatusBar
-from backscroll.ui.thread_pane.pane import ReaderPane
-from backscroll.ui.threads.pane import ThreadsPane
 from backscroll.ui.window_state import WindowState
-from backscroll_scanner.index.query import Word
-from backscroll_scanner.index.search import Hit
 from backscroll_scanner.model import Thread
 
 _SIZE = (1240, 780)
-_PANE_WIDTHS = (224, 356, 660)
+_LEAST_WIDTH = 480
 
 
 class MainWindow(QMainWindow):
@@ -33,56 +29,33 @@ class MainWindow(QMainWindow):
     def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setWindowTitle("Backscroll")
+        self.setMinimumWidth(_LEAST_WIDTH)
         self.state = state
-        self.open_thread: Thread | None = None
         self.complaint = Complaint(state)
-        self.scopes = ScopeList(state)
-        self.threads = ThreadsPane(state)
-        self.reader = ReaderPane(state, self)
+        self.frame = frame = Frame(state)
+        self.scopes, self.threads, self.thread_pane = frame.scopes, frame.threads, frame.thread_pane
         self.organise = OrganiseActions(state, self)
+        self.thread_windows = ThreadWindows(state, self.thread_pane)
         self.status = StatusBar(state)
-        self.panes = QSplitter(handleWidth=1)
-        self.panes.setObjectName("panes")
+        self._side_buttons = _SideButtons(frame)
         self._lay_out()
         self._connect()
         self._restore()
-        self.menus = Menus(self)
+        self.menus = Menus(
+            self, state, frame, [self.thread_windows.open, *self.organise.menu_actions()]
+        )
         self.threads.focus_search()
 
-    def _lay_out(self) -> None:
-        for pane in (self.scopes, self.threads, self.reader):
-            self.panes.addWidget(pane)
-        self.panes.setStretchFactor(2, 1)
-        self.panes.setCollapsible(1, False)
-        self.panes.setCollapsible(2, False)
-        self.setCentralWidget(centre := QWidget())
-        column = QVBoxLayout(centre)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
-        column.addWidget(self.complaint)
-        column.addWidget(RetentionBanner(self.state, self))
-        column.addWidget(self.panes, 1)
-        self.setStatusBar(self.status)
+    @property
+    def open_thread(self) -> Thread | None:
+        return self.thread_pane.shown
 
-    def _connect(self) -> None:
-        self.scopes.query_chosen.connect(self.threads.box.setText)
-        self.threads.box.textChanged.connect(self.scopes.follow)
-        self.threads.opened.connect(self._open)
-        self.threads.listed.connect(self._show_count)
-        self.threads.list.activated.connect(self.focus_reader)
-        self.state.threads_changed.connect(self._follow_open_thread)
-        self.state.settings_changed.connect(self._apply_theme)
-
-    def focus_reader(self) -> None:
-        self.reader.setFocus(Qt.FocusReason.ShortcutFocusReason)
-
-    def toggle_scopes(self) -> None:
-        scopes, threads, reader = self.panes.sizes()
-        width = 0 if scopes else _PANE_WIDTHS[0]
-        self.panes.setSizes([width, threads, reader + scopes - width])
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.windowHandle().installEventFilter(self._side_buttons)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self.reader.may_close():
+        if not (self.thread_pane.may_close() and self.thread_windows.close_all()):
             event.ignore()
             return
         remembered = self._layout()
@@ -91,26 +64,27 @@ class MainWindow(QMainWindow):
         self.state.close()
         self.hide()  # children may take a while to end
         QGuiApplication.sync()
-        self.reader.shut_down()
+        self.thread_pane.shut_down()
         event.accept()
         self.closed.emit()
 
-    def _open(self, hit: Hit | None, words: Sequence[Word]) -> None:
-        thread = self.state.threads.get(hit.thread.key, hit.thread) if hit else None
-        self.open_thread = thread
-        self.organise.set_thread(thread)
-        self.reader.show_thread(thread, words, hit.position if hit else None)
+    def _lay_out(self) -> None:
+        self.setCentralWidget(centre := QWidget())
+        column = QVBoxLayout(centre)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addWidget(self.complaint)
+        column.addWidget(RetentionBanner(self.state, self))
+        column.addWidget(self.frame, 1)
+        self.setStatusBar(self.status)
 
-    def _follow_open_thread(self) -> None:
-        thread = self.open_thread and self.state.threads.get(self.open_thread.key)
-        if thread and thread != self.open_thread:
-            self.open_thread = thread
-            self.organise.set_thread(thread)
-            self.reader.update_thread(thread)
+    def _connect(self) -> None:
+        self.thread_pane.thread_changed.connect(self.organise.set_thread)
+        self.threads.listed.connect(self._show_count)
+        self.state.settings_changed.connect(self._apply_theme)
 
     def _show_count(self) -> None:
-        searching = not self.threads.results.complete
-        self.status.show_count(len(self.threads.list.rows), searching=searching)
+        self.status.show_count(self.threads.count, searching=not self.threads.results.complete)
 
     def _apply_theme(self) -> None:
         theme.choose(self.state.library.settings.window.theme)
@@ -122,21 +96,45 @@ class MainWindow(QMainWindow):
             self.state.complain(error)
             remembered = Layout()
         if not self.restoreGeometry(remembered.geometry):
-            self.resize(*_SIZE)
-        if not self.panes.restoreState(remembered.panes):
-            self.panes.setSizes(_PANE_WIDTHS)
+            self.resize(*map(theme.scaled, _SIZE))
+        panes = self.frame.panes
+        panes.wants_scopes = remembered.shows_scopes
+        panes.scopes_width = remembered.scopes_width or panes.scopes_width
+        panes.list_width = remembered.list_width or panes.list_width
+        self.thread_pane.side_panel.open_tab(remembered.side_tab, focus=False)
         self.scopes.toggled = set(remembered.toggled_scopes)
-        self.threads.restore(remembered.filters, remembered.order, remembered.thread)
+        self.frame.restore(remembered.filters, remembered.thread)
+        self.threads.sort_by(remembered.order)
 
     def _layout(self) -> Layout:
+        panes = self.frame.panes
         return Layout(
             geometry=bytes(self.saveGeometry().data()),
-            panes=bytes(self.panes.saveState().data()),
+            shows_scopes=panes.wants_scopes,
+            scopes_width=panes.scopes_width,
+            list_width=panes.list_width,
+            side_tab=self.thread_pane.side_panel.open_title,
             order=self.threads.finder.order,
             filters=tree.scope_of(self.threads.box.text()),
             thread=self.threads.open_key,
             toggled_scopes=frozenset(self.scopes.toggled),
         )
+
+
+class _SideButtons(QObject):
+    """Takes the mouse's Back and Forward from the window, before any widget can."""
+
+    def __init__(self, frame: Frame) -> None:
+        super().__init__(frame)
+        history, buttons = frame.history, Qt.MouseButton
+        self._actions = {buttons.BackButton: history.back, buttons.ForwardButton: history.forward}
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not (isinstance(event, QMouseEvent) and event.button() in self._actions):
+            return False
+        if event.type() is QEvent.Type.MouseButtonRelease:
+            self._actions[event.button()].trigger()
+        return True
 
 
 def _save(remembered: Layout) -> None:

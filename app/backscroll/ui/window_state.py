@@ -27,6 +27,8 @@ class WindowState(QObject):
     sources_changed = Signal()
     settings_changed = Signal()
     thread_requested = Signal(str)  # a key; it is shown as soon as the index has it
+    event_requested = Signal(str, int)  # a thread's key, and a position in it
+    page_requested = Signal(str, object)  # a name in `frame.pages.PAGES`, and a `Subject`
     query_requested = Signal(str)
     settings_requested = Signal(str)  # the title of a page, such as "Model"
     told = Signal(str)
@@ -59,6 +61,10 @@ class WindowState(QObject):
         self._stale = True
         self._pause.stop()
         self._refresh_if_stale()
+
+    def nudge(self) -> None:
+        """Have the sources looked at now."""
+        background.run(self, self.library.nudge, on_error=self.complain)
 
     def change_setting(self, key: tuple[str, ...], value: object) -> None:
         """Save one setting as `settings.change` does, and put it into effect."""
@@ -147,3 +153,29 @@ class WindowState(QObject):
             if trouble and trouble not in self._troubles:
                 self.complain(trouble)
         self._troubles = troubles
+
+
+class MirroredState(WindowState):
+    """The state of a further window: the main window's threads, and messages of its own."""
+
+    def __init__(self, main: WindowState, parent: QObject) -> None:
+        super().__init__(main.library, parent)
+        self._main = main
+        self._copy()
+        for name in ("threads_changed", "status_changed", "sources_changed", "settings_changed"):
+            getattr(main, name).connect(self._copy)
+            getattr(main, name).connect(getattr(self, name))
+        self.page_requested.connect(main.page_requested)
+        self.query_requested.connect(main.query_requested)
+        self.settings_requested.connect(main.settings_requested)
+
+    def refresh(self) -> None:
+        self._main.refresh()
+
+    def _announce_settings(self) -> None:
+        self._main._announce_settings()
+
+    def _copy(self) -> None:
+        main = self._main
+        self.threads, self.loaded = main.threads, main.loaded
+        self.status, self.sources = main.status, main.sources

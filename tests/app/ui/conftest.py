@@ -14,7 +14,7 @@ def _themed(qapp):
 
 @pytest.fixture
 def state(qtbot, home):
-    """A state that follows the scratch home. Its complaints gather in `complaints`."""
+    """A `WindowState` that follows the scratch home. Its complaints gather in `complaints`."""
     with Library() as library:
         state = WindowState(library)
         state.complaints = []

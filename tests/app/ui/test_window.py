@@ -40,7 +40,7 @@ def test_it_remembers_sizes_order_scope_and_selection(qtbot, window, write):
     choose(window, "Title")
     wait_for_titles(qtbot, window, ["Alpha", "Beta"])
     window.threads.list.step(1)
-    window.toggle_scopes()
+    window.frame.toggle_scopes.trigger()
     close(window)
 
     qtbot.addWidget(again := MainWindow(window.state))
@@ -48,7 +48,7 @@ def test_it_remembers_sizes_order_scope_and_selection(qtbot, window, write):
     wait_for_titles(qtbot, again, ["Alpha", "Beta"])
     assert again.threads.box.selectedText() == "branch:=main "
     assert again.open_thread.title == "Beta"
-    assert again.panes.sizes()[0] == 0
+    assert not again.scopes.isVisible()
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_a_layout_that_cannot_be_read_is_named_and_left_alone(qtbot, state, cont
 
 def test_the_window_is_gone_before_it_waits_for_children(qtbot, window, monkeypatch):
     visible = []
-    monkeypatch.setattr(window.reader, "shut_down", lambda: visible.append(window.isVisible()))
+    monkeypatch.setattr(window.thread_pane, "shut_down", lambda: visible.append(window.isVisible()))
     with qtbot.waitSignal(window.closed):
         window.close()
     assert visible == [False]
@@ -106,10 +106,9 @@ def test_no_key_has_two_meanings_and_help_lists_them(window):
     assert "Rename" in listed
 
 
-@pytest.mark.parametrize("entry", ["Usage…", "About Backscroll"])
-def test_a_menu_entry_opens_its_dialog(window, entry):
-    choose(window, entry)
-    assert window.findChild(QDialog).windowTitle() == entry.rstrip("…")
+def test_a_menu_entry_opens_its_dialog(window):
+    choose(window, "About Backscroll")
+    assert window.findChild(QDialog).windowTitle() == "About Backscroll"
 
 
 def test_every_control_has_a_name(qtbot, window, write):

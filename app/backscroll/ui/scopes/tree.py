@@ -25,6 +25,7 @@ class Scope(Struct, frozen=True):
     query: str | None = None
     count: int | None = None
     icon: str = ""
+    agent: str = ""  # whose mark stands in for the icon
     tip: str = ""
     children: tuple["Scope", ...] = ()
     unfolded: bool | None = None
@@ -52,7 +53,7 @@ def build(threads: Iterable[Thread]) -> list[Scope]:
     sections = {
         "Projects": _projects(listed),
         "Tags": _named("tag", _tally(each.tags for each in listed if each.tags), str),
-        "Agents": _named("agent", Counter(thread.agent for thread in listed), _agent_label),
+        "Agents": _agents(listed),
         "Hosts": _hosts(listed),
     }
     return [
@@ -174,5 +175,8 @@ def _tally(values_by_thread: Iterable[tuple[str, ...]]) -> dict[str, int]:
     return counts
 
 
-def _agent_label(agent: str) -> str:
-    return READERS[agent].label
+def _agents(threads: Sequence[Thread]) -> tuple[Scope, ...]:
+    return tuple(
+        structs.replace(_scope(READERS[agent].label, f"agent:{agent}", count), agent=agent)
+        for agent, count in sorted(Counter(thread.agent for thread in threads).items())
+    )

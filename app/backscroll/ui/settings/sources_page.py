@@ -48,7 +48,7 @@ class SourcesPage(QWidget):
         self._lay_out()
         self.add_folder.clicked.connect(lambda: AddFolderDialog(state, self).open())
         self.add_host.clicked.connect(lambda: AddHostDialog(state, self).open())
-        self.check.clicked.connect(lambda: state.library.nudge())
+        self.check.clicked.connect(state.nudge)
         self.remove.clicked.connect(self._remove)
         self.table.currentItemChanged.connect(self._describe)
         for signal in (self._timer.timeout, state.status_changed, state.settings_changed):

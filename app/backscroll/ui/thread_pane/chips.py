@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QSizePolicy, QWidget
 
 from backscroll.ui.transcript.scrollbar import ERRORS
@@ -52,7 +52,7 @@ class Chip(QFrame):
 
 
 class Chips(QWidget):
-    def __init__(self, view: TranscriptView) -> None:
+    def __init__(self, view: TranscriptView, side_panel: QAction) -> None:
         super().__init__()
         self.prompts = Chip("You", "prompt", (Mark.USER,), view)
         self.replies = Chip("Agent", "reply", (Mark.ASSISTANT,), view)
@@ -66,6 +66,8 @@ class Chips(QWidget):
             layout.addWidget(chip)
         layout.addStretch()
         layout.addWidget(self.find_button)
+        layout.addWidget(side_button := controls.action_button(side_panel))
+        side_button.setVisible(side_panel.isVisible())
         # Large counts must not push the splitter.
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 

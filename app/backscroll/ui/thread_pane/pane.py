@@ -1,10 +1,10 @@
-"""The reader: a thread's header and transcript, with its failure and its live conversation."""
+"""The page of one thread: its header and transcript, with its failure and its live conversation."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QKeySequence, QPalette
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QStackedLayout, QVBoxLayout, QWidget
 
 from backscroll.ui.conversation.panel import ConversationPanel
@@ -14,25 +14,30 @@ from backscroll.ui.thread_pane.chips import Chips
 from backscroll.ui.thread_pane.find_bar import FindBar
 from backscroll.ui.thread_pane.header import Header
 from backscroll.ui.thread_pane.notices import Notices
+from backscroll.ui.thread_pane.side_panel import SidePanel
 from backscroll.ui.thread_pane.text_size import TextSize
 from backscroll.ui.transcript.commands import Commands
 from backscroll.ui.transcript.keys import Keys
 from backscroll.ui.transcript.pointer import Pointer
-from backscroll.ui.transcript.view import TranscriptView
+from backscroll.ui.transcript.view import Bookmark, TranscriptView
 from backscroll.ui.widgets import controls
+from backscroll.ui.widgets.page import Page
 from backscroll.ui.window_state import WindowState
 from backscroll_scanner.index.query import Word
 from backscroll_scanner.model import Thread
 
+_BOOKMARKS = 500
 
-class ReaderPane(QWidget):
+
+class ThreadPane(Page):
+    thread_changed = Signal(object)  # another thread, a newer state of it, or None
+
     def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
-        self.setAccessibleName("Reader")
-        self.setBackgroundRole(QPalette.ColorRole.Base)
-        self.setAutoFillBackground(True)
+        super().__init__("Thread", parent)
         self.shown: Thread | None = None
+        self._state = state
         self._request: object = None
+        self._bookmarks: dict[str, Bookmark] = {}  # by key, the latest last
 
         self.transcript = TranscriptView(state)
         self.commands = Commands(state, self.transcript)
@@ -44,7 +49,9 @@ class ReaderPane(QWidget):
         self.failure = FailureCard(state, self)
         self.header = Header(state, self.resume)
         self.notices = Notices(state)
-        self.chips = Chips(self.transcript)
+        self.side_panel = SidePanel(self.transcript)
+        self._add_side_tabs()
+        self.chips = Chips(self.transcript, self.side_panel.toggle)
         self.find_bar = FindBar(state, self.transcript)
         self._lay_out()
         self.menu = self._build_menu()
@@ -56,17 +63,25 @@ class ReaderPane(QWidget):
         self.failure.resume_requested.connect(self.resume.resume)
         self.conversation.conversing.connect(self.failure.set_brief)
         self.conversation.sent.connect(self.transcript.go_to_end)
+        self.side_panel.jump_requested.connect(self.jump_to)
+        state.threads_changed.connect(self._follow_thread)
         self._present(None)
+
+    def _add_side_tabs(self) -> None:
+        """Each is added by `self.side_panel.add_tab(title, build, key)`."""
 
     def show_thread(
         self, thread: Thread | None, words: Sequence[Word] = (), position: int | None = None
     ) -> None:
-        """Open a thread at an event or at its end. One that is open keeps its folds and place."""
+        """Open a thread at an event, else where it was left, else at its end."""
         if thread and self.shown and thread.key == self.shown.key:
             self.update_thread(thread)
         else:
             self._request = None
+            self._keep_bookmark()
             self.transcript.show_thread(thread, position)
+            if thread and position is None and thread.key in self._bookmarks:
+                self.transcript.return_to(self._bookmarks[thread.key])
             self._present(thread)
         if (request := (tuple(words), position)) != self._request:
             self._request = request
@@ -81,7 +96,17 @@ class ReaderPane(QWidget):
             self._present(thread)
 
     def jump_to(self, position: int) -> None:
+        self.side_panel.uncover_transcript()
         self.transcript.reveal(position)
+
+    def bookmark(self) -> Callable[[], None]:
+        key, bookmark = self.shown and self.shown.key, self.transcript.bookmark()
+
+        def return_here() -> None:
+            if self.shown and self.shown.key == key:
+                self.transcript.return_to(bookmark)
+
+        return return_here
 
     def menu_actions(self) -> list[QAction]:
         return [*self.resume.menu_actions(), self.menu.menuAction()]
@@ -93,13 +118,26 @@ class ReaderPane(QWidget):
         self.show_thread(None)
         self.conversation.shut_down()
 
+    def _keep_bookmark(self) -> None:
+        if self.shown:
+            self._bookmarks.pop(self.shown.key, None)
+            self._bookmarks[self.shown.key] = self.transcript.bookmark()
+        if len(self._bookmarks) > _BOOKMARKS:
+            del self._bookmarks[next(iter(self._bookmarks))]
+
+    def _follow_thread(self) -> None:
+        if self.shown and (thread := self._state.threads.get(self.shown.key)):
+            self.update_thread(thread)
+
     def _present(self, thread: Thread | None) -> None:
         self.shown = thread
         for part in (self.header, self.notices, self.resume, self.failure, self.conversation):
             part.set_thread(thread)
+        self.side_panel.set_thread(thread)
         for action in self.actions():
             action.setEnabled(thread is not None)
         self._pages.setCurrentIndex(thread is not None)
+        self.thread_changed.emit(thread)
 
     def _lay_out(self) -> None:
         nothing = controls.label("Choose a thread to read it here.", "muted")
@@ -115,7 +153,7 @@ class ReaderPane(QWidget):
             column.addWidget(part)
         column.addLayout(card)
         column.addWidget(self.notices)
-        column.addWidget(self.transcript, 1)
+        column.addWidget(self.side_panel, 1)
         self._pages = QStackedLayout()
         self._pages.addWidget(nothing)
         self._pages.addWidget(page)
@@ -147,6 +185,7 @@ class ReaderPane(QWidget):
                 action("Previous tool call", partial(chips.tools.step, False), ["Shift+T"]),
                 action("Go to latest", self.transcript.go_to_end, ["Shift+G"]),
             ),
+            (self.side_panel.toggle, *self.side_panel.tab_actions),
             (
                 action("Larger text", partial(size.change, 1), ["Ctrl++", "Ctrl+="]),
                 action("Smaller text", partial(size.change, -1), ["Ctrl+-"]),

@@ -1,53 +1,61 @@
 """The search box over the list. It decides which thread is open."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
+from datetime import date
 
-from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QStackedLayout, QVBoxLayout, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QHBoxLayout, QStackedLayout, QVBoxLayout, QWidget
 
-from backscroll.ui import background
 from backscroll.ui.search.box import SearchBox
 from backscroll.ui.search.finder import Finder, Order, Results
+from backscroll.ui.threads.arrangement import arrange
 from backscroll.ui.threads.empty import EmptyList
 from backscroll.ui.threads.hidden import HiddenNote
-from backscroll.ui.threads.rows import ThreadRow, arrange
+from backscroll.ui.threads.hit_counts import HitCounter
+from backscroll.ui.threads.rows import ThreadRow
 from backscroll.ui.threads.view import ThreadList
+from backscroll.ui.widgets import controls
 from backscroll.ui.window_state import WindowState
-from backscroll_scanner.index.query import Query
+from backscroll_scanner.index.query import Query, parse
 from backscroll_scanner.index.search import Hit
 
-_COUNT_AFTER_MS = 400
-_MOST_EVENTS_COUNTED = 5000  # counting the hits of a longer thread is not worth the work
 
-
-class ThreadsPane(QWidget):
+class ListPane(QWidget):
+    leaving = Signal()  # the user is about to open another row
     opened = Signal(object, object)  # a Hit or None, and the words to highlight
+    picked = Signal()  # a thread's row, by a click
+    activated = Signal()  # a thread's row, by Enter or a double click
     listed = Signal()
 
     def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self.setMinimumWidth(260)
         self.box = SearchBox(state)
         self.list = ThreadList()
         self.empty = EmptyList(state)
         self.note = HiddenNote()
         self.finder = Finder(state, self)
         self.results = Results(Query(), ())
+        self.count = 0  # of the threads that are listed
         self.open_key: str | None = None
         self._state = state
         self._chosen_key: str | None = None  # unlike one that was opened for being first
         self._wanted: str | None = None
         self._first_scan = False
+        self._is_returning = False  # so the next results leave the open thread open
         self._unfolded: set[str] = set()
-        self._counting = background.Latest(self)
-        self._count_soon = QTimer(self, singleShot=True, interval=_COUNT_AFTER_MS)
+        self._counter = HitCounter(state, self.list)
+        self.setFocusProxy(self.list)
         self._lay_out()
         self._connect()
         self.finder.find("")
 
     def _lay_out(self) -> None:
-        top = QVBoxLayout()
-        top.setContentsMargins(8, 8, 4, 6)
+        self._buttons = QHBoxLayout()
+        top = QHBoxLayout()
+        top.setContentsMargins(8, 8, 8, 6)
+        top.addLayout(self._buttons)
+        top.addSpacing(4)
         top.addWidget(self.box)
         self._pages = QStackedLayout()
         layout = QVBoxLayout(self)
@@ -60,52 +68,64 @@ class ThreadsPane(QWidget):
         self._pages.addWidget(self.empty)
 
     def _connect(self) -> None:
-        self.box.textChanged.connect(self.finder.find)
+        self.box.textChanged.connect(self._find)
         self.box.left.connect(self.list.setFocus)
         self.finder.started.connect(self._start)
         self.finder.updated.connect(self._update)
         self.list.chosen.connect(self._open_row)
+        self.list.picked.connect(lambda: self._unfold_runs() or self.picked.emit())
+        self.list.activated.connect(lambda: self._unfold_runs() or self.activated.emit())
         self.list.fold_toggled.connect(self._toggle)
-        self.list.verticalScrollBar().valueChanged.connect(self._count_later)
-        self._count_soon.timeout.connect(self._count_hits)
         self.empty.clear_requested.connect(self.box.clear)
         self.note.query_chosen.connect(self.box.setText)
-        self._state.query_requested.connect(self.box.setText)
-        self._state.thread_requested.connect(self.reveal)
         self._state.threads_changed.connect(self._reveal_wanted)
         self._state.status_changed.connect(self._explain)
         self._state.sources_changed.connect(self._explain)
+
+    def add_buttons(self, actions: Iterable[QAction]) -> None:
+        """Put them before the search box."""
+        for action in actions:
+            self._buttons.addWidget(controls.action_button(action))
 
     def focus_search(self) -> None:
         self.box.setFocus(Qt.FocusReason.ShortcutFocusReason)
         self.box.selectAll()
 
-    def restore(self, query: str, order: Order, key: str | None) -> None:
+    def restore(self, query: str, key: str | None) -> None:
         self.open_key = self._chosen_key = key
         self.box.setText(query)
-        self.sort_by(order)
+
+    def return_to(self, query: str, key: str | None) -> None:
+        """Open a thread at once, and search again around it."""
+        if query != self.box.text():
+            self.box.setText(query)
+            self._is_returning = True
+        thread, self._chosen_key = self._state.threads.get(key or ""), key
+        self._open(Hit(thread) if thread else None)
+        self.list.scrollTo(self.list.currentIndex())
 
     def sort_by(self, order: Order) -> None:
         self.finder.order = order
-        self.finder.find(self.box.text())
+        self._find(self.box.text())
 
-    def reveal(self, key: str) -> None:
+    def reveal(self, key: str, position: int | None = None) -> None:
         """Open a thread, whether or not the query lists it, once the index has it."""
         thread = self._state.threads.get(key)
         if thread is None:
             self._wanted = key
             return
-        if thread.spawned and thread.parent_key and not self.list.row_with(key):
-            self._unfolded.add(thread.parent_key)
-            self.list.set_rows(self._arrange())
+        self._unfold_around(key)
         row, self._chosen_key = self.list.row_with(key), key
-        self._open(row.hit if row else Hit(thread))
+        self._open(row.hit if row and position is None else Hit(thread, position))
         self.list.scrollTo(self.list.currentIndex())
 
     def stop(self) -> None:
         self.finder.stop()
-        self._count_soon.stop()
-        self._counting.cancel()
+        self._counter.stop()
+
+    def _find(self, query: str) -> None:
+        self._is_returning = False
+        self.finder.find(query)
 
     def _reveal_wanted(self) -> None:
         if self._wanted and self._wanted in self._state.threads:
@@ -113,38 +133,48 @@ class ThreadsPane(QWidget):
 
     def _start(self, results: Results) -> None:
         self.results = results
-        self._counting.cancel()
-        self.list.highlight(results.query.sought)
+        self._counter.stop()
+        self.list.delegate.set_query(results.query)
+        self.list.mark(None)
         self.list.set_rows(rows := self._arrange())
         self.list.scrollToTop()
         # A search opens its best result, but a mere filter keeps to what the user was reading.
         keep = self.open_key == self._chosen_key or not self.box.text()
-        row = self.list.row_with(self.open_key) if keep and not results.query.sought else None
-        row = row or next(iter(rows), None)
-        self.list.mark(row.key if row else None)
+        row = self.list.row_showing(self.open_key) if keep and not results.query.sought else None
+        hit = (
+            next((run for run in row.runs if run.thread.key == self.open_key), row.hit)
+            if row
+            else None
+        )
+        hit = hit or (rows[0].hit if rows else None)
+        self.list.mark_thread(self.open_key if self._is_returning or not hit else hit.thread.key)
         self.list.scrollTo(self.list.currentIndex())
         self.list.viewport().repaint()  # the rows need not wait for the thread to open
-        self._open(row.hit if row else None)
+        if not self._is_returning:
+            self._open(hit)
         self._first_scan = not self._state.threads
         self._announce()
 
     def _update(self, results: Results) -> None:
         self.results = results
+        was_listed = self.list.current is not None
         self.list.update_rows(self._arrange())
         threads, status = self._state.threads, self._state.status
-        first = next((row for row in self.list.rows if row.key in threads), None)
+        first = next((row.hit for row in self.list.rows if row.thread.key in threads), None)
         # A first scan does not always meet the newest thread first.
         settling = self._first_scan and self.box.hasFocus()
         if self.open_key in threads and not settling:
-            self.list.mark(self.open_key)
-        elif (first and first.key) != self.open_key:
-            self._open(first.hit if first else None, by_itself=True)
+            self.list.mark_thread(self.open_key)
+            if self._is_returning and not was_listed:
+                self.list.scrollTo(self.list.currentIndex())
+        elif (first and first.thread.key) != self.open_key:
+            self._open(first, by_itself=True)
         self._first_scan &= status is None or status.busy
         self._announce()
 
     def _arrange(self) -> list[ThreadRow]:
         results, text = self.results, self.box.text()
-        rows, strays = arrange(results, self._unfolded)
+        rows, self.count, strays = arrange(results, self.finder.order, self._unfolded, date.today())
         hidden = {**results.hidden, "spawned": strays}
         if rows and not results.query.words:  # a scope is meant to hide the rest
             hidden = {name: hidden.get(name, 0) for name in ("archived", "spawned") if text.strip()}
@@ -153,7 +183,8 @@ class ThreadsPane(QWidget):
 
     def _announce(self) -> None:
         self._explain()
-        self._count_later()
+        if self.results.complete:
+            self._counter.start(self.results.query.sought)
         self.listed.emit()
 
     def _explain(self) -> None:
@@ -162,41 +193,38 @@ class ThreadsPane(QWidget):
         self._pages.setCurrentWidget(self.empty if empty else self.list)
 
     def _open_row(self, row: ThreadRow) -> None:
-        self._chosen_key = row.key
+        if row.thread.key != self.open_key:
+            self.leaving.emit()
+        self._chosen_key = row.thread.key
         self._open(row.hit)
 
     def _open(self, hit: Hit | None, *, by_itself: bool = False) -> None:
         if not by_itself:
             self._wanted, self._first_scan = None, False
         self.open_key = hit.thread.key if hit else None
-        self.list.mark(self.open_key)
-        self.opened.emit(hit, self.results.query.sought)
+        self.list.mark_thread(self.open_key)
+        self.opened.emit(hit, parse(self.box.text()).sought)
+
+    def _unfold_around(self, key: str) -> None:
+        """Open the folds that hide a thread: of its ancestors, and of the scripted runs."""
+        threads, line = self._state.threads, [key]
+        while (thread := threads[line[-1]]).spawned and thread.parent_key in threads:
+            if thread.parent_key in line:
+                break
+            line.append(thread.parent_key)
+        fold = self.list.row_showing(line[-1])
+        if fold and not self.list.row_with(key):
+            self._unfolded.update(line[1:], [fold.key])
+            self.list.set_rows(self._arrange())
+
+    def _unfold_runs(self) -> bool:
+        """Say whether the current row is a fold of runs."""
+        row = self.list.current
+        if row and row.runs and not row.unfolded:
+            self._toggle(row)
+        return bool(row and row.runs)
 
     def _toggle(self, row: ThreadRow) -> None:
         self._unfolded ^= {row.key}
         self.list.set_rows(self._arrange())
-        self.list.mark(self.open_key)
-
-    def _count_later(self) -> None:
-        if self.results.query.sought and self.results.complete:
-            self._count_soon.start()
-
-    def _count_hits(self) -> None:
-        library, words = self._state.library, self.results.query.sought
-        threads = [
-            row.thread
-            for row in self.list.visible_rows()
-            if row.thread.events <= _MOST_EVENTS_COUNTED
-            and (row.key not in self.list.hit_counts or row.thread.unfinished)
-        ]
-
-        def count(cancelled: background.Cancelled, send: Callable[[tuple[str, int]], None]) -> None:
-            for thread in threads:
-                if not cancelled():
-                    send((thread.key, len(library.positions(thread, words, cancelled))))
-
-        self._counting.stream(count, self._take_count, self._state.complain)
-
-    def _take_count(self, count: tuple[str, int]) -> None:
-        self.list.hit_counts.update([count])
-        self.list.viewport().update()
+        self.list.mark_thread(self.open_key)

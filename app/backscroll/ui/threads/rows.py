@@ -1,16 +1,13 @@
-"""Arranges results as rows, with sub-agents folded under their parents."""
+"""What a row of the list says."""
 
 import time
-from collections import defaultdict
-from collections.abc import Iterator, Set
 
 from msgspec import Struct
 
 from backscroll.text import counted, moment
-from backscroll.ui.search.finder import Results
 from backscroll_scanner.index.search import Hit
 from backscroll_scanner.model import State, Thread
-from backscroll_scanner.places import place_of
+from backscroll_scanner.places import place_of, project_of
 from backscroll_scanner.readers.registry import READERS
 
 _UNITS = (
@@ -21,26 +18,69 @@ _UNITS = (
     ("h", 3600),
     ("m", 60),
 )
+_LEAST_OVERLAP = 12  # characters; less of the title in a snippet is chance
 
 
 class ThreadRow(Struct, frozen=True, gc=False):
+    """A thread, or the fold of one project's scripted runs on one day."""
+
     key: str
-    hit: Hit
+    hit: Hit  # of a fold, its newest run
     depth: int = 0
-    children: int = 0
+    children: int = 0  # sub-agents
     unfolded: bool | None = None
+    runs: tuple[Hit, ...] = ()
+    heading: str = ""  # of the day, week or month that begins with this row
 
     @property
     def thread(self) -> Thread:
         return self.hit.thread
 
     @property
+    def threads(self) -> list[Thread]:
+        """Those that an action on the row is meant for."""
+        return [hit.thread for hit in self.runs or (self.hit,)]
+
+    @property
     def title(self) -> str:
+        if self.runs:
+            return counted(len(self.runs), "scripted run")
         return self.thread.title or "Untitled thread"
 
     @property
+    def project(self) -> str:
+        project = project_of(self.thread)
+        return project.name if project else ""
+
+    @property
+    def worktree(self) -> str:
+        """Empty if its name says no more than the project and the branch do."""
+        place, branch = place_of(self.thread), self.thread.current_branch or ""
+        said = (self.project.casefold(), branch.replace("/", "-").casefold())
+        return "" if any(each.endswith(place.casefold()) for each in said) else place
+
+    @property
+    def snippet(self) -> str:
+        """The text around the hit, less what the title says already."""
+        snippet, title = self.hit.snippet, " ".join(self.thread.title.split()).rstrip("…")
+        text = snippet.strip("…")
+        if not (text and title):
+            return snippet
+        if text in title:
+            return ""
+        if title in text:
+            repeated = text.index(title) + len(title)
+        else:
+            lengths = range(len(title), _LEAST_OVERLAP - 1, -1)
+            repeated = next((each for each in lengths if text.startswith(title[-each:])), 0)
+        rest = text[repeated:].lstrip(" .,:;")
+        return rest and f"…{rest}" if repeated else snippet
+
+    @property
     def text(self) -> str:
-        return ", ".join([self.title, *self._facts(), age(self.thread.updated_at)])
+        fold = {True: "expanded", False: "collapsed", None: ""}[self.unfolded]
+        parts = (self.title, *self._facts(), age(self.thread.updated_at), self.snippet, fold)
+        return f"{self.heading}. " * bool(self.heading) + ", ".join(filter(None, parts))
 
     @property
     def tip(self) -> str:
@@ -50,53 +90,24 @@ class ThreadRow(Struct, frozen=True, gc=False):
 
     def _facts(self) -> list[str]:
         thread = self.thread
+        if self.runs:
+            return [self.project] if self.project else []
         facts = (
             state_in_words(thread),
             READERS[thread.agent].label,
-            place_of(thread),
+            self.project,
+            self.worktree,
             thread.branch if not thread.inferred_branch else f"{thread.inferred_branch} (inferred)",
             thread.host,
             counted(thread.prompts, "prompt"),
             self.children and counted(self.children, "sub-agent"),
+            thread.headless and "scripted run",
             thread.offline and "offline",
             thread.starred and "starred",
             thread.archived and "archived",
             *thread.tags,
         )
         return [fact for fact in dict.fromkeys(facts) if fact and isinstance(fact, str)]
-
-
-def arrange(results: Results, unfolded: Set[str]) -> tuple[list[ThreadRow], int]:
-    """Give the rows, and how many sub-agents have no listed parent to fold under."""
-    if results.query.words or results.query.asks_for("spawned"):
-        return [ThreadRow(hit.thread.key, hit) for hit in results.hits], 0
-    children: defaultdict[str | None, list[Hit]] = defaultdict(list)
-    for hit in results.hits:
-        if hit.thread.spawned:
-            children[hit.thread.parent_key].append(hit)
-    rows: list[ThreadRow] = []
-    for hit in results.hits:
-        if hit.thread.spawned:
-            continue
-        if (key := hit.thread.key) in children:
-            rows += _family(hit, children, unfolded)
-        else:
-            rows.append(ThreadRow(key, hit))
-    return rows, sum(map(len, children.values()))
-
-
-def _family(
-    head: Hit, children: dict[str | None, list[Hit]], unfolded: Set[str]
-) -> Iterator[ThreadRow]:
-    """Yield the visible rows of a thread and its sub-agents, which all leave `children`."""
-    pending = [(head, 0, True)]
-    while pending:
-        hit, depth, visible = pending.pop()
-        key = hit.thread.key
-        below = children.pop(key, [])
-        if visible:
-            yield ThreadRow(key, hit, depth, len(below), key in unfolded if below else None)
-        pending += [(each, depth + 1, visible and key in unfolded) for each in reversed(below)]
 
 
 def state_in_words(thread: Thread) -> str:

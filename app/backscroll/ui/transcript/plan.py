@@ -28,7 +28,7 @@ class Plan:
     """A run is a row of tool calls and thoughts, or of instructions. It folds into one block."""
 
     def __init__(self, outline: Outline | None = None) -> None:
-        self._open: dict[Block, bool] = {}  # where that is not the default
+        self.folds: dict[Block, bool] = {}  # whether a block is open, where that is not the default
         self.set_outline(outline or Outline())
 
     def set_outline(self, outline: Outline) -> None:
@@ -91,21 +91,21 @@ class Plan:
 
     def is_open(self, block: Block) -> bool:
         failed = block.is_event and self.outline.mark(block.position) is Mark.TOOL_FAILED
-        return self._open.get(block, failed)
+        return self.folds.get(block, failed)
 
     def set_open(self, block: Block, is_open: bool) -> None:
-        self._open[block] = is_open
+        self.folds[block] = is_open
 
     def unfold(self, position: int) -> None:
         """Open an event and the run around it."""
-        self._open[Block(position)] = True
+        self.folds[Block(position)] = True
         if run := self.run_at(position):
-            self._open[Block(run.start, False)] = True
+            self.folds[Block(run.start, False)] = True
 
     def open_latest_run(self) -> None:
         """Show the steps of work in progress, unless the user has folded them."""
         if self._sorts.endswith(bytes([_WORK])) and (run := self.run_at(len(self) - 1)):
-            self._open.setdefault(Block(run.start, False), True)
+            self.folds.setdefault(Block(run.start, False), True)
 
     def begins_answer(self, block: Block) -> bool:
         """Say whether the agent first speaks or acts here after a prompt."""

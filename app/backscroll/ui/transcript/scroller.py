@@ -32,6 +32,11 @@ class Scroller:
     def place(self, block: Block, y: int) -> None:
         self._anchor, self._anchor_y, self.at_end = block, y, False
 
+    @property
+    def anchor(self) -> tuple[Block, int] | None:
+        """What `place` was last given, or None while it follows the end."""
+        return None if self.at_end else (self._anchor, self._anchor_y)
+
     def scroll(self, pixels: int) -> None:
         if len(self._plan) and pixels:
             block, y = self._top()

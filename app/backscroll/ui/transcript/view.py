@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from PySide6.QtCore import QPoint, QRect, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QWheelEvent
@@ -27,6 +28,16 @@ _BAR_STEPS = 1 << 29
 _EDGE = 40  # what is revealed keeps this far from the top and the bottom
 _MATCH_Y = 96  # near the top, since a failure card may yet take half of the room
 _Slide = QAbstractSlider.SliderAction
+
+
+class Bookmark(NamedTuple):
+    """How a thread was left."""
+
+    anchor: tuple[Block, int] | None
+    sought: int | None
+    current: Block | None
+    folds: dict[Block, bool]
+    expanded: frozenset[Block]
 
 
 class TranscriptView(QAbstractScrollArea):
@@ -77,6 +88,19 @@ class TranscriptView(QAbstractScrollArea):
         self.feed.open(thread, position)
         self.bar.set_hits(())
         self.refresh()
+
+    def bookmark(self) -> Bookmark:
+        folds, expanded = dict(self.plan.folds), frozenset(self.sheets.expanded)
+        return Bookmark(self.scroller.anchor, self._sought, self.current, folds, expanded)
+
+    def return_to(self, bookmark: Bookmark) -> None:
+        """It may be called before the thread is loaded."""
+        self.plan.folds, self.sheets.expanded = dict(bookmark.folds), set(bookmark.expanded)
+        self._sought, self.current, self.selection = bookmark.sought, bookmark.current, None
+        self.scroller.at_end = True
+        if bookmark.anchor:
+            self.scroller.place(*bookmark.anchor)
+        self._recheck()
 
     def highlight(self, words: Sequence[str]) -> None:
         if tuple(words) != self.sheets.words:
@@ -292,7 +316,7 @@ class TranscriptView(QAbstractScrollArea):
 
     def _recheck(self) -> None:
         self.sheets.recheck()
-        if self.current is not None:
+        if self.current is not None and self._is_loaded:
             self.current = self.plan.nearest(self.current) if len(self.plan) else None
         if self._sought is not None and len(self.plan):
             self._approach(Block(min(self._sought, len(self.plan) - 1)))

@@ -41,6 +41,24 @@ def icon_button(icon: str, name: str, parent: QWidget | None = None) -> QToolBut
     return button
 
 
+def action_button(action: QAction) -> QToolButton:
+    """A button that shows an action's icon, and names it with its key."""
+    button = QToolButton(autoRaise=True)
+    action.setToolTip(" · ".join(filter(None, (name_of(action), keys_of(action, most=1)))))
+    button.setDefaultAction(action)
+    button.setAccessibleName(name_of(action))
+    return button
+
+
+def name_of(action: QAction) -> str:
+    return action.iconText().rstrip("…")
+
+
+def keys_of(action: QAction, most: int = 2) -> str:
+    native = QKeySequence.SequenceFormat.NativeText
+    return ", ".join(key.toString(native) for key in action.shortcuts()[:most])
+
+
 def table(name: str, columns: Sequence[str]) -> QTreeWidget:
     """A flat list whose first column takes the room that the others leave."""
     result = QTreeWidget()

@@ -13,6 +13,8 @@ GAP = 8
 
 _LONGEST = 300  # characters; more than any pane is wide
 _REMEMBERED = 2048
+_BADGE_TEXT = 10
+_BADGE_WIDTH = 22
 _END_OF_MEASURING = "\x9c"  # Qt measures a text only up to this, yet draws all of it
 _AT_END = Qt.TextElideMode.ElideRight
 
@@ -33,7 +35,7 @@ class Line:
         self._painter = painter
         self._left, self._top, width, self._height = box.x(), box.y(), box.width(), box.height()
         self._right = self._left + width
-        self._face = _face(pixels, bold)
+        self._face = _face(pixels, bold, theme.current().scale)
         painter.setFont(self._face.font)
 
     @property
@@ -44,11 +46,28 @@ class Line:
         return self._face.width_of(text[:_LONGEST])
 
     def icon(self, name: str, colour: QColor, side: int, gap: int = 4) -> None:
+        side = theme.scaled(side)
         if side <= self.room:
             icons.paint(self._painter, name, self._box(self._left, side), colour)
         self._left += side + gap
 
+    def badge(self, letters: str, colour: QColor) -> None:
+        """Draw a letter or two in a small box."""
+        tiny, painter = _face(_BADGE_TEXT, True, theme.current().scale), self._painter
+        box = self._box(self._left, theme.scaled(_BADGE_WIDTH)).toRectF()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(theme.colours().line)
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawRoundedRect(box.adjusted(0.5, 1.5, -0.5, -1.5), 4, 4)
+        painter.setFont(tiny.font)
+        self._draw(
+            round(box.center().x() - (tiny.width_of(letters) - 1) / 2), tiny, letters, colour
+        )
+        painter.setFont(self._face.font)
+        self._left += round(box.width()) + 6
+
     def last_icon(self, name: str, colour: QColor, side: int) -> None:
+        side = theme.scaled(side)
         icons.paint(self._painter, name, self._box(self._right - side, side), colour)
         self._right -= side + 4
 
@@ -79,7 +98,9 @@ class Line:
 
     def last_text(self, text: str, colour: QColor, gap: int = GAP) -> None:
         """Counts and ages at the end of a line are always small."""
-        small = _face(theme.DETAIL, False)
+        if not text:
+            return
+        small = _face(theme.DETAIL, False, theme.current().scale)
         width = small.width_of(text)
         self._painter.setFont(small.font)
         self._draw(self._right - width, small, text, colour)
@@ -95,5 +116,5 @@ class Line:
 
 
 @cache
-def _face(pixels: int, bold: bool) -> _Face:
+def _face(pixels: int, bold: bool, _scale: float) -> _Face:
     return _Face(theme.font(pixels, bold=bold))

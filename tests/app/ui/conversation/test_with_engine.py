@@ -40,7 +40,7 @@ def test_resume_type_approve_and_see_the_reply(desk, bench, provider):
     assert (bench.folder / "made").exists()
     assert desk.shown.parent_key == original.key
     speakers = {"Codex", "Backscroll"}
-    desk.wait(lambda: speakers <= set(desk.window.reader.transcript.visible_text().split()))
+    desk.wait(lambda: speakers <= set(desk.window.thread_pane.transcript.visible_text().split()))
     assert "Fix the cart." in text_of(bench.requests[0])
     assert desk.view.composer.toPlainText() == ""
 

@@ -67,7 +67,7 @@ def test_sub_agents_fold_under_their_parent(qtbot, window, write):
     wait_for_titles(qtbot, window, ["Parent"])
     view = window.threads.list
 
-    fold = view.fold_area(screen.box_of(view, view.rows[0]), view.rows[0])
+    fold = view.delegate.fold_area(screen.box_of(view, view.rows[0]), view.rows[0])
     qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=fold.center())
     wait(qtbot, lambda: view.rows[1].children)
     qtbot.keyClick(view, Qt.Key.Key_Down)

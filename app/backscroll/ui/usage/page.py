@@ -1,19 +1,20 @@
-"""The Usage view. A click closes it, and narrows the window's list."""
+"""The Usage page. A click on a bar or a row narrows the list of threads."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import date
 from functools import partial
 from operator import attrgetter
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QComboBox, QDialog, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QVBoxLayout, QWidget
 
 from backscroll.library.usage import Facet, Summary, summarise
 from backscroll.ui import background
 from backscroll.ui.usage.chart import Chart, amounts
 from backscroll.ui.usage.table import TallyTable
 from backscroll.ui.widgets import controls
+from backscroll.ui.widgets.page import Page
 from backscroll.ui.window_state import WindowState
 
 _PERIODS = {"Last 7 days": 7, "Last 30 days": 30, "Last 90 days": 90, "All time": None}
@@ -25,16 +26,14 @@ _NOTE = (
 )
 
 
-class UsageDialog(QDialog):
+class UsagePage(Page):
     def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Usage")
-        self.resize(780, 640)
+        super().__init__("Usage", parent)
         self._state = state
         self._summing = background.Latest(self)
         self._summary: Summary | None = None
 
-        self.total = controls.label(role="title")
+        self.total = controls.label(role="title", wrap=True)
         self.measure = _choice("Measure", ["Tokens", "Threads"])
         self.period = _choice("Period", _PERIODS)
         self.period.setCurrentText("All time")
@@ -42,12 +41,13 @@ class UsageDialog(QDialog):
         self.chart = Chart()
         self.table = TallyTable()
         self._lay_out()
+        self.setFocusProxy(self.table)
 
         self.period.currentIndexChanged.connect(self._sum_up)
         self.measure.currentIndexChanged.connect(self._present)
         self.facet.currentIndexChanged.connect(self._present)
-        self.chart.chosen.connect(self._narrow_list)
-        self.table.chosen.connect(self._narrow_list)
+        self.chart.chosen.connect(state.query_requested)
+        self.table.chosen.connect(state.query_requested)
         self._pause = QTimer(self, singleShot=True, interval=_REFRESH_PAUSE_MS)
         self._pause.timeout.connect(self._sum_up)
         state.threads_changed.connect(self._sum_up_soon)
@@ -56,9 +56,16 @@ class UsageDialog(QDialog):
         super().showEvent(event)
         self._sum_up()
 
-    def _narrow_list(self, query: str) -> None:
-        self.accept()
-        self._state.query_requested.emit(query)
+    def bookmark(self) -> Callable[[], None]:
+        choices = {box: box.currentIndex() for box in (self.measure, self.facet, self.period)}
+        scrolled = self.table.verticalScrollBar().value()
+
+        def return_here() -> None:
+            for box, number in choices.items():
+                box.setCurrentIndex(number)
+            self.table.verticalScrollBar().setValue(scrolled)
+
+        return return_here
 
     def _sum_up_soon(self) -> None:
         if self.isVisible() and not self._pause.isActive():
@@ -91,12 +98,13 @@ class UsageDialog(QDialog):
 
     def _lay_out(self) -> None:
         top = QHBoxLayout()
-        top.addWidget(self.total, 1)
         for choice in (self.measure, self.facet, self.period):
             top.addWidget(choice)
+        top.addStretch()
         layout = QVBoxLayout(self)
         layout.setSpacing(12)
         layout.setContentsMargins(20, 16, 20, 16)
+        layout.addWidget(self.total)
         layout.addLayout(top)
         layout.addWidget(self.chart, 2)
         layout.addWidget(self.table, 3)

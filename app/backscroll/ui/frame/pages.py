@@ -1,0 +1,45 @@
+"""The main pane: a stack of pages, each built when it is first asked for."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QStackedWidget
+
+from backscroll.ui.thread_pane.pane import ThreadPane
+from backscroll.ui.widgets.page import Page, Subject
+from backscroll.ui.window_state import WindowState
+
+THREAD = "thread"
+
+
+def _usage(state: WindowState) -> Page:
+    from backscroll.ui.usage.page import UsagePage
+
+    return UsagePage(state)
+
+
+# By the name that `WindowState.page_requested` carries. Each is imported late, to start sooner.
+PAGES: dict[str, Callable[[WindowState], Page]] = {"usage": _usage}
+
+
+class PageStack(QStackedWidget):
+    def __init__(self, state: WindowState, thread_pane: ThreadPane) -> None:
+        super().__init__()
+        self.name = THREAD
+        self.subject: Subject = ()
+        self._state = state
+        self._built: dict[str, Page] = {THREAD: thread_pane}
+        self.addWidget(thread_pane)
+        self.setFocusProxy(thread_pane)
+
+    @property
+    def page(self) -> Page:
+        return self._built[self.name]
+
+    def show_page(self, name: str, subject: Subject = ()) -> None:
+        if name not in self._built:
+            self._built[name] = PAGES[name](self._state)
+            self.addWidget(self._built[name])
+        self.name, self.subject = name, subject
+        self.page.show_subject(subject)
+        self.setCurrentWidget(self.page)
+        self.setFocusProxy(self.page)
