@@ -1,4 +1,4 @@
-"""Arranges results as rows: sub-agents under their parents, scripted runs in folds, and headings."""
+"""Arranges results as rows: sub-agents under their parents, scripted runs in folds, headings."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence, Set

@@ -62,7 +62,10 @@ class Commands(QObject):
         for number, code in enumerate(listings, 1):
             offer(f"Copy code {number}" if listings[1:] else "Copy code", partial(self._put, code))
         if event := self._event(block):
-            for name, text in (("input", event.input), ("output", event.output)):
+            if event.child_id:
+                offer("Open the sub-agent", partial(self._open_child, event))
+            texts = {"input": event.input, "steps": event.steps, "output": event.output}
+            for name, text in texts.items():
                 if text:
                     offer(f"Copy {name}", partial(self._put, text))
             menu.addSeparator()
@@ -79,6 +82,8 @@ class Commands(QObject):
                 self._view.set_open(block, not self._view.plan.is_open(block))
             case Intent.INSPECT:
                 self.inspect_requested.emit(block.position)
+            case Intent.OPEN_CHILD if event := self._event(block):
+                self._open_child(event)
             case Intent.OPEN_IMAGE if part.image:
                 self._show_image(part.image)
             case Intent.FETCH if event := self._event(block):
@@ -107,6 +112,13 @@ class Commands(QObject):
             self._copy_selection(view.selection)
         elif view.current:
             self._copy_block(view.current)
+
+    def _open_child(self, call: Event) -> None:
+        if parent := self._view.feed.thread_shown:
+            if (key := parent.origin.key_of(call.child_id)) in self._state.threads:
+                self._state.thread_requested.emit(key)
+            else:
+                self._state.tell("The history of this sub-agent was not found.")
 
     def _copy_selection(self, selection: Selection) -> None:
         """A long selection is not laid out. What lies between its ends is copied as recorded."""

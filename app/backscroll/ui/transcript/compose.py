@@ -103,21 +103,29 @@ class Composer:
         code = event.action is Action.RUN
         font = self._look.mono if code else self._look.detail
         line = self._fold_line(wording.verb(event), subject, wording.outcome(event), font)
-        line.note_colour = self._colours.failure if failed else None
+        if failed:
+            line.note_colour = self._colours.warning if event.declined else self._colours.failure
         yield line
+        self._indent += ICON_ROOM
+        if event.child_id:
+            yield self._link("Open the sub-agent", Intent.OPEN_CHILD)
         if not self._setting.is_open:
             return
-        self._indent += ICON_ROOM
         has_diffs = any(change.diff for change in event.changes)
         given = wording.short_path(event.input.strip(), self._folder)
         given = given if code else " ".join(given.split())
-        if given not in line.document.toPlainText() and (code or not has_diffs):
+        if wording.is_prose(event):
+            yield from self._pieces(wording.as_markdown(event.input), _REPLY, self._markdown)
+        elif given not in line.document.toPlainText() and (code or not has_diffs):
             yield from self._pieces(event.input, _INPUT, self._listing)
         yield from self._changes(event)
+        if event.steps.strip():
+            yield Part(self._muted("What the sub-agent did"), self._indent, above=6)
+            yield from self._pieces(event.steps, _OUTPUT, self._listing)
         for text in (event.text, event.output):
             if text.strip():
                 yield from self._pieces(text, _FAILED_OUTPUT if failed else _OUTPUT, self._listing)
-        if not (event.output.strip() or has_diffs or event.images):
+        if not (event.output.strip() or has_diffs or event.images or event.declined):
             absent = "No result recorded" if event.status is Status.UNFINISHED else "No output"
             yield Part(self._muted(absent), self._indent, above=2)
 

@@ -119,10 +119,13 @@ class Keys(QObject):
 
     def _activate(self) -> None:
         if block := self._current():
-            parts = (part for part in self._view.sheets[block].parts if part.intent)
-            if part := next(parts, None):
-                self._commands.activate(block, part)
             self._view.set_current(block)
+            parts = [part for part in self._view.sheets[block].parts if part.intent]
+            # Right and Left fold too, but only Enter leads to a sub-agent.
+            parts.sort(key=lambda part: part.intent is not Intent.OPEN_CHILD)
+            if parts:
+                self._commands.activate(block, parts[0])
+                self._announce()
 
     def _announce(self) -> None:
         view = self._view

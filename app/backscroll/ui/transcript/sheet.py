@@ -41,6 +41,7 @@ class Intent(Enum):
     FETCH = auto()
     OPEN_IMAGE = auto()
     INSPECT = auto()
+    OPEN_CHILD = auto()
 
 
 class Spot(NamedTuple):

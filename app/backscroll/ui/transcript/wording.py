@@ -1,5 +1,6 @@
 """What the transcript calls things."""
 
+import re
 from collections.abc import Iterable
 from datetime import date
 from typing import NamedTuple
@@ -22,6 +23,10 @@ _DIVIDERS = {
     Divider.ROLLBACK: "Rolled back",
     Divider.GAP: "Something is missing here",
 }
+_BOXES = {" ": "○", ">": "▸", "x": "✓", "-": "✕"}
+_TODO = re.compile(r"^\[([ x>-])\] (.*)", re.MULTILINE)
+_PROSE = re.compile(r"^(?:#{1,6} |- |\[[ x>-]\] )|\?$", re.MULTILINE)
+_PROSE_WITHIN = 2000
 
 
 class Tally(NamedTuple):
@@ -57,12 +62,38 @@ def subject(event: Event, folder: str | None) -> str:
     paths = ", ".join(short_path(change.path, folder) for change in event.changes[:20])
     if event.action is Action.RUN:
         return one_line(event.input or paths)
+    if is_prose(event):
+        return _gist(event.input)
     return one_line(paths or short_path(event.input, folder) or event.text)
+
+
+def is_prose(call: Event) -> bool:
+    """A plan, a to-do list, a question or a brief is written for people, unlike arguments."""
+    is_general = call.action in (Action.OTHER, Action.DELEGATE) and not call.changes
+    return is_general and _PROSE.search(call.input[:_PROSE_WITHIN]) is not None
+
+
+def as_markdown(prose: str) -> str:
+    """Make a list of to-do lines, which Markdown would run together."""
+    return _TODO.sub(lambda item: f"{_BOXES[item[1]]} {item[2]}  ", prose)
+
+
+def _gist(prose: str) -> str:
+    items = _TODO.findall(prose)
+    if not items or prose.lstrip().startswith("#"):
+        return one_line(prose.lstrip("# \n").partition("\n")[0])
+    done = sum(box == "x" for box, _ in items)
+    under_way = next((f" · {text}" for box, text in items if box == ">"), "")
+    return one_line(f"{done} of {len(items)} done{under_way}")
 
 
 def outcome(event: Event) -> str:
     ending = ""
-    if event.exit_code:
+    if event.declined:
+        ending = "declined"
+    elif event.outcome_unknown:
+        ending = "outcome not recorded"
+    elif event.exit_code:
         ending = f"exit {event.exit_code}"
     elif event.status is not Status.OK:
         ending = event.status or Status.UNFINISHED
@@ -96,5 +127,5 @@ def plain_text(event: Event) -> str:
     if event.kind is not Kind.TOOL:
         return event.text or (event.failure.cause.label if event.failure else divider_title(event))
     diffs = (f"{change.path}\n{change.diff}" for change in event.changes)
-    pieces = (event.input or event.name, event.text, *diffs, event.output)
+    pieces = (event.input or event.name, event.text, *diffs, event.steps, event.output)
     return "\n".join(piece.rstrip("\n") for piece in pieces if piece)

@@ -11,11 +11,9 @@ def monogram(agent: str) -> str:
 
 @cache
 def _monograms() -> dict[str, str]:
-    """The first letter, and the most telling other one that no earlier agent has taken."""
+    """The first letter, and the next one that no earlier agent has taken."""
     taken: dict[str, str] = {}
-    for agent, reader in READERS.items():
-        first, *rest = reader.label.split()[0]
-        rest.sort(key=lambda letter: (not letter.isupper(), letter in "aeiou"))
-        choices = [first + letter for letter in rest] or [first]
+    for agent in READERS:
+        choices = [agent[0].upper() + letter for letter in agent[1:]]
         taken[agent] = next((each for each in choices if each not in taken.values()), choices[0])
     return taken

@@ -49,11 +49,11 @@ class RowModel(QAbstractListModel, Generic[R]):
         self.numbers = {row.key: number for number, row in enumerate(rows)}
         if after > before:
             self.beginInsertRows(_ROOT, before, after - 1)
-            self.rows = rows
+            self.rows = [*self.rows, *rows[before:]]
             self.endInsertRows()
         elif after < before:
             self.beginRemoveRows(_ROOT, after, before - 1)
-            self.rows = rows
+            self.rows = self.rows[:after]
             self.endRemoveRows()
         self.rows = rows
         if first_changed is not None:
