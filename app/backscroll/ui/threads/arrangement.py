@@ -28,7 +28,7 @@ _OLDEST_NAMED = datetime(2020, 1, 1).timestamp()  # an earlier date is a history
 
 class Arrangement(NamedTuple):
     rows: list[ThreadRow]
-    count: int  # of the threads that are listed, with the runs in folds
+    listed: int  # threads, with the runs in folds
     strays: int = 0  # sub-agents that have no listed parent to fold under
 
 

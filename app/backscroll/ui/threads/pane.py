@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import date
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, Signal, SignalInstance
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QHBoxLayout, QStackedLayout, QVBoxLayout, QWidget
 
@@ -73,8 +73,8 @@ class ListPane(QWidget):
         self.finder.started.connect(self._start)
         self.finder.updated.connect(self._update)
         self.list.chosen.connect(self._open_row)
-        self.list.picked.connect(lambda: self._unfold_runs() or self.picked.emit())
-        self.list.activated.connect(lambda: self._unfold_runs() or self.activated.emit())
+        self.list.picked.connect(lambda: self._enter_row(self.picked))
+        self.list.activated.connect(lambda: self._enter_row(self.activated))
         self.list.fold_toggled.connect(self._toggle)
         self.empty.clear_requested.connect(self.box.clear)
         self.note.query_chosen.connect(self.box.setText)
@@ -138,15 +138,7 @@ class ListPane(QWidget):
         self.list.mark(None)
         self.list.set_rows(rows := self._arrange())
         self.list.scrollToTop()
-        # A search opens its best result, but a mere filter keeps to what the user was reading.
-        keep = self.open_key == self._chosen_key or not self.box.text()
-        row = self.list.row_showing(self.open_key) if keep and not results.query.sought else None
-        hit = (
-            next((run for run in row.runs if run.thread.key == self.open_key), row.hit)
-            if row
-            else None
-        )
-        hit = hit or (rows[0].hit if rows else None)
+        hit = self._hit_to_open(rows)
         self.list.mark_thread(self.open_key if self._is_returning or not hit else hit.thread.key)
         self.list.scrollTo(self.list.currentIndex())
         self.list.viewport().repaint()  # the rows need not wait for the thread to open
@@ -154,6 +146,13 @@ class ListPane(QWidget):
             self._open(hit)
         self._first_scan = not self._state.threads
         self._announce()
+
+    def _hit_to_open(self, rows: list[ThreadRow]) -> Hit | None:
+        """A search opens its best result, but a mere filter keeps to what the user was reading."""
+        keep = self.open_key == self._chosen_key or not self.box.text()
+        if keep and not self.results.query.sought and (row := self.list.row_showing(self.open_key)):
+            return next((run for run in row.runs if run.thread.key == self.open_key), row.hit)
+        return rows[0].hit if rows else None
 
     def _update(self, results: Results) -> None:
         self.results = results
@@ -217,12 +216,12 @@ class ListPane(QWidget):
             self._unfolded.update(line[1:], [fold.key])
             self.list.set_rows(self._arrange())
 
-    def _unfold_runs(self) -> bool:
-        """Say whether the current row is a fold of runs."""
+    def _enter_row(self, signal: SignalInstance) -> None:
         row = self.list.current
-        if row and row.runs and not row.unfolded:
+        if not (row and row.runs):
+            signal.emit()
+        elif not row.unfolded:
             self._toggle(row)
-        return bool(row and row.runs)
 
     def _toggle(self, row: ThreadRow) -> None:
         self._unfolded ^= {row.key}

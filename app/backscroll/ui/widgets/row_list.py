@@ -71,7 +71,9 @@ class RowList(QTableView, Generic[R]):
         return self.rows[index.row()] if index.isValid() else None
 
     def selected_rows(self) -> list[R]:
-        spans = sorted((each.top(), each.bottom()) for each in self.selectionModel().selection())
+        selection = self.selectionModel().selection()
+        ranges = map(selection.at, range(selection.count()))
+        spans = sorted((each.top(), each.bottom()) for each in ranges)
         return [row for top, bottom in spans for row in self.rows[top : bottom + 1]]
 
     def row_with(self, key: str | None) -> R | None:

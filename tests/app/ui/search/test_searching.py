@@ -56,7 +56,7 @@ def test_choosing_a_result_opens_it_at_its_hit(qtbot, window, rollouts):
     events = window.state.library.events(hit.thread)
     assert events[hit.position].text == hit.snippet == "Is the cart slow?"
     assert [word.text for word in words] == ["cart"]
-    wait(qtbot, lambda: view.hit_counts.get(hit.thread.key) == 2)
+    wait(qtbot, lambda: view.delegate.hit_counts.get(hit.thread.key) == 2)
 
 
 def test_results_follow_appends_and_only_changed_threads_are_read_again(
@@ -139,7 +139,7 @@ def test_suggestions_leave_the_rest_of_the_window_within_reach(qtbot, window, bo
     qtbot.keyClicks(box, "branch:fix")
     assert box.popup.isVisible()
     assert QApplication.activePopupWidget() is None
-    window.focus_reader()
+    window.thread_pane.setFocus()
     assert not box.popup.isVisible()
 
 
