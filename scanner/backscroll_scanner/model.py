@@ -234,6 +234,18 @@ class Origin(Struct, frozen=True, array_like=True, gc=False):
         return f"{self.agent}-{digest.hexdigest()}"
 
 
+class Checkout(Struct, frozen=True, array_like=True, gc=False):
+    repository: str  # the main work tree
+    worktree: str  # the top of this one
+    remote_url: str | None
+    is_guess: bool = False  # the folder was gone when it was first looked for
+
+
+class Clone(Struct, frozen=True, array_like=True, gc=False):
+    folder: str
+    remote_url: str | None = None
+
+
 class ResumeHints(Struct, frozen=True, omit_defaults=True, gc=False):
     """What a thread's own reader and driver need to resume it, beyond its id and folder."""
 
@@ -271,6 +283,7 @@ class Thread(Struct, frozen=True, array_like=True, gc=False):
     remote_url: str | None = None
     repository: str | None = None  # the main work tree that `cwd` belonged to when last seen
     worktree: str | None = None  # the top of the work tree that holds `cwd`
+    other_clones: tuple[Clone, ...] = ()  # further projects that it is found under
     models: tuple[str, ...] = ()  # the latest last
     pull_requests: tuple[str, ...] = ()  # URLs
     parent_id: str | None = None

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -23,6 +24,12 @@ def project_of(thread: Thread) -> Project | None:
     return _project(thread.remote_url, thread.repository or thread.cwd)
 
 
+def projects_of(thread: Thread) -> list[Project]:
+    """Give its own project first, and then those of the folders that it moved to."""
+    others = (_project(clone.remote_url, clone.folder) for clone in thread.other_clones)
+    return list(filter(None, (project_of(thread), *others)))
+
+
 def clone_of(thread: Thread) -> str | None:
     """Give the main work tree, as far as it can be told, else the folder."""
     project = _project(None, thread.repository or thread.cwd)
@@ -40,13 +47,23 @@ def place_of(thread: Thread) -> str:
     return base_name(folder) if folder else thread.current_branch or ""
 
 
+def is_inside(path: str, folder: str) -> bool:
+    """Say whether a path is the folder, or lies below it."""
+    return f"{path}/".replace("\\", "/").startswith(folder.replace("\\", "/").rstrip("/") + "/")
+
+
+def is_home(folder: str) -> bool:
+    return bool(_HOME.fullmatch(folder)) or Path(folder) == Path.home()
+
+
 def base_name(path: str) -> str:
     return path.replace("\\", "/").rstrip("/").rpartition("/")[2] or path
 
 
 @lru_cache(maxsize=8192)
 def _project(remote_url: str | None, folder: str | None) -> Project | None:
-    if remote_url and (remote := _REMOTE.fullmatch(remote_url.strip())) and remote[2]:
+    remote = _REMOTE.fullmatch(remote_url.strip()) if remote_url else None
+    if remote and remote[2].strip("./"):
         return Project(f"{remote[1]}/{remote[2]}".lower(), base_name(remote[2]))
     if not folder:
         return None

@@ -16,12 +16,12 @@ from msgspec import Struct
 from backscroll.cli.common import flag, json_flag, no_scan_flag, opened, scan_with_progress
 from backscroll.cli.output import plain, print_json, warn
 from backscroll.library.finding import Reach
+from backscroll.library.selection import within_project_of
 from backscroll.sharing.contract import thread_json
 from backscroll_scanner.index.query import parse
 from backscroll_scanner.index.search import Hit
 from backscroll_scanner.model import State, Thread
-from backscroll_scanner.places import place_of, project_id
-from backscroll_scanner.scan.repositories import Repositories
+from backscroll_scanner.places import place_of
 
 _SHOWN_BY_DEFAULT = 50
 
@@ -107,7 +107,9 @@ def search(request: _Request) -> None:
 def _first_hits(request: _Request, reach: Reach) -> list[Hit]:
     query, limit = parse(" ".join(request.query)), request.limit
     with opened(request.no_scan) as library:
-        threads = _within_this_project(library.threads()) if request.here else library.threads()
+        threads = library.threads()
+        if request.here:
+            threads = within_project_of(os.getcwd(), threads)
         hits = library.find(query, reach="all" if request.everything else reach).hits(threads)
         if limit is not None or request.as_json or not sys.stdout.isatty():
             return list(islice(hits, limit and min(limit, len(threads))))
@@ -115,24 +117,6 @@ def _first_hits(request: _Request, reach: Reach) -> list[Hit]:
         if next(hits, None):
             warn(f"These are the newest {_SHOWN_BY_DEFAULT}; --limit shows more.")
         return shown
-
-
-def _within_this_project(threads: list[Thread]) -> list[Thread]:
-    checkout = Repositories().checkout_of(folder := os.getcwd())
-    tops = (checkout.repository, checkout.worktree) if checkout else (folder,)
-    project = project_id(checkout.remote_url if checkout else None, tops[0])
-    inside = tuple(os.path.join(top, "") for top in tops)
-
-    def belongs(thread: Thread) -> bool:
-        if thread.remote_url and project_id(thread.remote_url, None) == project:
-            return True
-        if thread.host is not None or not thread.cwd:
-            return False
-        if checkout and thread.repository:
-            return thread.repository == checkout.repository
-        return os.path.join(thread.cwd, "").startswith(inside)
-
-    return list(filter(belongs, threads))
 
 
 def _print_rows(hits: list[Hit], *, snippets: bool) -> None:

@@ -7,9 +7,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from backscroll.library.projects import Projects
 from backscroll.storage.marks import Marking
 from backscroll_scanner.model import Origin, State, Thread
-from backscroll_scanner.places import clone_of
 from backscroll_scanner.readers.registry import READERS
 from backscroll_scanner.sources.source import Access, SourceState
 
@@ -50,7 +50,7 @@ class Overlay:
         offline: set[Origin],
         running: set[int],
     ) -> list[Thread]:
-        remotes = _remotes(rows)
+        projects = Projects(rows)
         before, self._adjusted = self._adjusted, {}
         threads = []
         for thread in _one_for_each_key(rows):
@@ -61,11 +61,9 @@ class Overlay:
                 fields["offline"] = True
             if thread.row in running:
                 fields |= {"state": State.RUNNING, "cause": None, "dismissed": False}
-            # Few agents record the remote, but another thread in the same folder may have.
-            if not thread.remote_url and (url := remotes.get(_clone(thread))):
-                fields["remote_url"] = url
-            if fields:
-                adjusted, earlier = replace(thread, **fields), before.get(thread.key)
+            placed = projects.placed(thread)
+            if fields or placed is not thread:
+                adjusted, earlier = replace(placed, **fields), before.get(thread.key)
                 thread = earlier if earlier and earlier == adjusted else adjusted
                 self._adjusted[thread.key] = thread
             threads.append(thread)
@@ -74,17 +72,6 @@ class Overlay:
 
 def _origins(sources: Iterable[SourceState]) -> set[Origin]:
     return {location.origin for state in sources for location in state.locations}
-
-
-def _remotes(rows: Iterable[Thread]) -> dict[tuple[str | None, str | None], str | None]:
-    """Thousands of threads share a few folders, so one of each speaks for the rest."""
-    known = (row for row in rows if row.remote_url and row.cwd)
-    speakers = {(row.origin.host, row.repository or row.cwd): row for row in known}
-    return {_clone(row): row.remote_url for row in speakers.values()}
-
-
-def _clone(thread: Thread) -> tuple[str | None, str | None]:
-    return thread.origin.host, clone_of(thread)
 
 
 def _one_for_each_key(rows: Iterable[Thread]) -> Iterable[Thread]:

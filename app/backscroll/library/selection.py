@@ -6,16 +6,17 @@ from msgspec import Struct
 
 from backscroll.errors import UserError
 from backscroll_scanner.index.query import Filter, Query, Token
-from backscroll_scanner.model import Thread
+from backscroll_scanner.model import Clone, Thread
+from backscroll_scanner.places import is_inside, project_id
+from backscroll_scanner.scan.repositories import Repositories
 
 _CANDIDATES_NAMED = 20
 
 
 class Selection(Struct, frozen=True):
     threads: list[Thread]
-    hidden: dict[
-        str, list[Thread]
-    ]  # by the one filter, or "archived" or "spawned", that hides them
+    # By the one filter, or "archived" or "spawned", that hides them.
+    hidden: dict[str, list[Thread]]
 
 
 def select(
@@ -36,6 +37,25 @@ def select(
             hidden[name] = [thread for thread in shown if id(thread) not in kept]
         shown = admitted
     return Selection(shown, {by: others for by, others in hidden.items() if others})
+
+
+def within_project_of(folder: str, threads: Iterable[Thread]) -> list[Thread]:
+    """Keep those that worked in a local folder's project, or else in the folder. This blocks."""
+    checkout = Repositories().checkout_of(folder)
+    tops = (checkout.repository, checkout.worktree) if checkout else (folder,)
+    project = project_id(checkout.remote_url if checkout else None, tops[0])
+
+    def belongs(thread: Thread) -> bool:
+        clones = (Clone(thread.repository or "", thread.remote_url), *thread.other_clones)
+        if any(project_id(each.remote_url, None) == project for each in clones):
+            return True
+        if thread.host is not None:
+            return False
+        if checkout and thread.repository:
+            return any(each.folder == checkout.repository for each in clones)
+        return any(is_inside(each, top) for each in thread.all_folders for top in tops)
+
+    return list(filter(belongs, threads))
 
 
 def named(threads: Sequence[Thread], name: str) -> Thread:

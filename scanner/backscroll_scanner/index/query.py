@@ -1,18 +1,18 @@
 """The query language. No input is a syntax error."""
 
+import os
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from functools import cache
 from itertools import filterfalse
-from operator import contains, eq
 
 from msgspec import Struct
 
 from backscroll_scanner.index.text import Part, fold
 from backscroll_scanner.model import Cause, State, Thread
-from backscroll_scanner.places import project_of
+from backscroll_scanner.places import is_inside, projects_of
 
 Test = Callable[[Thread], bool]
 
@@ -41,13 +41,17 @@ FIELDS: dict[str, Callable[[Thread], tuple[str | None, ...]]] = {
     "was": lambda thread: (*thread.branches, *thread.inferred_branches),
     "agent": lambda thread: (thread.agent,),
     "host": lambda thread: (thread.host or "local",),
-    "project": lambda thread: (project.name, project.id) if (project := project_of(thread)) else (),
+    "project": lambda thread: tuple(
+        name for each in projects_of(thread) for name in (each.name, each.id)
+    ),
+    "folder": lambda thread: thread.all_folders,
     "tag": lambda thread: thread.tags,
     "model": lambda thread: thread.models,
     "cause": lambda thread: (thread.cause,),
     "day": lambda thread: tuple(usage.day for usage in thread.usage),
 }
 _WHOLE_NAMES = ("agent", "host", "tag", "cause")  # `agent:pi` must not match "copilot"
+_TAKE_LISTS = ("agent", "host", "cause")  # as does `is:`
 
 FILTERS = (*FIELDS, "in", "file", "is", "after", "before")
 FIXED_VALUES = {"is": tuple(FLAGS), "in": _SEARCHABLE_PARTS, "cause": tuple(Cause)}
@@ -95,7 +99,7 @@ class Query(Struct, frozen=True):
 
     def asks_for(self, flag: str) -> bool:
         tokens = (each.token for each in self.filters if not each.token.negated)
-        return any((token.name, fold(token.value)) == ("is", flag) for token in tokens)
+        return any(token.name == "is" and flag in fold(token.value).split(",") for token in tokens)
 
 
 def tokenize(text: str) -> Iterator[Token]:
@@ -134,7 +138,11 @@ def parse(text: str) -> Query:
 def _test_for(token: Token) -> Test | None:
     value = fold(token.value)
     if token.name == "is":
-        return FLAGS.get(value)
+        flags = [FLAGS.get(name) for name in value.split(",") if name]
+        if len(flags) < 2:
+            return next(iter(flags), None)
+        tests = list(filter(None, flags))
+        return (lambda thread: any(test(thread) for test in tests)) if tests == flags else None
     if token.name in ("after", "before"):
         if (moment := _moment(token.value)) is None:
             return None
@@ -142,16 +150,40 @@ def _test_for(token: Token) -> Test | None:
     if (values_of := FIELDS.get(token.name)) is None:
         return None
     if token.name == "project" and not token.exact:
-        return lambda thread: any(value in fold(name or "") for name in values_of(thread)[:1])
-    if token.name == "host":
-        return lambda thread: value in (host := fold(thread.host or "local"), host.split("@")[-1])
-    fits = eq if token.exact or token.name in _WHOLE_NAMES else contains
+        return lambda thread: any(value in fold(name or "") for name in values_of(thread)[::2])
+    fits = _comparison(token)
 
     @cache  # most threads share their values with many others
     def any_fits(names: tuple[str | None, ...]) -> bool:
-        return any(name and fits(fold(name), value) for name in names)
+        return any(name and fits(fold(name)) for name in names)
 
     return lambda thread: any_fits(values_of(thread))
+
+
+def _comparison(token: Token) -> Callable[[str], bool]:
+    """Give the test of one folded value of a thread."""
+    value = fold(token.value)
+    choices = set(value.split(",")) if token.name in _TAKE_LISTS else {value}
+    if token.name == "host":
+        return lambda host: host in choices or host.split("@")[-1] in choices
+    if token.name == "folder":
+        return _in_folder(token)
+    if token.exact or token.name in _WHOLE_NAMES:
+        return choices.__contains__
+    return lambda name: value in name
+
+
+def _in_folder(token: Token) -> Callable[[str], bool]:
+    """A path that is not absolute may begin anywhere, so `folder:shop/api` needs no more."""
+    path = token.value
+    if re.match(r"(~|\.\.?)([/\\]|$)", path):
+        path = os.path.abspath(os.path.expanduser(path))
+    wanted = fold(path).replace("\\", "/").rstrip("/")
+    if token.exact:
+        return lambda folder: folder.replace("\\", "/").rstrip("/") == wanted
+    if re.match(r"[/\\]|\w:", path):
+        return lambda folder: is_inside(folder, wanted)
+    return lambda folder: f"/{wanted}/" in f"/{folder}/".replace("\\", "/")
 
 
 def _moment(value: str) -> float | None:

@@ -2,7 +2,7 @@
 
 from msgspec import Struct, field
 
-from backscroll_scanner.model import Cause, Origin, Problem, ResumeHints, Tokens
+from backscroll_scanner.model import Cause, Checkout, Origin, Problem, ResumeHints, Tokens
 from backscroll_scanner.reader_kit.branches import BranchTrail
 
 
@@ -64,5 +64,5 @@ class Cursor(Struct):
     unread: dict[str, int] = {}
     skipped_lines: int = 0
     problems: list[Problem] = []
-    checkout: tuple[str, str, str | None] | None = None  # repository, worktree and remote
+    checkouts: dict[str, Checkout] = {}  # by folder
     reader_state: bytes = b""

@@ -25,7 +25,7 @@ from backscroll_scanner.reader_kit.summary import summarise
 from backscroll_scanner.reader_kit.values import parse
 from backscroll_scanner.readers.registry import READERS
 from backscroll_scanner.scan.messages import Failed, Fetch, Fetched, Progressed, Read, Reply
-from backscroll_scanner.scan.repositories import Repositories, without_credentials
+from backscroll_scanner.scan.repositories import Repositories
 from backscroll_scanner.scan.survey import Roots
 from backscroll_scanner.sources.files import Unreachable
 from backscroll_scanner.sources.source import Access
@@ -120,18 +120,8 @@ class Jobs:
         self._reply(Failed(job, problem, passing=isinstance(error, Busy | OSError)))
 
     def _placed(self, thread: Thread, cursor: Cursor) -> Thread:
-        """What was found stays in the cursor, since a worktree may be removed later."""
-        folder = thread.cwd if thread.host is None else None
-        if folder and (checkout := self._repositories.checkout_of(folder)):
-            cursor.checkout = (checkout.repository, checkout.worktree, checkout.remote_url)
-        repository, worktree, remote_url = cursor.checkout or (None, None, None)
-        return replace(
-            thread,
-            repository=repository,
-            worktree=worktree,
-            remote_url=without_credentials(thread.remote_url or remote_url),
-            kept=self._roots.source.access is Access.KEPT,
-        )
+        thread = self._repositories.place(thread, cursor.checkouts)
+        return replace(thread, kept=self._roots.source.access is Access.KEPT)
 
 
 def _problems(root: Root, entry: Entry, cursor: Cursor, *, empty: bool) -> list[Problem]:

@@ -1,71 +1,84 @@
-"""Finds the git repository that a local folder belongs to, without running git."""
+"""Finds the git repositories that a thread's local folders belong to."""
 
 import re
 import threading
 from contextlib import suppress
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec.structs import replace
+
+from backscroll_scanner.model import Checkout, Clone, Thread
+from backscroll_scanner.places import is_inside, project_id
+from backscroll_scanner.scan.git_folder import checkout_at
+from backscroll_scanner.scan.lost_worktrees import checkout_that_was
 
 _PATIENCE_SECONDS = 1.0
-_ORIGIN_URL = re.compile(r'^\[remote "origin"\][^\[]*?^\s*url\s*=\s*(\S+)', re.MULTILINE)
 _CREDENTIALS = re.compile(r"(?<=://)[^/@]*@")
 
-
-class Checkout(Struct, frozen=True):
-    repository: str
-    worktree: str
-    remote_url: str | None
+_Question = tuple[str, str | None, str | None]  # a folder, and the branch and remote seen in it
 
 
 class Repositories:
     def __init__(self) -> None:
-        self._found: dict[str, Checkout | None] = {}
+        self._found: dict[_Question, Checkout | None] = {}
         self._hung: set[tuple[str, ...]] = set()
 
-    def checkout_of(self, folder: str) -> Checkout | None:
+    def place(self, thread: Thread, known: dict[str, Checkout]) -> Thread:
+        """Fill in where a thread worked. `known` outlasts this, since a worktree may be removed."""
+        clues = (thread.branch or next(iter(thread.branches), None), thread.remote_url)
+        for folder in thread.all_folders if thread.host is None else ():
+            found = self.checkout_of(folder, *clues if folder == thread.cwd else ())
+            if found and not (found.is_guess and folder in known):
+                known[folder] = replace(found, remote_url=_without_credentials(found.remote_url))
+        own = known.get(thread.cwd or "")
+        thread = replace(
+            thread,
+            repository=own and own.repository,
+            worktree=own and own.worktree,
+            remote_url=_without_credentials(thread.remote_url) or (own and own.remote_url),
+        )
+        return replace(thread, other_clones=_other_clones(thread, known))
+
+    def checkout_of(
+        self, folder: str, branch: str | None = None, remote_url: str | None = None
+    ) -> Checkout | None:
         """The folder may be on a hung mount, which must not hold up the scan."""
-        region = Path(folder).parts[:4]
-        if folder not in self._found and region not in self._hung:
-            lookup = threading.Thread(target=self._look_up, args=(folder,), daemon=True)
+        question, region = (folder, branch, remote_url), Path(folder).parts[:4]
+        if question not in self._found and region not in self._hung:
+            lookup = threading.Thread(target=self._look_up, args=(question,), daemon=True)
             lookup.start()
             lookup.join(_PATIENCE_SECONDS)
             if lookup.is_alive():
                 self._hung.add(region)
-        return self._found.get(folder)
+        return self._found.get(question)
 
     def forget(self) -> None:
         self._found = {}
 
-    def _look_up(self, folder: str) -> None:
-        checkout = None
+    def _look_up(self, question: _Question) -> None:
+        checkout, folder = None, Path(question[0])
         with suppress(OSError, ValueError):
-            checkout = _checkout(Path(folder))
-        self._found[folder] = checkout
+            if folder.is_absolute():
+                is_there = folder.is_dir()
+                checkout = (
+                    checkout_at(folder) if is_there else checkout_that_was(folder, *question[1:])
+                )
+        self._found[question] = checkout
 
 
-def without_credentials(url: str | None) -> str | None:
+def _other_clones(thread: Thread, known: dict[str, Checkout]) -> tuple[Clone, ...]:
+    """A folder below a thread's own repository is no project, unless it is a repository too."""
+    clones = []
+    is_in_git = bool(thread.repository or thread.remote_url or thread.branches)
+    for folder in thread.all_folders:
+        if checkout := known.get(folder):
+            clones.append(Clone(checkout.repository, checkout.remote_url))
+        elif not (is_in_git and is_inside(folder, thread.worktree or thread.cwd or folder)):
+            clones.append(Clone(folder))
+    own = project_id(thread.remote_url, thread.repository or thread.cwd)
+    others = (each for each in clones if project_id(each.remote_url, each.folder) != own)
+    return tuple(dict.fromkeys(each for each in others if each != Clone(thread.repository or "")))
+
+
+def _without_credentials(url: str | None) -> str | None:
     return url and _CREDENTIALS.sub("", url)
-
-
-def _checkout(folder: Path) -> Checkout | None:
-    if not folder.is_absolute() or not folder.is_dir():
-        return None
-    folder = folder.resolve()  # one repository, by whatever link it was entered
-    top = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
-    if top is None:
-        return None
-    git = top / ".git"
-    if git.is_file():
-        git = top / _text(git).removeprefix("gitdir:").strip()
-        git = (git / _text(git / "commondir").strip()).resolve()
-    url = _ORIGIN_URL.search(_text(git / "config"))
-    repository = git.parent if git.name == ".git" else top
-    return Checkout(str(repository), str(top), url[1] if url else None)
-
-
-def _text(path: Path) -> str:
-    if not path.is_file():
-        return ""
-    with path.open(errors="replace") as file:
-        return file.read(1 << 16)
