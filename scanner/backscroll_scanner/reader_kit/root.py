@@ -45,6 +45,7 @@ class Root:
         self.memos: dict[str, Memo] = {}
         self.used_memos: set[str] = set()
         self.unread: dict[str, int] = {}  # of the latest survey
+        self.held_open: list[str] = []  # files that a survey finds a live agent may write to
         self.is_behind = False  # a memo could not be renewed, so the survey is worth repeating
         self._decoded: dict[str, tuple[bytes, Any]] = {}
         self._tree = tree

@@ -59,7 +59,7 @@ class Findings(Struct, frozen=True):
     location: Location
     changed: list[tuple[Entry, bytes]]  # each with its stamp
     gone: list[str] | None  # None: `changed` is all there is
-    blind: list[str]  # paths that could not be looked into, so absence there proves nothing
+    unreadable: list[str]  # paths under which absence proves nothing
     problems: list[Problem]
     memos: bytes | None
     unread: dict[str, int] = {}

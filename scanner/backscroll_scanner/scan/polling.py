@@ -20,7 +20,7 @@ _NEWEST_FOLDERS = 16
 _OTHERS_IN_TURN = 8
 
 
-class _Turns:
+class Turns:
     """Hands out the next few of a list that may change between calls."""
 
     def __init__(self) -> None:
@@ -41,7 +41,7 @@ class Poller:
         self._tree = surveyor.tree
         self._nudged = threading.Event()
         self._files_due = self._folders_due = 0.0
-        self._file_turns, self._folder_turns, self._sweep_turns = _Turns(), _Turns(), _Turns()
+        self._file_turns, self._folder_turns, self._sweep_turns = Turns(), Turns(), Turns()
         self._files: list[str] = []  # these two are newest first
         self._folders: list[str] = []
         self._plan()
@@ -60,7 +60,8 @@ class Poller:
             now = time.monotonic()
             self._files_due = now + _FILE_SECONDS
             others = self._file_turns.take(self._files[_NEWEST_FILES:], _OTHERS_IN_TURN)
-            changed = set(self._tree.look_again([*self._files[:_NEWEST_FILES], *others]))
+            files = {*self._files[:_NEWEST_FILES], *others, *self._surveyor.held_open}
+            changed = set(self._tree.look_again(files))
             # An append is not kept waiting for the folders, unless they have missed a round.
             if now >= self._folders_due + (_FILE_SECONDS if changed else 0):
                 self._folders_due = now + _FOLDER_SECONDS - _FILE_SECONDS / 2
@@ -75,26 +76,25 @@ class Poller:
 
     def _plan(self) -> None:
         tree = self._tree
-        known = [info for listing in tree.listings.values() for info in listing.values()]
-        known += filter(None, tree.statted.values())
+        known = tree.known()
         files = {info for info in known if not info.is_folder and self._is_read(info.path)}
         since = time.time() - ACTIVE_SECONDS
         active = sum(file.mtime > since for file in files)
-        self._files = _newest_first(files)[: max(active, _FEWEST_FILES)]
-        self._folders = _newest_first(info for info in known if info.path in tree.listings)
+        self._files = newest_first(files)[: max(active, _FEWEST_FILES)]
+        self._folders = newest_first(info for info in known if info.path in tree.listings)
 
     def _look_at_folders(self) -> set[str]:
         """A folder's time tells whether it gained a name, for less than a listing costs."""
         tree, now = self._tree, time.monotonic()
-        recent = _with_ancestors(self._folders[:_NEWEST_FOLDERS]).intersection(self._folders)
+        recent = with_ancestors(self._folders[:_NEWEST_FOLDERS]).intersection(self._folders)
         others = self._folder_turns.take(self._folders[_NEWEST_FOLDERS:], _OTHERS_IN_TURN)
-        loose = {path for path in tree.statted if parent_of(path) not in tree.listings}
+        unlisted = {path for path in tree.statted if parent_of(path) not in tree.listings}
         self._unsettled = {path: end for path, end in self._unsettled.items() if end > now}
         share = math.ceil(len(tree.listings) * _FOLDER_SECONDS / _SWEEP_SECONDS)
         swept = self._sweep_turns.take(sorted(tree.listings), share)
         # One listing of a tree's top gives the times of all projects in it.
         listed = {*tree.walked, *tree.listed, *self._unsettled, *swept} & tree.listings.keys()
-        changes = tree.look_again({*recent, *others, *loose}, listed)
+        changes = tree.look_again({*recent, *others, *unlisted}, listed)
         touched = {path for path, stays in changes.items() if stays and path in tree.listings}
         if touched:
             self._unsettle(touched)
@@ -109,11 +109,11 @@ class Poller:
         return path in self._surveyor.thread_files or path in self._tree.statted
 
 
-def _newest_first(infos: Iterable[FileInfo]) -> list[str]:
+def newest_first(infos: Iterable[FileInfo]) -> list[str]:
     return [path for _, path in sorted({(info.mtime, info.path) for info in infos}, reverse=True)]
 
 
-def _with_ancestors(paths: Iterable[str]) -> set[str]:
+def with_ancestors(paths: Iterable[str]) -> set[str]:
     found: set[str] = set()
     for path in paths:
         while path not in found:

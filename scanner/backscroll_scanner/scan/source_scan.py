@@ -154,7 +154,7 @@ class SourceScan:
         gone = list(stamps) if findings.gone is None else findings.gone
         for name in gone:
             self.backlog.cancel((root, name))
-        writer.drop(root, gone, unless_under=findings.blind)
+        writer.drop(root, gone, unless_under=findings.unreadable)
         return bool(gone or findings.changed)
 
     def _hand_out_jobs(self) -> None:

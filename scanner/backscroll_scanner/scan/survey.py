@@ -59,6 +59,10 @@ class Surveyor:
     def is_behind(self) -> bool:
         return any(self._roots[location].is_behind for location in self.entries)
 
+    @property
+    def held_open(self) -> list[str]:
+        return [path for location in self.entries for path in self._roots[location].held_open]
+
     def survey(self, changed: Collection[str] | None = None) -> Surveyed:
         """Go by what the tree holds. Given the paths that changed, spare the other roots."""
         self.tree.files.check()
@@ -86,7 +90,7 @@ class Surveyor:
             return
         top = source.path.rstrip("/") or "/"
         if not source.own and self.tree.stat(top) is None:
-            raise Unreachable(self.tree.unlistable.get(top, "the folder is missing"))
+            raise Unreachable(self.tree.unreadable.get(top, "the folder is missing"))
         was_added = source.access is Access.LOCAL and not source.own
         if was_added and self._saved_memos and not any(self.tree.list(top)):
             raise Unreachable("its folder is empty, as if a disk had been unmounted")
@@ -97,8 +101,8 @@ class Surveyor:
         self._tried = dict.fromkeys(path for _, path in usual)
         for agent, path in dict.fromkeys(earlier + usual):
             info = self.tree.stat(path)
-            is_blind = path in self.tree.unlistable and (agent, path) in earlier
-            if agent in READERS and (info.is_folder if info else is_blind):
+            is_unreadable = path in self.tree.unreadable and (agent, path) in earlier
+            if agent in READERS and (info.is_folder if info else is_unreadable):
                 yield self._location(agent, path)
         if not source.own:
             for agent, reader in READERS.items():
@@ -113,6 +117,7 @@ class Surveyor:
     def _survey_root(self, location: Location, *, save: bool) -> Findings:
         root = self._roots[location]
         root.is_behind, root.used_memos, root.unread = False, set(), {}
+        root.held_open = []
         before = self.entries.get(location)
         problems = []
         try:
@@ -129,7 +134,7 @@ class Surveyor:
         problems += [memo.problem for memo in root.memos.values() if memo.problem]
         problems += [
             Problem(path, cause)
-            for path, cause in self.tree.unlistable.items()
+            for path, cause in (self.tree.unreadable | self.tree.passed_over).items()
             if f"{path}/".startswith(f"{root.path}/")
         ]
         changed = [entry for name, entry in now.items() if not before or before.get(name) != entry]

@@ -1,6 +1,7 @@
 """Keeps a local source live through the system's file events."""
 
 import os
+import sys
 import time
 from contextlib import suppress
 from queue import Empty, SimpleQueue
@@ -9,16 +10,20 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
+from backscroll_scanner.scan.polling import Turns
+from backscroll_scanner.scan.silent_changes import LOOK_SECONDS, SilentChanges
 from backscroll_scanner.scan.survey import Surveyor
 from backscroll_scanner.sources.files import slashed
 from backscroll_scanner.sources.tree import parent_of
 
-# Events get lost without a word when the kernel's queue overflows, and behind links.
-_FULL_LOOK_SECONDS = 300
+_FULL_LOOK_SECONDS = 300  # behind links, events get lost without a word
 _CATCH_UP_SECONDS = 0.6
 _MOST_WATCHES = 60  # each takes a thread
 _MOST_PATHS = 2000
+# FSEvents watches only whole trees, so a flat watch would hear each build in an agent's worktrees.
+_HAS_FLAT_WATCHES = sys.platform != "darwin"
 _EVENTS = [
+    events.EventsLostEvent,
     events.FileCreatedEvent,
     events.FileModifiedEvent,
     events.FileAttribEvent,
@@ -45,12 +50,17 @@ class Watcher(events.FileSystemEventHandler):
         self._paths: SimpleQueue[str | None] = SimpleQueue()
         self._watches: dict[tuple[str, bool], ObservedWatch] = {}
         self._looked = time.monotonic()
+        self._silent_due = self._looked + LOOK_SECONDS
+        self._turns = Turns()
         self._observer = Observer()
         self._observer.start()
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         for path in filter(None, (event.src_path, event.dest_path)):
             self._paths.put(slashed(os.fsdecode(path)))
+
+    def on_events_lost(self, event: events.EventsLostEvent) -> None:
+        self.nudge()
 
     def nudge(self) -> None:
         self._paths.put(None)
@@ -67,7 +77,14 @@ class Watcher(events.FileSystemEventHandler):
     def _next_changes(self) -> set[str] | None:
         due = self._looked + _FULL_LOOK_SECONDS
         catch_up = time.monotonic() + _CATCH_UP_SECONDS if self._surveyor.is_behind else due
-        while paths := self._next_paths(min(due, catch_up)):
+        silent = None  # planning it takes a pass over all files, which an event need not wait for
+        while (now := time.monotonic()) < min(due, catch_up):
+            if now >= self._silent_due:
+                self._silent_due = now + LOOK_SECONDS
+                silent = silent or SilentChanges(self._surveyor, self._turns, self._unwatched())
+                if changed := silent.look():
+                    return changed
+            paths = self._next_paths(min(due, catch_up, self._silent_due))
             if None in paths or len(paths) > _MOST_PATHS:
                 return None
             if changed := {path for path in paths if path and self._take_in(path)}:
@@ -77,10 +94,9 @@ class Watcher(events.FileSystemEventHandler):
     def _next_paths(self, deadline: float) -> set[str | None]:
         paths: set[str | None] = set()
         with suppress(Empty):
-            if (seconds := deadline - time.monotonic()) > 0:
-                paths.add(self._paths.get(timeout=seconds))
-                while True:
-                    paths.add(self._paths.get_nowait())
+            paths.add(self._paths.get(timeout=max(0, deadline - time.monotonic())))
+            while True:
+                paths.add(self._paths.get_nowait())
         return paths
 
     def _take_in(self, path: str) -> bool:
@@ -113,7 +129,13 @@ class Watcher(events.FileSystemEventHandler):
         asked = (path for path in (*tree.walked, *tree.statted) if not path.startswith(covered))
         folders = {*map(parent_of, asked), *tree.listed}
         flat = {_nearest_existing(each) for each in folders if not f"{each}/".startswith(covered)}
+        # Never the home folder, where everything happens. A new agent's folder is found by polling.
+        roots = tuple(f"{location.path}/" for location in self._surveyor.entries)
+        flat = {folder for folder in flat if _HAS_FLAT_WATCHES and f"{folder}/".startswith(roots)}
         return {(top, True) for top in trees} | {(folder, False) for folder in flat}
+
+    def _unwatched(self) -> set[str]:
+        return (self._tree.listed | self._tree.walked) - {folder for folder, _ in self._watches}
 
     def _adjust_watches(self) -> bool:
         """Return whether a watch was added."""

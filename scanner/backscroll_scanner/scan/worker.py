@@ -52,7 +52,7 @@ class Worker:
         pool.submit(self._guarded, partial(self._serve, request))
 
     def reply(self, message: Reply) -> None:
-        with self._pipe_lock, suppress(BrokenPipeError):
+        with self._pipe_lock, suppress(OSError):
             messages.send(self._pipe, message)
 
     def _connect(self) -> tuple[Roots, Jobs]:
@@ -108,6 +108,9 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.set_threshold(50_000)  # parsed records hold no cycles
     sys.setswitchinterval(0.02)
+    if sys.platform == "win32":
+        # There, loading numpy would wait for ever behind this thread's read of standard input.
+        import_module("numpy")
     requests = messages.receive(sys.stdin.buffer, Request)
     if opening := next(requests, None):
         _lower_priority(of_session=opening.in_background)

@@ -2,9 +2,12 @@
 
 import os
 import stat
-from typing import BinaryIO, Protocol
+from collections.abc import Sequence
+from typing import BinaryIO, Protocol, TypeAlias
 
 from msgspec import Struct
+
+from backscroll_scanner.sources.regular import NotRegular, open_regular, require_regular
 
 ACTIVE_SECONDS = 3600  # a file written to this lately is likely to be again
 
@@ -24,6 +27,9 @@ class FileInfo(Struct, frozen=True, array_like=True, gc=False):
         return self.path.rpartition("/")[0]
 
 
+Listing: TypeAlias = Sequence[FileInfo | NotRegular]
+
+
 class Unreachable(Exception):
     """The whole source cannot be reached, so a missing file proves nothing."""
 
@@ -32,6 +38,7 @@ class Files(Protocol):
     """Read-only access to a file system, from any thread. Paths use forward slashes.
 
     Trouble with one file is an `OSError`; trouble with the source is `Unreachable`.
+    For a pipe, socket or device, `stat` and `open` raise `NotRegular`.
     """
 
     @property
@@ -44,8 +51,8 @@ class Files(Protocol):
     def resolve(self, path: str) -> str:
         """Give the name that the files' own machine has for a path."""
 
-    def list(self, folder: str) -> list[FileInfo]:
-        """Give the folders and regular files in a folder."""
+    def list(self, folder: str) -> Listing:
+        """Give a folder's files and folders, and a `NotRegular` for whatever else it holds."""
 
     def stat(self, path: str) -> FileInfo:
         """Describe a file as it is now, past any cache."""
@@ -65,29 +72,30 @@ class LocalFiles:
     def resolve(self, path: str) -> str:
         return slashed(os.path.realpath(path))
 
-    def list(self, folder: str) -> list[FileInfo]:
-        found = []
-        with os.scandir(folder) as children:
-            for child in children:
-                try:
-                    status = child.stat()
-                except OSError as error:
-                    if isinstance(error, FileNotFoundError) or child.is_symlink():
-                        continue  # just deleted, or a link that leads nowhere
+    def list(self, folder: str) -> Listing:
+        found: list[FileInfo | NotRegular] = []
+        for name in os.listdir(folder):
+            path = f"{folder.rstrip('/')}/{name}"
+            try:
+                # Not the folder's own record, which on Windows lags while the file is open.
+                found.append(self.stat(path))
+            except NotRegular as other:
+                found.append(other)
+            except OSError as error:
+                # Else it was just deleted, or is a link that leads nowhere.
+                if not (isinstance(error, FileNotFoundError) or os.path.islink(path)):
                     raise
-                # Opening a pipe or a device could block for ever.
-                if stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode):
-                    found.append(describe(f"{folder.rstrip('/')}/{child.name}", status))
         return found
 
     def stat(self, path: str) -> FileInfo:
         return describe(path, os.stat(path))
 
     def open(self, path: str) -> BinaryIO:
-        return open(path, "rb", buffering=0)
+        return open_regular(path)
 
 
 def describe(path: str, status: os.stat_result) -> FileInfo:
+    require_regular(path, status.st_mode)
     if stat.S_ISDIR(status.st_mode):
         return FileInfo(path, mtime=status.st_mtime, is_folder=True)
     return FileInfo(path, status.st_size, status.st_mtime)

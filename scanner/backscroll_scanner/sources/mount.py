@@ -12,9 +12,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO, cast
 
-from backscroll_scanner.sources.files import ACTIVE_SECONDS, FileInfo, Unreachable, describe
+from backscroll_scanner.sources.files import (
+    ACTIVE_SECONDS,
+    FileInfo,
+    Listing,
+    Unreachable,
+    describe,
+)
 from backscroll_scanner.sources.guard import HangGuard
 from backscroll_scanner.sources.mount_table import network_mount
+from backscroll_scanner.sources.regular import NotRegular, open_regular
 from backscroll_scanner.sources.source import Source
 from backscroll_scanner.sources.tree import cause_of
 
@@ -71,31 +78,32 @@ class MountFiles:
             return remote.rstrip("/") + path.removeprefix(top) or "/"
         return path
 
-    def list(self, folder: str) -> list[FileInfo]:
+    def list(self, folder: str) -> Listing:
         """sshfs may give what it saw 20 s ago, so an active file is first met past its cache."""
         with self.reaching():
             names = os.listdir(folder)
         paths = (f"{folder.rstrip('/')}/{name}" for name in names)
-        found = {info.path: info for info in map(self._cached, paths) if info}
+        children = [*map(self._cached, paths)]
+        found = {info.path: info for info in children if isinstance(info, FileInfo)}
         since = time.time() - ACTIVE_SECONDS
         active = {path for path, info in found.items() if info.mtime > since and not info.is_folder}
         for info in self._pool.map(self._renewed, map(found.pop, active - self._seen_past_cache)):
             if info:
                 found[info.path] = info
         self._seen_past_cache |= active
-        return [*found.values()]
+        return [*found.values(), *(each for each in children if isinstance(each, NotRegular))]
 
     def stat(self, path: str) -> FileInfo:
         with self.reaching():
             status = os.stat(path)
             if stat.S_ISREG(status.st_mode):
-                with suppress(PermissionError), io.FileIO(path) as file:
+                with suppress(PermissionError), open_regular(path) as file:
                     status = _fresh_status(file)
         return describe(path, status)
 
     def open(self, path: str) -> BinaryIO:
         with self.reaching():
-            stream = _MountedFile(io.FileIO(path), self)
+            stream = _MountedFile(open_regular(path), self)
             stream.renew_size()
         return cast(BinaryIO, stream)
 
@@ -117,19 +125,18 @@ class MountFiles:
         self._sign.put_up()
         self._on_hang(_NO_ANSWER)
 
-    def _cached(self, path: str) -> FileInfo | None:
+    def _cached(self, path: str) -> FileInfo | NotRegular | None:
         try:
             with self.reaching():
-                status = os.stat(path)
+                return describe(path, os.stat(path))
+        except NotRegular as other:
+            return other
         except OSError as error:
             # A link may lead anywhere on this machine. It must not cost the rest of its folder.
             with self.reaching():
                 if isinstance(error, FileNotFoundError) or os.path.islink(path):
                     return None
             raise
-        # Opening a pipe or a device could block for ever.
-        is_plain = stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)
-        return describe(path, status) if is_plain else None
 
     def _renewed(self, info: FileInfo) -> FileInfo | None:
         try:

@@ -9,7 +9,8 @@ from typing import Any, BinaryIO, cast
 
 from paramiko import Message, SFTPAttributes, sftp
 
-from backscroll_scanner.sources.files import FileInfo, Unreachable
+from backscroll_scanner.sources.files import FileInfo, Listing, Unreachable
+from backscroll_scanner.sources.regular import NotRegular, require_regular
 from backscroll_scanner.sources.sftp_session import Reply, SftpSession
 from backscroll_scanner.sources.tree import cause_of
 
@@ -20,6 +21,7 @@ _MOST_AHEAD = 64  # requests under way for one file or folder
 class SftpFiles:
     def __init__(self, host: str, top: str, on_hang: Callable[[str], None]) -> None:
         self._top = top
+        self._seen_regular: set[str] = set()
         self._session = SftpSession(host, on_hang)
 
     @property
@@ -42,7 +44,7 @@ class SftpFiles:
             return path
         return next(_entries(names))[0]
 
-    def list(self, folder: str) -> list[FileInfo]:
+    def list(self, folder: str) -> Listing:
         found, links = [], []
         for name, attributes in self._read_folder(folder):
             path = f"{folder.rstrip('/')}/{name}"
@@ -53,17 +55,21 @@ class SftpFiles:
         for path, reply in links:
             with suppress(OSError):  # a dangling link
                 found.append((path, _attributes(reply.result())))
-        return [
-            _describe(path, attributes)
-            for path, attributes in found
-            if stat.S_IFMT(attributes.st_mode or 0) in (stat.S_IFREG, stat.S_IFDIR)
-        ]
+        listing: list[FileInfo | NotRegular] = []
+        for path, attributes in found:
+            try:
+                listing.append(self._describe(path, attributes))
+            except NotRegular as other:
+                listing.append(other)
+        return listing
 
     def stat(self, path: str) -> FileInfo:
         reply = self._session.ask(sftp.CMD_STAT, _encode(path))
-        return _describe(path, _attributes(reply.result()))
+        return self._describe(path, _attributes(reply.result()))
 
     def open(self, path: str) -> BinaryIO:
+        if path not in self._seen_regular:
+            self.stat(path)  # opening a pipe would block the server, and so the whole session
         ask = self._session.ask
         opening = ask(sftp.CMD_OPEN, _encode(path), sftp.SFTP_FLAG_READ, SFTPAttributes())
         size = self.stat(path).size  # in the same round trip
@@ -71,6 +77,15 @@ class SftpFiles:
 
     def close(self) -> None:
         self._session.close()
+
+    def _describe(self, path: str, attributes: SFTPAttributes) -> FileInfo:
+        mode, mtime = attributes.st_mode or stat.S_IFREG, float(attributes.st_mtime or 0)
+        self._seen_regular.discard(path)
+        require_regular(path, mode)
+        if stat.S_ISDIR(mode):
+            return FileInfo(path, mtime=mtime, is_folder=True)
+        self._seen_regular.add(path)
+        return FileInfo(path, attributes.st_size or 0, mtime)
 
     def _read_folder(self, folder: str) -> Generator[tuple[str, SFTPAttributes]]:
         ask = self._session.ask
@@ -146,13 +161,6 @@ def _entries(names: Message) -> Iterator[tuple[str, SFTPAttributes]]:
 
 def _attributes(message: Message) -> SFTPAttributes:
     return cast(SFTPAttributes, cast(Any, SFTPAttributes)._from_msg(message))
-
-
-def _describe(path: str, attributes: SFTPAttributes) -> FileInfo:
-    mtime = float(attributes.st_mtime or 0)
-    if stat.S_ISDIR(attributes.st_mode or 0):
-        return FileInfo(path, mtime=mtime, is_folder=True)
-    return FileInfo(path, attributes.st_size or 0, mtime)
 
 
 def _encode(path: str) -> bytes:

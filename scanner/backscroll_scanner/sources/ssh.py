@@ -7,6 +7,8 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
+from backscroll_scanner.sources.regular import read_regular
+
 _DEEPEST_INCLUDE = 8
 _BAD_HOST_KEY = re.compile("Host key verification failed")
 _REFUSED_LOGIN = re.compile(r"Permission denied \(|Too many authentication failures")
@@ -83,7 +85,7 @@ def _hosts_in(file: Path, folder: Path, depth: int) -> Iterator[str]:
 
 def _statements(file: Path) -> Iterator[tuple[str, list[str]]]:
     try:
-        text = file.read_text(encoding="utf-8", errors="replace")
+        text = read_regular(file).decode(errors="replace")
     except OSError:
         return
     for keyword, rest in re.findall(r"(?im)^[ \t]*(host|include)[ \t=]+(.*)$", text):

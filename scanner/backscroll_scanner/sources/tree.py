@@ -6,11 +6,13 @@ from functools import cached_property
 from typing import TypeVar
 
 from backscroll_scanner.sources.files import FileInfo, Files
+from backscroll_scanner.sources.regular import NotRegular
 
 T = TypeVar("T")
 
 _PARALLEL_LOOKS = 16  # hides round trips
 _DEEPEST = 8  # ends a loop of links
+_SOCKET_NAMES = (".sock", ".socket")  # an agent's own, which stand in no file's place
 
 
 class Tree:
@@ -18,7 +20,8 @@ class Tree:
 
     def __init__(self, files: Files) -> None:
         self.files = files
-        self.unlistable: dict[str, str] = {}  # folder: cause
+        self.unreadable: dict[str, str] = {}  # path: cause
+        self.passed_over: dict[str, str] = {}  # the same for pipes, sockets and devices
         self.walked: set[str] = set()
         self.listed: set[str] = set()
         self.statted: dict[str, FileInfo | None] = {}
@@ -44,10 +47,15 @@ class Tree:
             yield from (child for child in children if not child.is_folder)
             level = [child.path for child in children if child.is_folder]
 
+    def known(self) -> set[FileInfo]:
+        """Give every file and folder that was seen, without a new look."""
+        listed = {info for listing in self.listings.values() for info in listing.values()}
+        return listed.union(filter(None, self.statted.values()))
+
     def refresh(self, path: str) -> FileInfo | None:
         """Look at one path again. What was known beneath a folder is forgotten."""
         now = self._look_at(path)
-        if now is None or now.is_folder:
+        if (now is None or now.is_folder) and path not in self.passed_over:
             self.forget(path)
         self._note(path, now)
         return now
@@ -58,7 +66,7 @@ class Tree:
         Give each path that differs, and whether it was there before and still is.
         """
         for path in (*paths, *folders):
-            self.unlistable.pop(path, None)
+            self.unreadable.pop(path, None)
         found: dict[str, FileInfo | None] = {}
         for folder, listing in self._for_all(self._read_folder, folders).items():
             found |= dict.fromkeys(self.listings[folder]) | listing
@@ -67,19 +75,19 @@ class Tree:
         for path, now in found.items():
             if (before := self._known(path)) != now:
                 changes[path] = bool(before and now and before.is_folder == now.is_folder)
-                if not changes[path] and path in self.listings and path not in self.unlistable:
+                if not changes[path] and path in self.listings and path not in self.unreadable:
                     self.forget(path)
                 self._note(path, now)
         return changes
 
     def forget(self, folder: str) -> None:
         beneath = folder.rstrip("/") + "/"
-        for known in (self.listings, self.statted, self.unlistable):
+        for known in (self.listings, self.statted, self.unreadable, self.passed_over):
             for path in [path for path in known if path == folder or path.startswith(beneath)]:
                 del known[path]
 
     def forget_all(self) -> None:
-        for known in (self.listings, self.statted, self.unlistable):
+        for known in (self.listings, self.statted, self.unreadable, self.passed_over):
             known.clear()
 
     def _known(self, path: str) -> FileInfo | None:
@@ -96,13 +104,21 @@ class Tree:
                 siblings[path] = now
 
     def _look_at(self, path: str) -> FileInfo | None:
+        self.passed_over.pop(path, None)
         try:
             return self.files.stat(path)
         except (FileNotFoundError, NotADirectoryError):
             return None
-        except OSError as error:
-            self.unlistable[path] = cause_of(error)
+        except NotRegular as other:
+            self._pass_over(other)
             return None
+        except OSError as error:
+            self.unreadable[path] = cause_of(error)
+            return None
+
+    def _pass_over(self, other: NotRegular) -> None:
+        if _is_text(other.filename) and not other.filename.endswith(_SOCKET_NAMES):
+            self.passed_over[other.filename] = cause_of(other)
 
     @cached_property
     def _pool(self) -> ThreadPoolExecutor:
@@ -124,11 +140,18 @@ class Tree:
         except (FileNotFoundError, NotADirectoryError):
             children = []
         except OSError as error:
-            self.unlistable[folder] = cause_of(error)
+            self.unreadable[folder] = cause_of(error)
             children = []
-        named = {child.path: child for child in children if _is_text(child.path)}
-        if len(named) < len(children):
-            self.unlistable[folder] = "a file name in it is not valid UTF-8"
+        for path in [path for path in tuple(self.passed_over) if parent_of(path) == folder]:
+            self.passed_over.pop(path, None)
+        named = {}
+        for child in children:
+            if isinstance(child, NotRegular):
+                self._pass_over(child)
+            elif _is_text(child.path):
+                named[child.path] = child
+            else:
+                self.unreadable[folder] = "a file name in it is not valid UTF-8"
         return named
 
 

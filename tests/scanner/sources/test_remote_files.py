@@ -10,6 +10,7 @@ import pytest
 
 from backscroll_scanner.sources.files import LocalFiles, Unreachable
 from backscroll_scanner.sources.mount import MountFiles
+from backscroll_scanner.sources.regular import NotRegular
 from backscroll_scanner.sources.sftp import SftpFiles
 from backscroll_scanner.sources.source import Access, Source
 from tests.support.sshd import sshd  # noqa: F401
@@ -43,7 +44,9 @@ def test_a_listing_is_that_of_the_host(host, reached):
     os.mkfifo(folder / "pipe")
 
     def facts(infos):
-        return sorted((info.name, info.size, int(info.mtime), info.is_folder) for info in infos)
+        (other,) = (info for info in infos if isinstance(info, NotRegular))
+        assert other.filename.endswith("/many/pipe")
+        return sorted((i.name, i.size, int(i.mtime), i.is_folder) for i in infos if i is not other)
 
     assert facts(files.list(f"{top}/many")) == facts(LocalFiles().list(str(folder)))
 
@@ -82,6 +85,15 @@ def test_a_missing_file_costs_only_itself(host, reached):
     for look in (files.stat, files.list, files.open):
         with pytest.raises(FileNotFoundError):
             look(f"{top}/absent")
+    files.check()
+
+
+def test_a_pipe_is_refused_without_blocking_the_connection(host, reached):
+    files, top = reached
+    os.mkfifo(host.home / "pipe")
+    for look in (files.open, files.stat):
+        with pytest.raises(NotRegular, match="a pipe"):
+            look(f"{top}/pipe")
     files.check()
 
 

@@ -17,6 +17,7 @@ from backscroll_scanner.reader_kit.root import Root
 from backscroll_scanner.reader_kit.tail import records
 from backscroll_scanner.reader_kit.values import Json, as_dict, as_int, as_text
 from backscroll_scanner.readers.codex.imports import source_files
+from backscroll_scanner.readers.codex.locks import maybe_held
 from backscroll_scanner.readers.codex.stores import Row, thread_names, thread_rows
 from backscroll_scanner.sources.files import FileInfo
 
@@ -86,6 +87,7 @@ def entries_in(root: Root) -> Iterator[Entry]:
     threads: defaultdict[str, list[Rollout]] = defaultdict(list)
     for rollout in rollouts.values():
         threads[rollout.thread_id].append(rollout)
+    root.held_open = [own.file.path for held in maybe_held(root) for own in threads.get(held, ())]
 
     names, rows, bases = thread_names(root), thread_rows(root), _bases(root, rollouts)
     sources = source_files(root)
