@@ -17,6 +17,8 @@ from backscroll.resume.options import ResumeOptions
 from backscroll_scanner.readers.codex import READER
 from tests.support.histories.codex import Rollout
 from tests.support.reading import read_all
+from tests.support.waiting import is_gone as is_gone
+from tests.support.waiting import wait_until as wait_until
 
 PATIENCE = 60
 
@@ -28,20 +30,6 @@ def read_thread(root, thread_id):
 def written_thread(home, **options):
     rollout = Rollout(home / ".codex", **options).turn("Fix the cart.")
     return read_thread(rollout.root, rollout.id)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never came true"
-        time.sleep(0.05)
-    return result
-
-
-def is_gone(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.status() == psutil.STATUS_ZOMBIE
-    return True
 
 
 class Talk:

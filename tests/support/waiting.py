@@ -5,7 +5,7 @@ import time
 import psutil
 
 
-def until(condition, seconds=60):
+def wait_until(condition, seconds=60):
     """Give the condition's first true value."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
@@ -14,7 +14,7 @@ def until(condition, seconds=60):
     return value
 
 
-def has_ended(process):
+def is_gone(process):
     try:
         return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:

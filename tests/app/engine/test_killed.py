@@ -1,7 +1,7 @@
 import psutil
 
 from tests.support.engine import call, engine_below
-from tests.support.waiting import has_ended, until
+from tests.support.waiting import is_gone, wait_until
 
 
 def test_a_hung_mcp_server_ends_when_the_engine_is_killed(bench, mail):
@@ -11,6 +11,6 @@ def test_a_hung_mcp_server_ends_when_the_engine_is_killed(bench, mail):
     mail.set_mode("hang")
     with bench.talk() as talk:
         talk.conversation.send("Go on.")
-        server = psutil.Process(until(lambda: mail.starts)[0])
+        server = psutil.Process(wait_until(lambda: mail.starts)[0])
         engine_below(psutil.Process()).kill()
-        until(lambda: has_ended(server))
+        wait_until(lambda: is_gone(server))

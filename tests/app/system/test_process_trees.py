@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from backscroll_scanner import process_tree
-from tests.support.waiting import has_ended, until
+from tests.support.waiting import is_gone, wait_until
 
 # Three generations that heed neither their input nor SIGTERM. The last is in a session of its own.
 STUBBORN = """
@@ -49,11 +49,11 @@ def owning(way, folder):
     with subprocess.Popen(python(code), cwd=folder, stdin=subprocess.PIPE, bufsize=0) as owner:
         family = []
         try:
-            until(lambda: len(list(folder.glob("*.pid"))) == 3)
+            wait_until(lambda: len(list(folder.glob("*.pid"))) == 3)
             family = psutil.Process(owner.pid).children(recursive=True)
             yield owner, [psutil.Process(int(file.stem)) for file in folder.glob("*.pid")]
             owner.kill()
-            until(lambda: all(map(has_ended, family)))  # the guard too
+            wait_until(lambda: all(map(is_gone, family)))  # the guard too
         finally:
             owner.kill()
             for member in family:
@@ -65,7 +65,7 @@ def owning(way, folder):
 def test_ending_a_tree_ends_every_generation(way, tmp_path):
     with owning(way, tmp_path) as (owner, tree):
         owner.stdin.write(b"\n")
-        until(lambda: all(map(has_ended, tree)))
+        wait_until(lambda: all(map(is_gone, tree)))
         assert owner.poll() is None
 
 
@@ -73,7 +73,7 @@ def test_ending_a_tree_ends_every_generation(way, tmp_path):
 def test_no_generation_outlives_an_owner_that_is_killed(way, tmp_path):
     with owning(way, tmp_path) as (owner, tree):
         owner.kill()
-        until(lambda: all(map(has_ended, tree)))
+        wait_until(lambda: all(map(is_gone, tree)))
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no way to ask a process to end")
@@ -97,7 +97,7 @@ def test_run_gives_the_status_and_both_outputs_and_leaves_nothing():
     assert (done.returncode, done.stderr) == (3, b"given")
     with suppress(psutil.NoSuchProcess):
         left = psutil.Process(int(done.stdout))
-        until(lambda: has_ended(left))
+        wait_until(lambda: is_gone(left))
     assert set(psutil.Process().children()) <= set(before)
 
 

@@ -97,6 +97,13 @@ def test_a_new_agent_is_found_though_only_trees_of_histories_are_watched(silent,
     assert len(silent.news_within(2)) == 1
 
 
+def test_idling_opens_no_file_and_reports_nothing(silent, home, monkeypatch):
+    monkeypatch.setattr(LocalFiles, "open", lambda _, path: pytest.fail(f"{path} was opened"))
+    (home / "unrelated").touch()
+    assert silent.watcher.wait() is None
+    assert silent.now >= watching._FULL_LOOK_SECONDS
+
+
 def test_lost_events_cause_a_whole_survey(silent):
     ((folder, wanted),) = silent.watches.items()
     assert EventsLostEvent in wanted

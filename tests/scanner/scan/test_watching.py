@@ -2,7 +2,6 @@ import shutil
 import subprocess
 import sys
 import threading
-import time
 
 import psutil
 import pytest
@@ -16,7 +15,7 @@ from backscroll_scanner.scan.source_scan import SourceScan
 from tests.support.command import in_namespace, titles
 from tests.support.histories.codex import START, Rollout
 from tests.support.indexing import index_path, noise, run_sql
-from tests.support.resuming import is_gone, wait_until
+from tests.support.waiting import is_gone, wait_until
 
 YEAR = 365 * 86_400
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it needs inotify and /proc")
@@ -32,7 +31,6 @@ class Watch:
         (self.worker,) = (
             child for child in psutil.Process().children() if "scan.worker" in str(child.cmdline())
         )
-        self.wait_for_quiet()
 
     def _changed(self, status):
         self.threads = self.library.threads()
@@ -43,14 +41,6 @@ class Watch:
 
     def bytes_read(self):
         return self.worker.io_counters().read_chars
-
-    def wait_for_quiet(self):
-        def is_quiet():
-            before = self.worker.cpu_times()
-            time.sleep(0.4)
-            return self.worker.cpu_times() == before
-
-        wait_until(is_quiet)
 
 
 @pytest.fixture
@@ -113,7 +103,6 @@ def test_an_agents_folder_may_come_late_go_and_come_again(home, library):
         shutil.rmtree(rollout.root, ignore_errors=True)
         rollout = Rollout(rollout.root).turn(title)
         watch.sees("title", title)
-        watch.wait_for_quiet()
         rollout.turn("More")
         watch.sees("prompts", 2)
 
@@ -123,7 +112,6 @@ def test_a_folder_that_is_moved_in_is_watched_and_one_moved_out_is_dropped(home,
     other = Rollout(home / "backup").turn("Moved")
     inside = (other.root / "sessions/2026").rename(rollout.root / "sessions/2026")
     watch.sees("title", "Moved", "First")
-    watch.wait_for_quiet()
     other.path = rollout.root / other.path.relative_to(other.root)
     other.turn("More")
     watch.sees("prompts", 2, 1)
@@ -132,18 +120,16 @@ def test_a_folder_that_is_moved_in_is_watched_and_one_moved_out_is_dropped(home,
 
 
 @linux_only
-def test_an_append_costs_its_own_bytes_and_idling_costs_none(library, rollout):
+def test_an_append_costs_its_own_bytes(library, rollout):
     for number in range(30):
         rollout.prompt("Go").command("cat", noise(100_000, number)).complete()
     watch = Watch(library)
+    rollout.turn("By which the worker has loaded all its code")
+    watch.sees("prompts", 32)
     before = watch.bytes_read()
     rollout.turn("More")
-    watch.sees("prompts", 32)
-    watch.wait_for_quiet()
+    watch.sees("prompts", 33)
     assert watch.bytes_read() - before < rollout.path.stat().st_size / 3
-    before = watch.bytes_read()
-    time.sleep(3)
-    assert watch.bytes_read() - before < 100
 
 
 def test_deleted_text_leaves_the_index_while_it_is_open(library, rollout):
@@ -216,13 +202,14 @@ def test_it_polls_when_watches_run_out(home, rollout, limit, most, new_folders):
     log = home / "changes"
     with log.open("w") as out, subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=out):
         wait_until(lambda: "1 " in log.read_text())
-        time.sleep(1)
+        rollout.turn("Seen only once the watches are set")
+        wait_until(lambda: "2 " in log.read_text())
         for day in range(new_folders):
             rollout = Rollout(rollout.root, time=START + day * 86_400)
-        rollout.turn("Second")
-        wait_until(lambda: "2 Polling" in log.read_text())
         rollout.turn("Third")
         wait_until(lambda: "3 Polling" in log.read_text())
+        rollout.turn("Fourth")
+        wait_until(lambda: "4 Polling" in log.read_text())
 
 
 def test_closing_does_not_wait_for_the_batches_that_are_queued(home, monkeypatch):
@@ -238,10 +225,12 @@ def test_closing_does_not_wait_for_the_batches_that_are_queued(home, monkeypatch
         assert stopped.wait(60)
         return commit(writer, batches)
 
+    run, scans = SourceScan.run, []
+    monkeypatch.setattr(SourceScan, "run", lambda scan: (scans.append(scan), run(scan)))
     monkeypatch.setattr(Writer, "commit", commit_once_stopped)
     monkeypatch.setattr(SourceScan, "stop", lambda scan: (stop(scan), stopped.set()))
     with Library() as library:
         library.watch(lambda status: None)
         wait_until(lambda: sizes)
-        time.sleep(0.3)  # for the queue to fill; if it does not, this only proves less
+        wait_until(lambda: any(scan._inbox.qsize() > 1 for scan in scans))
     assert sizes == [1]
