@@ -91,9 +91,9 @@ class Breaker:
         self._recoverable_calls[identity] += 1
         in_a_row = self._recoverable.add()
         if self._recoverable_calls[identity] >= _SAME_RECOVERABLE:
-            self._stop(f"{result.name} met a passing fault {_SAME_RECOVERABLE} times.", result)
+            self._stop(f"{result.name} met a transient fault {_SAME_RECOVERABLE} times.", result)
         elif in_a_row >= _ANY_RECOVERABLE:
-            self._stop(f"{in_a_row} calls in a row met a passing fault.", result)
+            self._stop(f"{in_a_row} calls in a row met a transient fault.", result)
 
     def _see_failure(self, identity: bytes, result: Result) -> None:
         self._recoverable.clear()

@@ -45,7 +45,7 @@ class Step(Struct):
 
 
 class Journal:
-    """Change it only through `stage` and `append`, and only while the thread's gate is held."""
+    """Change it only through `stage` and `append`, and only while the thread's lock is held."""
 
     def __init__(self, path: Path, identity: Identity) -> None:
         self.path = path

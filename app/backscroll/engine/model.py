@@ -93,7 +93,7 @@ async def _with_retries(api: Api, request: Request, draft: Draft, emit: Listener
             return await api.ask(request, draft.add)
         except ModelError as error:
             draft.finish(discarded=True)
-            if not error.passing or attempt == len(_PAUSES):
+            if not error.transient or attempt == len(_PAUSES):
                 raise
             pause = _PAUSES[attempt] if error.wait is None else min(error.wait, _LONGEST_PAUSE)
             attempt += 1

@@ -1,4 +1,4 @@
-"""One open thread: takes its gate for each turn, and sets the turn up."""
+"""One open thread: takes its lock for each turn, and sets the turn up."""
 
 import asyncio
 import logging
@@ -24,9 +24,9 @@ from backscroll.live.conversation import Listener, Notice, Opened, Trouble, Turn
 from backscroll.live.remedies import Remedy
 from backscroll.storage import atomic, folders
 from backscroll_scanner.model import Cause, State
-from backscroll_scanner.readers.backscroll import gate, records
+from backscroll_scanner.readers.backscroll import records, turn_lock
 
-_GATE_TRIES, _GATE_PAUSE = 20, 0.05  # an engine whose parent was killed needs a moment to go
+_LOCK_TRIES, _LOCK_PAUSE = 20, 0.05  # an engine whose parent was killed needs a moment to go
 _log = logging.getLogger(__name__)
 
 
@@ -45,13 +45,13 @@ class OpenThread:
         self._integrations = Integrations()
 
     async def answer(self, message: str | None) -> TurnEnded | Trouble:
-        """Run a turn if one is due. The gate is free again by the time that this returns."""
+        """Run a turn if one is due. The lock is free again by the time that this returns."""
         message = message if message and message.strip() else None
         try:
             if message is None and (state := self._state()) is not State.INTERRUPTED:
                 return self._no_turn(state)
             endpoint = await asyncio.to_thread(choose_endpoint, self._options)
-            async with _gate(self._path):
+            async with _locked(self._path):
                 if message is None and self._is_stored and self._stored().state is not state:
                     return self._no_turn(self._stored().state)
                 return await self._take_turn(message, endpoint)
@@ -67,7 +67,7 @@ class OpenThread:
     def _state(self) -> State:
         if not self._is_stored:
             return self._thread.state
-        return State.RUNNING if gate.is_held(self._path) else self._stored().state
+        return State.RUNNING if turn_lock.is_held(self._path) else self._stored().state
 
     def _no_turn(self, state: State) -> TurnEnded:
         if self._is_stored:
@@ -182,21 +182,21 @@ def _begin(journal: Journal, message: str | None, endpoint: Endpoint, workspace:
 
 
 @asynccontextmanager
-async def _gate(path: Path) -> AsyncIterator[None]:
+async def _locked(path: Path) -> AsyncIterator[None]:
     _make_folder(path.parent)
-    for _ in range(_GATE_TRIES):
+    for _ in range(_LOCK_TRIES):
         try:
-            if gate.try_enter(path):
+            if turn_lock.try_acquire(path):
                 break
         except OSError as error:
             raise atomic.cannot_save(path, error) from error
-        await asyncio.sleep(_GATE_PAUSE)
+        await asyncio.sleep(_LOCK_PAUSE)
     else:
         raise UserError("This thread is already running a turn elsewhere. Try again when it ends.")
     try:
         yield
     finally:
-        gate.leave(path)
+        turn_lock.release(path)
 
 
 def _make_folder(folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""The second promise: a turn always ends with a true account."""
+"""The second promise: a turn always ends with a true summary."""
 
 import pytest
 
@@ -16,7 +16,7 @@ def thread(bench):
 
 
 @pytest.mark.usefixtures("each_api")
-def test_an_empty_reply_after_tools_gets_a_checked_account(bench):
+def test_an_empty_reply_after_tools_gets_a_checked_summary(bench):
     steps = [sh("echo found-$((6*7))"), sh("echo broke-$((2*4)); exit 1"), {"has_tools": True}]
     bench.script(*steps, *closes("One worked and one failed.", "I would not REJECT it. accept"))
     answer = bench.resume("own", "Count them.")

@@ -63,7 +63,7 @@ def test_a_snapshot_that_cannot_be_taken_does_not_hide_the_error(bench):
 
 
 @pytest.mark.usefixtures("each_api")
-def test_each_refusal_names_its_cause_and_only_passing_ones_are_retried(bench):
+def test_each_refusal_names_its_cause_and_only_transient_ones_are_retried(bench):
     bench.own_thread().turn("Hello")
     refusals = [
         ({"status": 401}, Cause.AUTH, 1),

@@ -96,7 +96,7 @@ def test_a_turn_that_ends_on_another_branch_says_so(bench):
     assert [thread["id"] for thread in bench.ask("list", "branch:=fix/cart")] == [answer["id"]]
 
 
-def test_the_gate_holds_across_processes_and_marks_the_thread_running(bench):
+def test_the_lock_holds_across_processes_and_marks_the_thread_running(bench):
     bench.own_thread().turn("Hello")
     bench.script(sh("true"), say("First."), say("Second."), say("Third."))
     with bench.talk(approve=None) as talk:

@@ -8,18 +8,18 @@ import pytest
 from backscroll_scanner.model import Cause, Divider, Kind, Origin, State, Status
 from backscroll_scanner.reader_kit.errors import Unreadable
 from backscroll_scanner.reader_kit.reader import Home
-from backscroll_scanner.readers.backscroll import READER, gate
+from backscroll_scanner.readers.backscroll import READER, turn_lock
 from tests.support.histories.backscroll import ThreadFile, write
 from tests.support.reading import read_all
 
-HOLD_GATE = """
+HOLD_LOCK = """
 import pathlib, sys
-from backscroll_scanner.readers.backscroll import gate
+from backscroll_scanner.readers.backscroll import turn_lock
 file = pathlib.Path(sys.argv[1])
 for _ in range(int(sys.argv[2])):
-    assert gate.try_enter(file)
-    gate.leave(file)
-print(gate.try_enter(file), gate.is_held(file), flush=True)
+    assert turn_lock.try_acquire(file)
+    turn_lock.release(file)
+print(turn_lock.try_acquire(file), turn_lock.is_held(file), flush=True)
 sys.stdin.read()
 """
 
@@ -30,7 +30,7 @@ def threads(home):
 
 
 def holder(thread, tries=0):
-    argv = [sys.executable, "-c", HOLD_GATE, thread.file, str(tries)]
+    argv = [sys.executable, "-c", HOLD_LOCK, thread.file, str(tries)]
     return subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
 
@@ -92,12 +92,12 @@ def test_a_thread_is_held_until_its_holder_dies(threads):
     with holder(thread) as process:
         assert process.stdout.readline().split() == [b"True", b"True"]
         assert READER.is_held(thread) is True
-        assert not gate.try_enter(Path(thread.file))
+        assert not turn_lock.try_acquire(Path(thread.file))
         process.kill()
     assert READER.is_held(thread) is False
 
 
-def test_looking_at_the_gate_never_keeps_a_turn_out(threads):
+def test_looking_at_the_lock_never_keeps_a_turn_out(threads):
     thread = threads["deploy"].thread
     with holder(thread, tries=3000) as process:
         process.stdin.close()

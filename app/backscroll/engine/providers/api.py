@@ -22,8 +22,8 @@ NO_KEY = "none"  # the SDKs insist on one
 TIMEOUT = httpx2.Timeout(600, connect=10)
 
 _ERROR_CHARACTERS = 8000
-_PASSING_CAUSES = (Cause.RATE_LIMIT, Cause.NETWORK, Cause.PROVIDER_ERROR)
-_PASSING_STATUSES = (408, 409, 429)
+_TRANSIENT_CAUSES = (Cause.RATE_LIMIT, Cause.NETWORK, Cause.PROVIDER_ERROR)
+_TRANSIENT_STATUSES = (408, 409, 429)
 
 
 class Request(Struct, frozen=True):
@@ -46,11 +46,11 @@ class Reply(Struct):
 
 class ModelError(Exception):
     def __init__(
-        self, cause: Cause, message: str, *, passing: bool = False, wait: float | None = None
+        self, cause: Cause, message: str, *, transient: bool = False, wait: float | None = None
     ) -> None:
         super().__init__(message)
         self.cause = cause
-        self.passing = passing  # so it is worth trying again
+        self.transient = transient  # so it is worth trying again
         self.wait = wait  # seconds, if the provider says how long
 
 
@@ -77,7 +77,7 @@ class Api(ABC):
         except Exception as error:  # any server may be at that address, and send anything
             raise self._explained(error) from error
         if not reply.whole:
-            raise ModelError(Cause.NETWORK, "The reply's stream ended early.", passing=True)
+            raise ModelError(Cause.NETWORK, "The reply's stream ended early.", transient=True)
         return reply
 
     @abstractmethod
@@ -100,9 +100,9 @@ class Api(ABC):
         status = getattr(error, "status_code", 200)
         cause = Cause.NETWORK if lost else cause_of_error(message, status)
         cause = Cause.PROVIDER_ERROR if cause is Cause.UNKNOWN else cause
-        refused = 400 <= status < 500 and status not in _PASSING_STATUSES
-        passing = cause in _PASSING_CAUSES and not refused
-        return ModelError(cause, message, passing=passing, wait=_retry_after(error))
+        refused = 400 <= status < 500 and status not in _TRANSIENT_STATUSES
+        transient = cause in _TRANSIENT_CAUSES and not refused
+        return ModelError(cause, message, transient=transient, wait=_retry_after(error))
 
 
 def arguments_json(call: Call) -> str:

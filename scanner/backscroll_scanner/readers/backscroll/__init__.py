@@ -24,7 +24,7 @@ from backscroll_scanner.reader_kit.reader import CannotResume, Entry, Home, Read
 from backscroll_scanner.reader_kit.recorder import Recorder
 from backscroll_scanner.reader_kit.root import Root
 from backscroll_scanner.reader_kit.values import Json, as_int, as_time
-from backscroll_scanner.readers.backscroll import gate, records
+from backscroll_scanner.readers.backscroll import records, turn_lock
 from backscroll_scanner.sources.files import FileInfo, slashed
 
 _DATA_FOLDERS = (".local/share", "Library/Application Support", "AppData/Local")
@@ -63,7 +63,7 @@ class BackscrollReader(Reader):
         return Command(("backscroll", "resume", "--with", "engine", "--", thread.id))
 
     def is_held(self, thread: Thread) -> bool | None:
-        return None if thread.host else gate.is_held(Path(thread.file))
+        return None if thread.host else turn_lock.is_held(Path(thread.file))
 
 
 def _is_thread_file(file: FileInfo) -> bool:

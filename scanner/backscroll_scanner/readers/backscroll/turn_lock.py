@@ -9,15 +9,15 @@ import sys
 from pathlib import Path
 
 # Closing any descriptor of a file drops the process's record locks on it, so it must not look
-# at the gates that it holds itself.
+# at the locks that it holds itself.
 _held_here: dict[Path, int] = {}
 
 
-def try_enter(thread_file: Path) -> bool:
-    gate = _gate_of(thread_file)
-    if gate in _held_here:
+def try_acquire(thread_file: Path) -> bool:
+    lock = _lock_file(thread_file)
+    if lock in _held_here:
         return False
-    descriptor = os.open(gate, os.O_RDWR | os.O_CREAT, 0o600)
+    descriptor = os.open(lock, os.O_RDWR | os.O_CREAT, 0o600)
     try:
         _lock(descriptor)
     except OSError as error:
@@ -25,26 +25,26 @@ def try_enter(thread_file: Path) -> bool:
         if isinstance(error, BlockingIOError | PermissionError):
             return False
         raise
-    _held_here[gate] = descriptor
+    _held_here[lock] = descriptor
     return True
 
 
-def leave(thread_file: Path) -> None:
-    os.close(_held_here.pop(_gate_of(thread_file)))
+def release(thread_file: Path) -> None:
+    os.close(_held_here.pop(_lock_file(thread_file)))
 
 
 def is_held(thread_file: Path) -> bool:
-    gate = _gate_of(thread_file)
-    if gate in _held_here:
+    lock = _lock_file(thread_file)
+    if lock in _held_here:
         return True
     try:
-        with open(gate, "rb", buffering=0) as file:
+        with open(lock, "rb", buffering=0) as file:
             return _is_locked(file.fileno())
     except OSError:
         return False
 
 
-def _gate_of(thread_file: Path) -> Path:
+def _lock_file(thread_file: Path) -> Path:
     return thread_file.resolve().with_suffix(".lock")
 
 

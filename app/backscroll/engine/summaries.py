@@ -1,4 +1,4 @@
-"""True accounts of a turn, written from its tool records with no model's help."""
+"""True summaries of a turn, written from its tool records with no model's help."""
 
 from collections.abc import Sequence
 
