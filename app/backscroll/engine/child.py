@@ -98,6 +98,8 @@ def _start_logging() -> None:
     logging.raiseExceptions = False  # a full disk
     with suppress(OSError):
         folders.log_folder().mkdir(parents=True, exist_ok=True, mode=0o700)
+    if os.path.exists(_log_file()) and not os.path.isfile(_log_file()):  # a pipe would block
+        return
     file = RotatingFileHandler(_log_file(), "a", MIB, 1, "utf-8", delay=True)
     logging.basicConfig(format="%(asctime)s %(name)s: %(message)s", handlers=[file])
 

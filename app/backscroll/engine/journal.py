@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from backscroll.engine.regular_files import read_regular
 from backscroll.errors import UserError
 from backscroll.storage import atomic
 from backscroll_scanner.model import Cause, State, Status
@@ -62,6 +63,7 @@ class Journal:
         self.turn_is_open = False
         self.is_closed = False  # the last word is the close of an interruption
         self.cause: Cause | None = None  # of the last turn's end
+        self.damaged_lines = 0
         self._turn_start = 0
         self._size = 0
         self._staged: list[Record] = []
@@ -70,17 +72,17 @@ class Journal:
     def load(cls, path: Path) -> "Journal":
         """A line that cannot be read costs only that line."""
         try:
-            data = path.read_bytes()
-            stored = [record for line in data.split(b"\n") if (record := _decoded(line))]
+            data = read_regular(path)
+            stored, damaged = _decoded(data)
         except OSError as error:
-            raise UserError(f"Could not read {path}: {error.strerror}.") from error
+            raise UserError(f"Could not read {path}: {error.strerror or error}.") from error
         except records.NewerFormat:
             raise atomic.from_newer_release(path) from None
         identity = next((record for record in stored if isinstance(record, Identity)), None)
         if identity is None:
             raise UserError(f"{path} has lost its first record, so it cannot be continued.")
         journal = cls(path, identity)
-        journal._size = len(data)
+        journal._size, journal.damaged_lines = len(data), damaged
         for record in stored:
             journal._apply(record)
         return journal
@@ -186,8 +188,14 @@ class Journal:
         return next((step for step in waiting if step.call.id == call_id), None)
 
 
-def _decoded(line: bytes) -> Record | None:
-    try:
-        return records.record_from(as_dict(parse(line.rstrip(b"\0").rpartition(b"\0")[2])))
-    except (BadJson, WrongType):
-        return None
+def _decoded(data: bytes) -> tuple[list[Record], int]:
+    """Give the records of known kinds, and the number of lines that could not be read."""
+    stored, damaged = [], 0
+    for line in filter(bytes.strip, data.split(b"\n")):
+        try:
+            fields = as_dict(parse(line.rstrip(b"\0").rpartition(b"\0")[2]))
+            if record := records.record_from(fields):
+                stored.append(record)
+        except (BadJson, WrongType):
+            damaged += 1
+    return stored, damaged

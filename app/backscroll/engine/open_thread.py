@@ -10,19 +10,22 @@ from pathlib import Path
 from backscroll.engine import ending, opening, providers
 from backscroll.engine.endpoint import Endpoint, NoModel, choose_endpoint
 from backscroll.engine.journal import Journal
+from backscroll.engine.local_workspace import LocalWorkspace
 from backscroll.engine.notes import notes_on_resuming
 from backscroll.engine.protocol import Open
 from backscroll.engine.providers.api import Api, ModelError
+from backscroll.engine.ssh_workspace import SshWorkspace
 from backscroll.engine.tools.catalog import Catalog
 from backscroll.engine.tools.executor import Approver, Executor
 from backscroll.engine.tools.integrations import Integrations, unreachable
 from backscroll.engine.tools.servers import Server, servers_in, settings_files
 from backscroll.engine.turn import Turn
-from backscroll.engine.workspace import LocalWorkspace, SshWorkspace, Workspace
+from backscroll.engine.workspace import Workspace
 from backscroll.errors import UserError
 from backscroll.live.conversation import Listener, Notice, Opened, Trouble, TurnEnded, TurnStarted
 from backscroll.live.remedies import Remedy
 from backscroll.storage import atomic, folders
+from backscroll.text import counted
 from backscroll_scanner.model import Cause, State
 from backscroll_scanner.readers.backscroll import records, turn_lock
 
@@ -78,6 +81,9 @@ class OpenThread:
     def _stored(self) -> Journal:
         if not (self._journal and self._journal.is_current):
             self._journal = Journal.load(self._path)
+            if damaged := self._journal.damaged_lines:
+                lines = counted(damaged, "damaged line")
+                self._emit(Notice(f"The model is not given {lines} of {self._path}."))
         return self._journal
 
     def _announce(self, journal: Journal) -> None:
@@ -88,6 +94,8 @@ class OpenThread:
         await workspace.check()
         if self._is_stored:
             journal = self._stored()
+            if not journal.prefix:  # its line is lost
+                journal.stage(await opening.prefix(workspace, journal.identity.host))
         else:
             journal = await opening.continuation(self._thread, self._path, workspace)
         _begin(journal, message, endpoint, workspace)
@@ -109,7 +117,7 @@ class OpenThread:
             # One after the other: while an SDK loads, a server's time limit would run unfairly.
             if self._api is None or self._api.endpoint != endpoint:
                 self._api = await asyncio.to_thread(providers.connect, endpoint)
-            catalog = await self._catalog(journal)
+            catalog = await self._catalog(journal, workspace.shell)
             executor = Executor(
                 workspace,
                 catalog,
@@ -151,7 +159,7 @@ class OpenThread:
         _make_folder(empty)
         return str(empty)
 
-    async def _catalog(self, journal: Journal) -> Catalog:
+    async def _catalog(self, journal: Journal, shell: str) -> Catalog:
         servers: dict[str, Server] = {}
         all_read = True
         for file in settings_files(journal.identity.parent_origin):
@@ -161,7 +169,7 @@ class OpenThread:
                 all_read = False
                 self._emit(Notice(str(error)))
         await self._integrations.refresh(servers)
-        catalog = Catalog(journal.tools or (), self._integrations.listings)
+        catalog = Catalog(journal.tools or (), self._integrations.listings, shell)
         for name, cause in catalog.outages.items():
             self._emit(Notice(f"{unreachable(name, cause)} Its last known tools stand in."))
         if (tools := catalog.record(may_shrink=all_read)) != journal.tools:

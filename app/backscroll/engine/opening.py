@@ -66,7 +66,7 @@ async def continuation(original: Thread, path: Path, workspace: Workspace) -> Jo
         original.origin,
     )
     journal = Journal(path, identity)
-    journal.stage(identity, records.Prefix(await _prefix(workspace, host)), *past.items)
+    journal.stage(identity, await prefix(workspace, host), *past.items)
     if original.state is State.INTERRUPTED or original.unfinished:
         journal.stage(*interrupt_close(journal, "", inherited=True))
     if past.memory:
@@ -77,16 +77,16 @@ async def continuation(original: Thread, path: Path, workspace: Workspace) -> Jo
     return journal
 
 
-async def _prefix(workspace: Workspace, host: str | None) -> str:
+async def prefix(workspace: Workspace, host: str | None) -> records.Prefix:
     machine = f"the host {host}" if host else "the user's machine"
     parts = [prompt("system", folder=workspace.folder, machine=machine)]
     with suppress(OSError):
         path = await workspace.resolve("AGENTS.md")
         # A link out of the folder would send any file to the model, unasked.
-        if await workspace.holds(path):
+        if await workspace.in_project(path):
             text = (await workspace.read(path)).decode("utf-8-sig", errors="replace")
             parts.append(prompt("project", text=clip(text, _INSTRUCTION_CHARACTERS)))
-    return "\n\n".join(parts)
+    return records.Prefix("\n\n".join(parts))
 
 
 def _own_origin() -> Origin:

@@ -70,14 +70,16 @@ Builtin = Shell | ReadFile | EditFile | Remember | ToolSearch
 BUILTINS: dict[str, type[Builtin]] = {tool.name: tool for tool in get_args(Builtin)}
 
 
-def builtin_declarations(servers: Sequence[str]) -> list[Declaration]:
+def builtin_declarations(servers: Sequence[str], shell: str) -> list[Declaration]:
     """Integrations are announced here and not in the history, where a revoked one would stay."""
     declarations = []
     for name, tool in BUILTINS.items():
         schema = msgspec.json.schema_components([tool])[1][tool.__name__]
         del schema["title"]
         description = " ".join(schema.pop("description").split())
-        if tool is ToolSearch:
+        if tool is Shell:
+            description += f" The shell is {shell}."
+        elif tool is ToolSearch:
             description += f" Integrations: {', '.join(servers) or 'none'}."
         declarations.append(Declaration(name, description, schema))
     return declarations

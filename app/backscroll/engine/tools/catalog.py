@@ -12,7 +12,9 @@ _SHORTEST_STEM = 4
 
 
 class Catalog:
-    def __init__(self, recorded: Sequence[Declaration], listings: Mapping[str, Listing]) -> None:
+    def __init__(
+        self, recorded: Sequence[Declaration], listings: Mapping[str, Listing], shell: str
+    ) -> None:
         self._recorded = recorded
         self.outages = {name: listing.error for name, listing in listings.items() if listing.error}
         # What was recorded stands in for a server that is down, and fills the gaps of one that
@@ -25,7 +27,7 @@ class Catalog:
         live = (tool for listing in listings.values() for tool in listing.tools)
         self.deferred = _by_name(*still_allowed, *live)
         servers = sorted({tool.server or "" for tool in self.deferred.values()})
-        self._builtin = builtin_declarations(servers)
+        self._builtin = builtin_declarations(servers, shell)
 
     def record(self, *, may_shrink: bool) -> tuple[Declaration, ...]:
         """Give the thread's list. It loses a tool only if every server and setting was heard."""

@@ -155,17 +155,20 @@ class Executor:
         exit_code = None if finished.ended_for else finished.status
         return Outcome(f"{output.rstrip()}\n{ending}".lstrip("\n"), False, exit_code=exit_code)
 
+    async def _allowed_path(self, call: Call, wanted: str, verb: str) -> PurePath:
+        path = await self._workspace.resolve(wanted)
+        if not await self._workspace.in_project(path):
+            question = f"{verb} this file? It is not within a project at {self._workspace}."
+            await self._ask(call, question, _shown(path))
+        return path
+
     async def _read(self, call: Call, read: ReadFile) -> Outcome:
-        path = await self._workspace.resolve(read.path)
-        if not await self._workspace.holds(path):
-            await self._ask(call, f"Read this file, outside {self._workspace}?", _shown(path))
+        path = await self._allowed_path(call, read.path, "Read")
         return Outcome(files.part_of(await self._workspace.read(path), read.start_line))
 
     async def _edit(self, call: Call, edit: EditFile) -> Work | Outcome:
-        path = await self._workspace.resolve(edit.path)
-        if not await self._workspace.holds(path):
-            # Even an edit that fails tells the model what the file holds.
-            await self._ask(call, f"Open this file, outside {self._workspace}?", _shown(path))
+        # Even an edit that fails tells the model what the file holds.
+        path = await self._allowed_path(call, edit.path, "Open")
         before = await self._content(path)
         if (after := files.edited(before, edit)) == before:
             return Outcome(f"{edit.path} already has that text.")
@@ -174,7 +177,8 @@ class Executor:
         await self._ask(call, f"Make this edit in {self._workspace}?", heading + diff, is_diff=True)
 
         async def write() -> Outcome:
-            if await self._content(path) != before:
+            moved = await self._workspace.resolve(edit.path) != path
+            if moved or await self._content(path) != before:
                 raise UserError(f"{edit.path} changed meanwhile, so it was not edited.")
             await self._workspace.write(path, after)
             return Outcome(f"Wrote {edit.path}.", changes=(FileChange(edit.path, diff),))

@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct, field
 
+from backscroll.engine.regular_files import read_regular
 from backscroll.errors import UserError
 from backscroll.storage import folders
 from backscroll.storage.settings import McpServer
@@ -38,7 +39,7 @@ class _Document(Struct):
 
 def servers_in(path: Path) -> dict[str, Server]:
     try:
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        document = tomllib.loads(read_regular(path).decode("utf-8-sig"))
         return msgspec.convert(document, _Document).mcp_servers
     except (FileNotFoundError, NotADirectoryError):
         return {}

@@ -38,6 +38,8 @@ def is_held(thread_file: Path) -> bool:
     if lock in _held_here:
         return True
     try:
+        if not lock.is_file():  # opening a pipe would wait for ever
+            return False
         with open(lock, "rb", buffering=0) as file:
             return _is_locked(file.fileno())
     except OSError:
