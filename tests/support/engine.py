@@ -36,6 +36,10 @@ def say(text, **step):
     return {"text": text, **step}
 
 
+def passes_the_probe():
+    return [call("get_weather", city="Oslo"), say("Sunny.")]
+
+
 def closes(text, verdict):
     """The two steps of a checked close."""
     check = say(verdict, has_tools=False, when="ACCEPT or REJECT")
@@ -66,6 +70,7 @@ class Bench:
 
     def __init__(self, home, model):
         self.home, self.model, self.provider = home, model, "openai-chat"
+        model.thinks = True
         self.folder = home / "shop"
         self.folder.mkdir()
         self.threads = folders.data_folder() / "threads"
@@ -78,7 +83,7 @@ class Bench:
     @property
     def requests(self):
         """The bodies sent since the script was last loaded."""
-        return [request["body"] for request in self.model.requests]
+        return [request["body"] for request in self.model.requests if request["body"]]
 
     def script(self, *steps):
         self.model.load(steps)

@@ -1,25 +1,36 @@
 """What the three model APIs refuse in a request, so that the scripted model refuses it too."""
 
+import hashlib
 import json
 import re
 
 NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
+SIGNED = "scripted:"
+LARGEST_REPLY = 128_000
 
 
 class Refused(Exception):
     pass
 
 
-def refusal_of(path, body):
-    """Give the reason for a 400, or None if the request is valid."""
+def refusal_of(path, body, thinks=False):
+    """Give the reason for a 400, or None. A model that `thinks` wants its reasoning back."""
     check = {"responses": _responses, "completions": _chat, "messages": _messages}
     try:
         check[path.rpartition("/")[2]](body)
+        if thinks and path.endswith("/completions"):
+            _reasoning_is_back(body)
     except Refused as refusal:
         return str(refusal)
     except (AttributeError, LookupError, TypeError) as error:
         return f"a malformed request: {error!r}"
     return None
+
+
+def signature(body, count):
+    """Anthropic binds thinking to the prompt, the tools and the `count` messages before it."""
+    before = [body.get("system"), body.get("tools"), body["messages"][:count]]
+    return SIGNED + hashlib.sha256(json.dumps(before, sort_keys=True).encode()).hexdigest()
 
 
 def _require(condition, reason):
@@ -33,7 +44,25 @@ def _names(names, what):
     _require(len(set(names)) == len(names), f"each {what} must be unique: {names}")
 
 
+def _schemas(schemas, *also_refused):
+    for schema in filter(None, schemas):
+        _require(schema.get("type") == "object", "a tool's schema must have the type object")
+        refused = {"anyOf", "oneOf", "allOf", *also_refused} & schema.keys()
+        _require(not refused, f"a schema does not support {refused} at the top level")
+
+
+def _reasoning_is_back(body):
+    """Since the user last spoke, DeepSeek wants each call's reasoning and Gemini its signature."""
+    for message in reversed(body["messages"]):
+        if message["role"] == "user":
+            return
+        if calls := message.get("tool_calls"):
+            _require(message.get("reasoning_content"), "reasoning_content must be passed back")
+            _require(calls[0].get("extra_content"), "a call is missing a thought_signature")
+
+
 def _responses(body):
+    _schemas((tool.get("parameters") for tool in body.get("tools") or ()), "enum", "not")
     _names([t["name"] for t in body.get("tools") or () if t["type"] == "function"], "tool name")
     items = body["input"]
     _require(items, "the input is empty")
@@ -55,6 +84,7 @@ def _responses(body):
 def _chat(body):
     _require(body.get("tools") != [], "tools must not be an empty array")
     _names([tool["function"]["name"] for tool in body.get("tools", ())], "tool name")
+    _schemas((t["function"].get("parameters") for t in body.get("tools", ())), "enum", "not")
     _require(body["messages"], "there are no messages")
     waiting = []
     for message in body["messages"]:
@@ -77,12 +107,15 @@ def _chat(body):
 
 def _messages(body):
     _require(body.get("max_tokens"), "max_tokens is required")
+    _require(body["max_tokens"] <= LARGEST_REPLY, "max_tokens is above the model's limit")
+    _schemas(tool.get("input_schema") for tool in body.get("tools", ()))
     _names([tool["name"] for tool in body.get("tools", ())], "tool name")
     messages = body["messages"]
     _require(messages and messages[0]["role"] == "user", "the first message must be the user's")
     _require(messages[-1]["role"] == "user", "the last message must be the user's")
     waiting, ids = [], []
-    for message in messages:
+    binds = "drop_block" not in json.dumps(body.get("thinking"))
+    for at, message in enumerate(messages):
         _require(message["role"] in ("user", "assistant"), f"unknown role {message['role']}")
         blocks = message["content"]
         _require(blocks, "a message has empty content")
@@ -96,6 +129,9 @@ def _messages(body):
         ids += waiting
         for block in blocks:
             _block(block)
+            if block.get("signature", "").startswith(SIGNED) and binds:
+                bound = block["signature"] == signature(body, at)
+                _require(bound, "Invalid `signature`: bound to a different conversation")
     _names(ids, "tool_use id")
 
 

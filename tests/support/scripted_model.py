@@ -32,6 +32,10 @@ Reply (the step {} is an empty reply)
                  "input" in place of "arguments" for a free-form tool such as apply_patch
     items        Responses only: further output items, sent as they are
     truncated    true: the reply ends at the token limit
+    stop         the provider's own word for why the reply ended, such as "refusal"
+    reasoning    thinking, signed or sealed as each API does it; with ``thinks=True`` every reply
+                 has some, and it must come back by the provider's rules
+    usage        laid over the provider's usage object
 Faults
     status, error, headers   an HTTP error; "error" fills the provider's error object
     delay, chunk_delay       seconds before the reply, and between stream events
@@ -42,6 +46,8 @@ try a 429 or a 5xx three times, so such a step needs "times": 3 or more.
 
 A request that the real API would refuse (see history_rules.py) gets a 400 and uses up no step;
 ``model.refusals`` lists the reasons.
+With ``model.context_tokens`` set, a longer request is refused too (four characters are a token),
+and ``GET /v1/models`` gives that size. ``model.pages`` maps further paths to JSON answers.
 Each request is logged as one JSON line: n, time, path, step (index or null), body. Headers,
 and so keys, are never logged.
 
@@ -64,7 +70,7 @@ import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.support.history_rules import refusal_of
+from tests.support.history_rules import LARGEST_REPLY, refusal_of, signature
 
 
 def words(text):
@@ -86,11 +92,17 @@ def calls_of(step, n):
 # Each API turns a step into (the whole reply, the same reply as a list of stream events).
 
 
-def responses_api(step, n, model):
+def responses_api(step, n, body):
+    model = body.get("model", "scripted")
     items = []
+    if step.get("reasoning"):
+        summary = [{"type": "summary_text", "text": step["reasoning"]}]
+        items.append({"type": "reasoning", "summary": summary, "encrypted_content": f"sealed-{n}"})
     if step.get("text"):
         part = {"type": "output_text", "text": step["text"], "annotations": []}
         items.append({"type": "message", "role": "assistant", "content": [part]})
+        if step.get("reasoning"):
+            items[-1]["phase"] = "commentary" if step.get("tool_calls") else "final_answer"
     for call in calls_of(step, n):
         item = {"call_id": call["id"], "name": call["name"]}
         if "namespace" in call:
@@ -108,8 +120,9 @@ def responses_api(step, n, model):
     usage["input_tokens_details"] = {"cached_tokens": 0, "cache_write_tokens": 0}
     usage["output_tokens_details"] = {"reasoning_tokens": 0}
     whole = {**head, "status": "completed", "output": items, "usage": usage}
-    if step.get("truncated"):
-        whole.update(status="incomplete", incomplete_details={"reason": "max_output_tokens"})
+    usage.update(step.get("usage", {}))
+    if reason := step.get("stop", step.get("truncated") and "max_output_tokens"):
+        whole.update(status="incomplete", incomplete_details={"reason": reason})
 
     events = []
 
@@ -139,16 +152,23 @@ def responses_api(step, n, model):
     return whole, events
 
 
-def chat_api(step, n, model):
+def chat_api(step, n, body):
+    model = body.get("model", "scripted")
     calls = list(calls_of(step, n))
     finish = "length" if step.get("truncated") else "tool_calls" if calls else "stop"
+    finish = step.get("stop", finish)
     head = {"id": f"chatcmpl-{n}", "created": int(time.time()), "model": model}
     usage = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15}
+    usage.update(step.get("usage", {}))
     message = {"role": "assistant", "content": step.get("text")}
     deltas = [{"role": "assistant", "content": ""}]
+    if step.get("reasoning"):
+        message["reasoning_content"] = deltas[0]["reasoning_content"] = step["reasoning"]
     deltas += [{"content": word} for word in words(step.get("text", ""))]
     for index, call in enumerate(calls):
         entry = {"id": call["id"], "type": "function"}
+        if step.get("reasoning") and index == 0:
+            entry["extra_content"] = {"google": {"thought_signature": f"sealed-{n}"}}
         function = {"name": call["name"], "arguments": call["arguments"]}
         message.setdefault("tool_calls", []).append({**entry, "function": function})
         pieces = [{**entry, "function": {**function, "arguments": ""}}]
@@ -164,8 +184,14 @@ def chat_api(step, n, model):
     return whole, [*map(chunk, deltas), {**chunk({}, finish), "usage": usage}, "[DONE]"]
 
 
-def messages_api(step, n, model):
+def messages_api(step, n, body):
+    model = body.get("model", "scripted")
     blocks = []  # (whole block, opening block, deltas)
+    if step.get("reasoning"):
+        thought = {"thinking": step["reasoning"], "signature": signature(body, None)}
+        deltas = [{"type": f"{name}_delta", name: text} for name, text in thought.items()]
+        opening = {"type": "thinking", "thinking": "", "signature": ""}
+        blocks.append((opening | thought, opening, deltas))
     if step.get("text"):
         block = {"type": "text", "text": step["text"]}
         deltas = [{"type": "text_delta", "text": word} for word in words(step["text"])]
@@ -179,8 +205,9 @@ def messages_api(step, n, model):
         except ValueError:
             blocks.append((block, block, deltas))
     stop = "tool_use" if step.get("tool_calls") else "end_turn"
-    ending = {"stop_reason": "max_tokens" if step.get("truncated") else stop, "stop_sequence": None}
-    usage = {"input_tokens": 10, "output_tokens": 5}
+    stop = step.get("stop", "max_tokens" if step.get("truncated") else stop)
+    ending = {"stop_reason": stop, "stop_sequence": None}
+    usage = {"input_tokens": 10, "output_tokens": 5, **step.get("usage", {})}
     head = {
         "id": f"msg_{n}",
         "type": "message",
@@ -217,8 +244,15 @@ class Handler(BaseHTTPRequestHandler):
         if path == "/requests":
             return self.send_json(200, self.server.requests)
         self.server.record(path, None, scripted=False)
+        if path in self.server.pages:
+            return self.send_json(200, self.server.pages[path])
+        size = self.server.context_tokens
         if path.endswith("/models"):
-            return self.send_json(200, {"object": "list", "data": [{"id": "scripted"}]})
+            entry = {"id": "scripted", **({"context_length": size} if size else {})}
+            return self.send_json(200, {"object": "list", "data": [entry]})
+        if path.endswith("/models/scripted") and size:
+            limits = {"max_input_tokens": size, "max_tokens": LARGEST_REPLY}
+            return self.send_json(200, {"id": "scripted", **limits})
         return self.send_json(404, error_body(None, {"message": "no such route"}))
 
     def do_POST(self):
@@ -233,7 +267,7 @@ class Handler(BaseHTTPRequestHandler):
             self.server.load(body)
             return self.send_json(200, {})
         api = next((api for end, api in APIS.items() if path.endswith(end)), None)
-        refusal = api and refusal_of(path, body)
+        refusal = api and (refusal_of(path, body, self.server.thinks) or self.overflow(body))
         n, step = self.server.record(path, body, api is not None and not refusal, arrived)
         if refusal:
             self.server.refusals.append(refusal)
@@ -245,12 +279,20 @@ class Handler(BaseHTTPRequestHandler):
             return self.send_json(400, error_body(api, {"message": "script exhausted"}))
         return self.play(api, step, n, body)
 
+    def overflow(self, body):
+        size = self.server.context_tokens
+        if size and (tokens := len(json.dumps(body, ensure_ascii=False)) // 4) > size:
+            return f"prompt is too long: {tokens} tokens > {size} maximum"
+        return None
+
     def play(self, api, step, n, body):
+        if self.server.thinks:
+            step = {"reasoning": "Let me think.", **step}
         time.sleep(step.get("delay", 0))
         if "status" in step:
             error = error_body(api, step.get("error", {}))
             return self.send_json(step["status"], error, step.get("headers"))
-        whole, events = api(step, n, body.get("model", "scripted"))
+        whole, events = api(step, n, body)
         if not body.get("stream"):
             return self.send_json(200, whole)
         if "stream_error" in step:
@@ -288,11 +330,14 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class ScriptedModel(ThreadingHTTPServer):
-    def __init__(self, steps=(), port=0, log=None):
+    def __init__(self, steps=(), port=0, log=None, *, thinks=False):
         super().__init__(("127.0.0.1", port), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests = []
         self.refusals = []
+        self.thinks = thinks
+        self.context_tokens = None
+        self.pages = {}
         self._log = log
         self._numbers = itertools.count(1)
         self._lock = threading.Lock()

@@ -8,7 +8,7 @@ from backscroll.engine.prompts import prompt
 from backscroll.engine.providers.api import Api, ModelError, Request
 from backscroll.engine.summaries import FOR_A_MODEL, records_of
 from backscroll.text import clip
-from backscroll_scanner.readers.backscroll.records import User
+from backscroll_scanner.readers.backscroll.records import Usage, User
 
 _REQUEST_CHARACTERS = 4000
 _VERDICT = re.compile(r"\b(ACCEPT|REJECT)\b", re.IGNORECASE)
@@ -19,7 +19,7 @@ class Closer:
     """Its calls declare no tools, stream nothing and are not retried. Trouble gives no text."""
 
     def __init__(self, api: Api, request: str, steps: Sequence[Step]) -> None:
-        self.tokens = 0
+        self.usage = Usage()
         self._api = api
         self._evidence = (
             _section("request", clip(request, _REQUEST_CHARACTERS)),
@@ -43,8 +43,8 @@ class Closer:
             reply = await self._api.ask(Request(prompt(task), [message]))
         except ModelError:
             return ""
-        self.tokens += reply.tokens
-        return "" if reply.calls or reply.truncated else reply.text.strip()
+        self.usage += reply.usage
+        return "" if reply.calls or reply.stop != "finished" else reply.text.strip()
 
 
 def _section(name: str, text: str) -> str:

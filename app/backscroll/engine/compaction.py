@@ -23,12 +23,14 @@ _SHORTEST_OUTPUT = 500
 
 def size_of(items: Iterable[Item]) -> int:
     """In characters."""
-    size = 0
+    return sum(map(len, texts_of(items)))
+
+
+def texts_of(items: Iterable[Item]) -> Iterator[str]:
     for item in items:
-        size += len(item.output if isinstance(item, Result) else item.text)
+        yield item.output if isinstance(item, Result) else item.text
         if isinstance(item, Assistant):
-            size += sum(len(call.arguments) for call in item.calls)
-    return size
+            yield from (call.arguments for call in item.calls)
 
 
 def compact(history: Sequence[Item], memory: Json, target: int) -> Compaction:

@@ -1,16 +1,20 @@
 """Which model a conversation is sent to, and with which key."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from backscroll.engine.protocol import EngineOptions
 from backscroll.errors import UserError
 from backscroll.storage import folders, settings
 from backscroll.storage.settings import Provider
+from backscroll.system.login import login_environment
 
 KEYRING_SERVICE = "backscroll"
+
+Login = Callable[[], Mapping[str, str]]  # gives the login shell's variables, and may be slow
 
 _SECRET_VARIABLES = (
     "OPENAI_API_KEY",
@@ -45,6 +49,7 @@ class Endpoint(Struct, frozen=True):
     model: str
     url: str
     key: str  # empty for a server that needs none
+    context_tokens: int | None = None  # as the user set it
 
     def __repr__(self) -> str:
         return f"<{self.model} at {self.url}>"
@@ -67,7 +72,7 @@ class Endpoint(Struct, frozen=True):
         return [key for key in keys if len(key) >= _SHORTEST_SECRET]
 
 
-def choose_endpoint(options: EngineOptions) -> Endpoint:
+def choose_endpoint(options: EngineOptions, login: Login = login_environment) -> Endpoint:
     """Lay the options over the settings."""
     stored = settings.load().engine
     provider = options.provider or stored.provider
@@ -79,12 +84,22 @@ def choose_endpoint(options: EngineOptions) -> Endpoint:
         )
     # One vendor's key must not go to an address that was set up for the other.
     fits = VENDORS[stored.provider or provider] is VENDORS[provider]
-    return endpoint_for(provider, model, options.base_url or (stored.base_url if fits else None))
+    base_url = options.base_url or (stored.base_url if fits else None)
+    endpoint = endpoint_for(provider, model, base_url, login=login)
+    is_stored_model = stored.model in (None, model)
+    return replace(endpoint, context_tokens=stored.context_tokens if is_stored_model else None)
 
 
-def endpoint_for(provider: Provider, model: str, base_url: str | None, key: str = "") -> Endpoint:
+def endpoint_for(
+    provider: Provider,
+    model: str,
+    base_url: str | None,
+    key: str = "",
+    login: Login = login_environment,
+) -> Endpoint:
     vendor, url = VENDORS[provider], url_of(provider, base_url)
-    key = (key or os.environ.get(vendor.key_variable) or _stored_key(provider)).strip()
+    key = key or os.environ.get(vendor.key_variable) or _stored_key(provider)
+    key = (key or _exported_key(vendor, url, login())).strip()
     if not key and url == vendor.default_url:
         raise NoModel(f"There is no key for {url}. Set {vendor.key_variable}, or set up the model.")
     if not (key.isascii() and key.isprintable()):
@@ -95,6 +110,14 @@ def endpoint_for(provider: Provider, model: str, base_url: str | None, key: str 
 def url_of(provider: Provider, base_url: str | None) -> str:
     vendor = VENDORS[provider]
     return base_url or os.environ.get(vendor.url_variable) or vendor.default_url
+
+
+def _exported_key(vendor: Vendor, url: str, variables: Mapping[str, str]) -> str:
+    """A key that the user's profile exports beside an address is for that address alone."""
+    meant_for = variables.get(vendor.url_variable) or url
+    return (
+        variables.get(vendor.key_variable, "") if meant_for.rstrip("/") == url.rstrip("/") else ""
+    )
 
 
 def _stored_key(provider: Provider) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-import msgspec
+import orjson
 from msgspec import Struct
 
 from backscroll.engine.history import fresh_id
@@ -98,7 +98,7 @@ def _arguments(event: Event) -> str:
         arguments = {"command": event.input}
     else:
         arguments = embedded(event.input) or {"input": event.input}
-    return msgspec.json.encode(arguments).decode()
+    return orjson.dumps(arguments).decode()
 
 
 def _memory(recorded: bytes) -> Json:

@@ -56,6 +56,8 @@ class Journal:
         self.found: list[str] = []  # deferred tools that a search has brought in
         self.memory: Json = {}
         self.history: list[Item] = []
+        self.counted_tokens = 0  # the provider's count of the history's first `counted_items`
+        self.counted_items = 0
         self.call_ids: set[str] = set()
         self.request = ""  # the person's last message
         self.steps: list[Step] = []  # since that message
@@ -164,8 +166,8 @@ class Journal:
                 self.partial = self.partial[:offset] + text
             case records.CallStart(id=call_id) if step := self._waiting(call_id):
                 step.started = True
-            case records.Compaction(summary=summary, kept=kept):
-                self.history = [Note(summary), *kept]
+            case records.Compaction():
+                self.history, self.counted_tokens = record.history, 0
             case records.User() | Note() | Assistant() | Result():
                 self._add(record)
 
@@ -178,6 +180,9 @@ class Journal:
                 self.partial, self.is_closed = "", finish_reason == "interrupt_close"
                 self.steps += (Step(call, started=item.inherited) for call in calls)
                 self.call_ids.update(call.id for call in calls)
+                if item.usage and finish_reason is None:  # a close is sent no history
+                    self.counted_tokens = item.usage.prompt
+                    self.counted_items = len(self.history) - 1
             case Result():
                 self.found += (name for name in item.found if name not in self.found)
                 if step := self._waiting(item.id):

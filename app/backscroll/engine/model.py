@@ -4,20 +4,26 @@ import asyncio
 from contextlib import suppress
 
 from backscroll.engine.compaction import compact, size_of
+from backscroll.engine.context import Context
 from backscroll.engine.history import valid_history
 from backscroll.engine.journal import Journal
-from backscroll.engine.providers.api import Api, ModelError, Reply, Request
+from backscroll.engine.providers.api import Api, ModelError, Request
+from backscroll.engine.providers.reply import Reply
 from backscroll.errors import UserError
 from backscroll.live.conversation import Listener, Notice, Retrying, TextDelta, TextFinished
 from backscroll.text import start_of
 from backscroll_scanner.model import Cause
-from backscroll_scanner.readers.backscroll.records import Compaction, Declaration, Note, Partial
+from backscroll_scanner.readers.backscroll.records import Compaction, Declaration, Partial
 
 _PAUSES = (1.0, 2.0, 4.0, 8.0)
 _LONGEST_PAUSE = 60.0
 _MOST_COMPACTIONS = 8
 _LARGEST_HISTORY = 1_500_000  # characters; beyond it, compact without waiting to be refused
 _SAVING_SECONDS = 0.25
+_CUT = (
+    "The model saw only {:,} tokens, so its server has cut the history. Give the model a larger "
+    "context, or set context_tokens under [engine] to the size that it has."
+)
 
 
 class Draft:
@@ -56,24 +62,32 @@ async def next_reply(
     api: Api, journal: Journal, tools: list[Declaration], draft: Draft, emit: Listener
 ) -> Reply:
     """A compaction is stored only once it has worked, so a failure shortens nothing for good."""
-    history, compaction = journal.history, None
-    target = _LARGEST_HISTORY
+    context = Context(api, journal, tools)
+    history, compaction, shown_size = journal.history, None, 0
+    whole = size_of(history)
+    target = min(int(whole * await context.share_to_keep()), _LARGEST_HISTORY)
     for attempt in range(_MOST_COMPACTIONS + 1):
-        if attempt or size_of(history) > target:
-            if compaction is None:
-                emit(Notice("The history is too long for the model, so it is being compacted."))
-            compaction = compact(journal.history, journal.memory, target)
-            history = [Note(compaction.summary), *compaction.kept]
+        if attempt or whole > target:
+            shorter = compact(journal.history, journal.memory, target)
+            if attempt or size_of(shorter.history) < whole:
+                if compaction is None:
+                    emit(Notice("The history is too long for the model, so it is being compacted."))
+                history, compaction = shorter.history, shorter
+        context.require_room(history)
         request = Request(journal.prefix, valid_history(history), tools)
         try:
             reply = await _with_retries(api, request, draft, emit)
             break
         except ModelError as error:
-            if error.cause is not Cause.CONTEXT_OVERFLOW or not _can_shrink(
-                attempt, compaction, target
-            ):
+            overflowed = error.cause is Cause.CONTEXT_OVERFLOW
+            if not (overflowed and _can_shrink(attempt, compaction, target)):
                 raise
+            shown_size = context.size_shown_by(error, history)
             target = min(target, size_of(history)) // 2
+    if context.was_cut(history, reply.usage):
+        shown_size = reply.usage.prompt
+        emit(Notice(_CUT.format(shown_size)))
+    context.learn(shown_size)
     if compaction:
         journal.stage(compaction)
     return reply
@@ -81,9 +95,8 @@ async def next_reply(
 
 def _can_shrink(attempt: int, compaction: Compaction | None, target: int) -> bool:
     """Far above its target, a history holds little but what is never shortened."""
-    return attempt < _MOST_COMPACTIONS and not (
-        compaction and size_of(compaction.kept) > 2 * target
-    )
+    is_stuck = compaction and size_of(compaction.kept) > 2 * target
+    return attempt < _MOST_COMPACTIONS and not is_stuck
 
 
 async def _with_retries(api: Api, request: Request, draft: Draft, emit: Listener) -> Reply:

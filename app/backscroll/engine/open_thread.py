@@ -3,8 +3,9 @@
 import asyncio
 import logging
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from functools import cache
 from pathlib import Path
 
 from backscroll.engine import ending, opening, providers
@@ -25,6 +26,7 @@ from backscroll.errors import UserError
 from backscroll.live.conversation import Listener, Notice, Opened, Trouble, TurnEnded, TurnStarted
 from backscroll.live.remedies import Remedy
 from backscroll.storage import atomic, folders
+from backscroll.system.login import login_environment
 from backscroll.text import counted
 from backscroll_scanner.model import Cause, State
 from backscroll_scanner.readers.backscroll import records, turn_lock
@@ -45,6 +47,7 @@ class OpenThread:
         self._is_stored = bool(own or written)
         self._journal: Journal | None = None
         self._api: Api | None = None
+        self._login = cache(login_environment)
         self._integrations = Integrations()
 
     async def answer(self, message: str | None) -> TurnEnded | Trouble:
@@ -53,7 +56,7 @@ class OpenThread:
         try:
             if message is None and (state := self._state()) is not State.INTERRUPTED:
                 return self._no_turn(state)
-            endpoint = await asyncio.to_thread(choose_endpoint, self._options)
+            endpoint = await asyncio.to_thread(choose_endpoint, self._options, self._login)
             async with _locked(self._path):
                 if message is None and self._is_stored and self._stored().state is not state:
                     return self._no_turn(self._stored().state)
@@ -90,7 +93,7 @@ class OpenThread:
         self._emit(Opened(opening.key_of(journal.identity.id), journal.identity.id))
 
     async def _take_turn(self, message: str | None, endpoint: Endpoint) -> TurnEnded:
-        workspace = self._workspace(endpoint)
+        workspace = self._workspace(endpoint.without_keys(await asyncio.to_thread(self._login)))
         await workspace.check()
         if self._is_stored:
             journal = self._stored()
@@ -135,14 +138,13 @@ class OpenThread:
             _log.exception("The turn broke off")
             return await turn.fail(Cause.UNKNOWN, endpoint.hide_keys(f"{error!r}"))
 
-    def _workspace(self, endpoint: Endpoint) -> Workspace:
+    def _workspace(self, env: Mapping[str, str]) -> Workspace:
         if self._is_stored:
             identity = self._stored().identity
             host, folder = identity.host, self._options.cwd or identity.cwd
         else:
             host = opening.host_of(self._thread)
             folder = self._options.cwd or self._thread.latest_cwd or self._thread.cwd or ""
-        env = endpoint.without_keys(os.environ)
         if not host:
             return LocalWorkspace(self._local_folder(folder), env)
         if not folder:
@@ -168,7 +170,7 @@ class OpenThread:
             except UserError as error:
                 all_read = False
                 self._emit(Notice(str(error)))
-        await self._integrations.refresh(servers)
+        await self._integrations.refresh(servers, self._login())
         catalog = Catalog(journal.tools or (), self._integrations.listings, shell)
         for name, cause in catalog.outages.items():
             self._emit(Notice(f"{unreachable(name, cause)} Its last known tools stand in."))

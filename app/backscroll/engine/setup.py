@@ -21,7 +21,7 @@ from backscroll.storage.settings import Provider
 from backscroll_scanner import process_tree
 from backscroll_scanner.children import python_command
 
-_PROBE_SECONDS = 90
+_PROBE_SECONDS = 180
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
@@ -38,6 +38,7 @@ class Integration(Struct, frozen=True):
 class Findings(Struct, frozen=True):
     error: str = ""
     integrations: tuple[Integration, ...] = ()
+    context_tokens: int | None = None
 
 
 def is_set_up(options: EngineOptions | None = None) -> bool:
@@ -64,9 +65,14 @@ def key_variable(provider: Provider) -> str:
     return VENDORS[provider].key_variable
 
 
-def check_model(provider: Provider, model: str, base_url: str | None = None, key: str = "") -> None:
-    """Send one short request, or raise a `UserError`. Without `key`, the known one is used."""
-    _probe(endpoint_for(provider, model, base_url, key))
+def check_model(
+    provider: Provider, model: str, base_url: str | None = None, key: str = ""
+) -> int | None:
+    """Try a tool call and its result, or raise a `UserError`. Give the context's size, if known.
+
+    Without `key`, the known one is used.
+    """
+    return _probe(endpoint_for(provider, model, base_url, key)).context_tokens
 
 
 def store_key(provider: Provider, key: str) -> None:

@@ -11,7 +11,8 @@ from backscroll.engine.history import usable_id
 from backscroll.engine.journal import Journal
 from backscroll.engine.model import Draft, next_reply
 from backscroll.engine.prompts import prompt
-from backscroll.engine.providers.api import Api, ModelError, Reply
+from backscroll.engine.providers.api import Api, ModelError
+from backscroll.engine.providers.reply import Reply
 from backscroll.engine.tools.catalog import Catalog
 from backscroll.engine.tools.executor import VIOLATION, Executor, Outcome, described
 from backscroll.engine.workspace import Workspace
@@ -20,7 +21,14 @@ from backscroll.live.conversation import Listener, Notice, ToolFinished, ToolSta
 from backscroll.text import encodable
 from backscroll_scanner.model import Action, Cause, State, Status
 from backscroll_scanner.readers.backscroll import records
-from backscroll_scanner.readers.backscroll.records import Assistant, Call, Finish, Note, Result
+from backscroll_scanner.readers.backscroll.records import (
+    Assistant,
+    Call,
+    Finish,
+    Note,
+    Result,
+    Usage,
+)
 
 MOST_ROUNDS = 100
 
@@ -46,9 +54,9 @@ class Turn:
         for number in range(MOST_ROUNDS):
             tools = catalog.declared(self._journal.found)
             reply = await next_reply(api, self._journal, tools, self._draft, self._emit)
+            if reply.stop != "finished":
+                return await self._fail_on(reply)
             message = self._message_from(reply, api)
-            if reply.truncated:
-                self._emit(Notice("The reply was cut off at the model's limit of tokens."))
             if message.text.strip() and not message.calls:
                 return await self._end(message)
             self._journal.append(message)
@@ -92,12 +100,17 @@ class Turn:
             call_id = usable_id(call.id, taken)
             taken.add(call_id)
             calls.append(described(Call(call_id, encodable(call.name), encodable(call.arguments))))
-        reasoning = None
-        if reply.reasoning_blocks or reply.reasoning_text:
-            blocks, text = tuple(reply.reasoning_blocks), encodable(reply.reasoning_text)
-            reasoning = records.Reasoning(api.author, blocks, text)
-        finish: Finish | None = "length" if reply.truncated else None
-        return Assistant(reply.text, tuple(calls), reasoning, reply.tokens, finish)
+        reasoning, usage = reply.reasoning(api.author), reply.usage
+        return Assistant(reply.text, tuple(calls), reasoning, usage.total, usage=usage)
+
+    async def _fail_on(self, reply: Reply) -> TurnEnded:
+        """Keep the text of a refused or cut reply. Its calls may be cut too, so none is run."""
+        finish: Finish | None = "length" if reply.stop == "length" else None
+        self._journal.append(
+            Assistant(reply.text, (), None, reply.usage.total, finish, reply.usage)
+        )
+        self._draft.finish()
+        return await self.fail(Cause.PROVIDER_ERROR, reply.shortfall)
 
     async def _run_calls(
         self, calls: tuple[Call, ...], catalog: Catalog, executor: Executor
@@ -126,6 +139,7 @@ class Turn:
             outcome.exit_code,
             outcome.changes,
             outcome.found,
+            outcome.refused,
         )
         if outcome.remembered:
             self._journal.stage(records.Memory(outcome.remembered))
@@ -143,7 +157,7 @@ class Turn:
         return await self._end_with(
             reply or self._fixed_reply(halt),
             "checked_close" if reply else "fixed_close",
-            closer.tokens,
+            closer.usage,
             Cause.NO_PROGRESS if halt else None,
             halt or "",
         )
@@ -153,7 +167,7 @@ class Turn:
         steps = self._journal.turn_steps
         closer = Closer(api, self._journal.request, steps)
         reply = await closer.checkpoint() or summaries.fixed_checkpoint(steps)
-        return await self._end_with(reply, "checkpoint", closer.tokens)
+        return await self._end_with(reply, "checkpoint", closer.usage)
 
     def _fixed_reply(self, reason: str | None) -> str:
         if self._has_message:
@@ -166,12 +180,13 @@ class Turn:
         self,
         text: str,
         finish: Finish,
-        tokens: int = 0,
+        usage: Usage | None = None,
         cause: Cause | None = None,
         error: str = "",
     ) -> TurnEnded:
         self._draft.add(text)
-        return await self._end(Assistant(text, tokens=tokens, finish_reason=finish), cause, error)
+        last = Assistant(text, (), None, usage.total if usage else 0, finish, usage)
+        return await self._end(last, cause, error)
 
     async def _end(self, last: Assistant, cause: Cause | None = None, error: str = "") -> TurnEnded:
         changed = await self._look_around(cause)

@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Struct, field
@@ -22,6 +22,7 @@ class EngineSettings(Struct, frozen=True):
     provider: Provider | None = None
     model: str | None = None
     base_url: str | None = None
+    context_tokens: Annotated[int, msgspec.Meta(gt=0)] | None = None  # None: ask the server
 
 
 class McpServer(Struct, frozen=True):

@@ -4,9 +4,20 @@ import re
 
 from backscroll_scanner.model import Cause
 
+_TOO_LONG = (
+    r"context[ _](window|length|size|limit)",
+    r"(prompt|input)( is)? too long",  # Anthropic, Bedrock, Ollama
+    r"request[ _](entity )?too[ _]large",  # OpenAI and Groq, which give it a rate limit's status
+    r"exceeds the maximum (number of tokens|allowed input length)",  # Gemini, OpenRouter
+    r"maximum prompt length",  # xAI
+    r"reduce the length of the messages",  # Groq
+    r"exceeded model token limit",  # Kimi
+    r"prompt token count of \d+ exceeds|max_prompt_tokens_exceeded",  # Copilot
+    r"input tokens exceed the configured limit",  # OpenAI
+    r"prompt exceeds max length|range of input length",  # Z.ai, Qwen
+)
 _TELLING_WORDS = {
-    Cause.CONTEXT_OVERFLOW: r"context[ _](window|length)|prompt is too long|context size"
-    r"|exceeds the maximum number of tokens",
+    Cause.CONTEXT_OVERFLOW: "|".join(_TOO_LONG),
     Cause.USAGE_LIMIT: r"usage[ _]limit|insufficient[ _](quota|credits|balance)|credit balance"
     r"|exceeded your current quota|out of credits|hit your \w* ?limit|daily quota",
 }

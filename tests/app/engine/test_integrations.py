@@ -175,7 +175,7 @@ def test_a_list_is_fetched_again_once_it_is_a_minute_old(mail, tmp_path, monkeyp
         integrations, times = Integrations(), []
         for age in (0, FRESH_SECONDS - 1, FRESH_SECONDS):
             monkeypatch.setattr(time, "time", lambda age=age: now + age)
-            await integrations.refresh(servers_in(file))
+            await integrations.refresh(servers_in(file), {})
             times.append(integrations.listings["mail"].fetched_at)
         await integrations.close()
         return times

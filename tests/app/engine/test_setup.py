@@ -9,7 +9,7 @@ from backscroll.engine import setup
 from backscroll.engine.client import EngineOptions
 from backscroll.engine.endpoint import choose_endpoint
 from backscroll.errors import UserError
-from tests.support.engine import KEY, say
+from tests.support.engine import KEY, passes_the_probe
 
 HOSTED = EngineOptions("anthropic", "large")
 
@@ -64,7 +64,7 @@ def test_the_destination_is_named_without_credentials():
 
 
 def test_checking_a_model_gives_the_providers_own_error(bench):
-    bench.script(say("OK"), {"status": 401, "error": {"message": "Bad key"}})
+    bench.script(*passes_the_probe(), {"status": 401, "error": {"message": "Bad key"}})
     setup.check_model("openai", "scripted", bench.options.base_url, KEY)
     with pytest.raises(UserError, match=r"Login refused.*Bad key"):
         setup.check_model("openai", "scripted", bench.options.base_url, KEY)

@@ -5,16 +5,18 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import httpx2
-import msgspec
+import orjson
 from msgspec import Struct
 
 from backscroll.engine.endpoint import Endpoint
 from backscroll.engine.history import Message, sendable_arguments
+from backscroll.engine.providers.limits import Limits
+from backscroll.engine.providers.reply import Reply
 from backscroll.text import clip, encodable
 from backscroll_scanner.model import Cause
 from backscroll_scanner.reader_kit.causes import cause_of_error
-from backscroll_scanner.reader_kit.values import Json, as_dict, as_text
-from backscroll_scanner.readers.backscroll.records import Assistant, Call, Declaration
+from backscroll_scanner.reader_kit.values import as_dict, as_text
+from backscroll_scanner.readers.backscroll.records import Assistant, Call, Declaration, Reasoning
 
 OnText = Callable[[str], None]
 
@@ -30,18 +32,6 @@ class Request(Struct, frozen=True):
     system: str
     messages: Sequence[Message]
     tools: Sequence[Declaration] = ()
-
-
-class Reply(Struct):
-    """Filled in as its stream is read."""
-
-    text: str = ""
-    calls: list[Call] = []
-    reasoning_blocks: list[Json] = []
-    reasoning_text: str = ""
-    tokens: int = 0
-    truncated: bool = False
-    whole: bool = False  # a stream that closes early raises nothing
 
 
 class ModelError(Exception):
@@ -62,9 +52,18 @@ class Api(ABC):
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
         self.author = f"{endpoint.provider}/{endpoint.model}"
+        self.limits: Limits | None = None  # not asked for until a request is large
 
     async def ask(self, request: Request, on_text: OnText = lambda text: None) -> Reply:
-        """Make one attempt. Whatever goes wrong is a `ModelError`."""
+        """Whatever goes wrong is a `ModelError`. Retrying a transient one is up to the caller."""
+        while True:
+            try:
+                return await self._attempt(request, on_text)
+            except ModelError as error:
+                if error.transient or not self._adapt(str(error), request):
+                    raise
+
+    async def _attempt(self, request: Request, on_text: OnText) -> Reply:
         reply = Reply()
 
         def add_text(text: str) -> None:
@@ -76,16 +75,23 @@ class Api(ABC):
             await self._stream(request, reply, add_text)
         except Exception as error:  # any server may be at that address, and send anything
             raise self._explained(error) from error
-        if not reply.whole:
+        if reply.stop is None:
             raise ModelError(Cause.NETWORK, "The reply's stream ended early.", transient=True)
+        if reply.stop == "context":
+            raise ModelError(Cause.CONTEXT_OVERFLOW, "The model's context filled up mid-reply.")
+        reply.reasoning_text = encodable(reply.reasoning_text)
         return reply
 
     @abstractmethod
     async def _stream(self, request: Request, reply: Reply, add_text: OnText) -> None: ...
 
-    def _own_reasoning(self, message: Assistant) -> Sequence[Json]:
+    def _adapt(self, refusal: str, request: Request) -> bool:
+        """Learn a rule of this server from its refusal, and say whether that was news."""
+        return False
+
+    def _own_reasoning(self, message: Assistant) -> Reasoning | None:
         reasoning = message.reasoning
-        return reasoning.blocks if reasoning and reasoning.author == self.author else ()
+        return reasoning if reasoning and reasoning.author == self.author else None
 
     def _explained(self, error: Exception) -> ModelError:
         message = str(error) or type(error).__name__
@@ -106,7 +112,7 @@ class Api(ABC):
 
 
 def arguments_json(call: Call) -> str:
-    return msgspec.json.encode(sendable_arguments(call)).decode()
+    return orjson.dumps(sendable_arguments(call)).decode()
 
 
 def _codes(error: Exception) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from backscroll.engine.tools.builtin import builtin_declarations
 from backscroll.engine.tools.integrations import Listing
+from backscroll.engine.tools.schemas import acceptable
 from backscroll_scanner.readers.backscroll.records import Declaration
 
 _FILLERS = {"a", "an", "and", "for", "in", "mcp", "my", "of", "the", "to", "tool", "with"}
@@ -36,7 +37,8 @@ class Catalog:
         return (*self._builtin, *deferred.values())
 
     def declared(self, found: Iterable[str]) -> list[Declaration]:
-        return [*self._builtin, *(self.deferred[name] for name in found if name in self.deferred)]
+        known = (self.deferred[name] for name in found if name in self.deferred)
+        return [*self._builtin, *map(acceptable, known)]
 
     def search(self, query: str) -> list[Declaration]:
         """Match names and descriptions, the best first. Tools named in full are the only hits."""

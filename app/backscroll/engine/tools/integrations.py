@@ -36,10 +36,12 @@ class Integrations:
     def __init__(self) -> None:
         self.listings: dict[str, Listing] = {}
         self._links: dict[str, Link] = {}
+        self._variables: Mapping[str, str] = {}
         self._closing: set[asyncio.Task[None]] = set()
 
-    async def refresh(self, servers: Mapping[str, Server]) -> None:
+    async def refresh(self, servers: Mapping[str, Server], variables: Mapping[str, str]) -> None:
         """Fetch each enabled server's list, unless a good one is fresh, and drop the others."""
+        self._variables = variables
         enabled = {name: server for name, server in servers.items() if server.enabled}
         for name, link in list(self._links.items()):
             if enabled.get(name) != link.server:
@@ -60,7 +62,7 @@ class Integrations:
             raise UserError(unreachable(name, str(error))) from error
 
     async def close(self) -> None:
-        await self.refresh({})
+        await self.refresh({}, {})
         await asyncio.gather(*self._closing)
 
     async def _listing(self, name: str, server: Server) -> Listing:
@@ -85,7 +87,7 @@ class Integrations:
 
         if not self._is_connected(name):
             self._drop(name)
-            self._links[name] = Link(server)
+            self._links[name] = Link(server, self._variables)
         return self._links[name]
 
     def _drop(self, name: str) -> None:
@@ -100,10 +102,8 @@ def unreachable(name: str, error: str) -> str:
 
 
 def _declaration(server: str, tool: "Tool") -> Declaration:
-    # OpenAI refuses an object's schema that has no properties.
-    schema = tool.input_schema | {"properties": tool.input_schema.get("properties", {})}
     name = _name_of(server, tool.name)
-    return Declaration(name, tool.description or "", schema, server, tool.name)
+    return Declaration(name, tool.description or "", tool.input_schema, server, tool.name)
 
 
 def _name_of(server: str, tool: str) -> str:

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from typing import IO
@@ -18,7 +18,6 @@ from mcp.client.streamable_http import streamable_http_client
 
 from backscroll.engine.tools.servers import Server
 from backscroll.engine.tools.stdio import stdio_transport
-from backscroll.system import shell
 from backscroll_scanner.reader_kit.values import Json, readable
 
 _MOST_PAGES = 100
@@ -32,8 +31,9 @@ class LinkError(Exception):
 class Link:
     """The SDK's client must be opened and closed by one task, so each link has its own."""
 
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: Server, variables: Mapping[str, str]) -> None:
         self.server = server
+        self._variables = variables
         self._client: mcp.Client | None = None
         self._failure = ""
         self._settled = asyncio.Event()
@@ -103,15 +103,17 @@ class Link:
 
     async def _connect(self, stack: AsyncExitStack, errors: IO[bytes]) -> mcp.Client:
         server = self.server
+        if server.mistake:
+            raise ValueError(f"its settings have a mistake: {server.mistake}")
         transport: Transport
         if server.command:
             # Never the thread's folder, whose files could then decide what `npx` or `python` runs.
             folder = server.cwd or str(Path.home())
-            env = await _environment(server.command, server)
+            env = get_default_environment() | server.environment(self._variables)
             argv = (server.command, *server.args)
             transport = stdio_transport(argv, cwd=folder, env=env, errors=errors)
         elif server.url:
-            http = httpx2.AsyncClient(headers=_headers(server), timeout=None)
+            http = httpx2.AsyncClient(headers=server.headers(self._variables), timeout=None)
             transport = streamable_http_client(
                 server.url, http_client=await stack.enter_async_context(http)
             )
@@ -119,17 +121,6 @@ class Link:
             raise ValueError("its settings have neither a command nor a url")
         client = mcp.Client(transport, cache=None, validate_tool_results=False)
         return await stack.enter_async_context(client)
-
-
-async def _environment(command: str, server: Server) -> dict[str, str]:
-    env = {name: os.environ[name] for name in server.env_vars if name in os.environ}
-    env["PATH"] = await asyncio.to_thread(shell.path_for, command)
-    return get_default_environment() | env | server.env
-
-
-def _headers(server: Server) -> dict[str, str]:
-    token = os.environ.get(server.bearer_token_env_var or "")
-    return server.http_headers | ({"Authorization": f"Bearer {token}"} if token else {})
 
 
 def _text_of(part: types.ContentBlock) -> str:

@@ -1,9 +1,10 @@
-"""The model that the engine talks to. Only one that answers is saved."""
+"""The model that the engine talks to. Only one that can call a tool is saved."""
 
 import os
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import (
     QComboBox,
     QFormLayout,
@@ -30,6 +31,7 @@ _PROVIDERS: dict[Provider, str] = {
     "openai-chat": "Ollama, llama.cpp and others (Chat Completions)",
 }
 _ERROR_CHARACTERS = 600
+_SMALL_CONTEXT = 32_000
 
 
 class ModelPage(QWidget):
@@ -68,10 +70,20 @@ class ModelPage(QWidget):
         self.model = QLineEdit(stored.model or "", placeholderText="Its name at the provider")
         self.address = QLineEdit(stored.base_url or "")
         self.key = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
+        self.context = QLineEdit(
+            str(stored.context_tokens or ""), placeholderText="In tokens. Empty to ask the server"
+        )
+        self.context.setValidator(QRegularExpressionValidator("([1-9][0-9]{0,7})?", self))
         form = QFormLayout()
         form.setSpacing(8)
         form.addRow("Provider", self.provider)
-        for name, field in (("Model", self.model), ("Address", self.address), ("Key", self.key)):
+        fields = {
+            "Model": self.model,
+            "Address": self.address,
+            "Key": self.key,
+            "Context size": self.context,
+        }
+        for name, field in fields.items():
             field.setAccessibleName(name)
             field.textChanged.connect(self._describe)
             form.addRow(name, field)
@@ -82,6 +94,7 @@ class ModelPage(QWidget):
         stored = self._state.library.settings.engine
         is_stored = stored.provider == self.provider.currentData()
         self.address.setText(stored.base_url or "" if is_stored else "")
+        self.context.setText(str(stored.context_tokens or "") if is_stored else "")
         self.key.clear()
         self._describe()
 
@@ -107,18 +120,21 @@ class ModelPage(QWidget):
     def _test(self) -> None:
         provider, key = self.provider.currentData(), self.key.text().strip()
         model, address = self.model.text().strip(), self.address.text().strip() or None
-        store = partial(_store, provider, model, address, key)
-        self._report(f"Asking {model} for one word…", busy=True)
+        context = int(self.context.text()) if self.context.text() else None
+        store = partial(_store, provider, model, address, context, key)
+        self._report(f"Asking {model} to call a test tool…", busy=True)
         # In two steps, so that nothing is saved if the user has left or typed on meanwhile.
         self._testing.run(
             partial(setup.check_model, provider, model, address, key),
-            lambda _: background.run(self, store, self._succeed, self._fail),
+            lambda found: background.run(
+                self, store, lambda _: self._succeed(context or found), self._fail
+            ),
             self._fail,
         )
 
-    def _succeed(self, _: None) -> None:
+    def _succeed(self, context: int | None) -> None:
         self.key.clear()
-        self._report("The model answered, and is saved.")
+        self._report(f"The model called the tool, and is saved. {_about_context(context)}")
         self._state.reload_settings()
         self.saved.emit()
 
@@ -128,9 +144,18 @@ class ModelPage(QWidget):
             self._state.complain(error)
 
 
-def _store(provider: Provider, model: str, address: str | None, key: str) -> None:
+def _about_context(tokens: int | None) -> str:
+    if tokens is None:
+        return "Its server gives no context size. Enter it above if you know it."
+    advice = " That is little for real work: raise it at the server." * (tokens < _SMALL_CONTEXT)
+    return f"Its context holds {tokens:,} tokens.{advice}"
+
+
+def _store(
+    provider: Provider, model: str, address: str | None, context: int | None, key: str
+) -> None:
     """The model comes first: with no keyring, only the variable is then left to set."""
-    chosen = {"provider": provider, "model": model, "base_url": address}
+    chosen = {"provider": provider, "model": model, "base_url": address, "context_tokens": context}
     settings.change(("engine",), {name: value for name, value in chosen.items() if value})
     if key:
         setup.store_key(provider, key)

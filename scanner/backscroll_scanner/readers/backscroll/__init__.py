@@ -5,6 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 import msgspec
+import orjson
 import platformdirs
 from msgspec import Struct, field
 
@@ -15,6 +16,7 @@ from backscroll_scanner.model import (
     EventDetails,
     Failure,
     Kind,
+    Status,
     Thread,
     Tokens,
 )
@@ -23,12 +25,13 @@ from backscroll_scanner.reader_kit.errors import Unreadable
 from backscroll_scanner.reader_kit.reader import CannotResume, Entry, Home, Reader
 from backscroll_scanner.reader_kit.recorder import Recorder
 from backscroll_scanner.reader_kit.root import Root
-from backscroll_scanner.reader_kit.values import Json, as_int, as_time
+from backscroll_scanner.reader_kit.values import Json, as_int, as_text, as_time
 from backscroll_scanner.readers.backscroll import records, turn_lock
 from backscroll_scanner.sources.files import FileInfo, slashed
 
 _DATA_FOLDERS = (".local/share", "Library/Application Support", "AppData/Local")
 _FILES_SAMPLED = 5
+_REFUSALS = ("The user declined this call", "RESUME_AUTOCONTINUE_VIOLATION")
 
 
 class _State(Struct):
@@ -38,6 +41,7 @@ class _State(Struct):
 class BackscrollReader(Reader):
     agent = "backscroll"
     label = "Backscroll"
+    version = 2
 
     def roots(self, home: Home) -> Iterable[str]:
         if home.env:
@@ -84,6 +88,7 @@ def _take(line: Json, out: Recorder) -> None:
     except records.NewerFormat:
         raise Unreadable("written by a newer Backscroll; upgrade to read it") from None
     if record is None:
+        out.note_unread(as_text(line.get("type")) or "untyped")
         return
     out.time = as_time(line.get("time")) or out.time
     out.inherit(record.inherited)
@@ -103,6 +108,7 @@ def _take(line: Json, out: Recorder) -> None:
             _reply(record, out)
         case records.Result():
             details = EventDetails(exit_code=as_int(record.exit_code), changes=record.changes)
+            details["declined"] = record.declined or _was_declined(record)
             out.result(record.id, record.output, record.status, name=record.name, **details)
         case records.Compaction(summary=summary):
             out.divider(Divider.COMPACTION, summary)
@@ -127,7 +133,16 @@ def _reply(reply: records.Assistant, out: Recorder) -> None:
     out.reply(reply.text)
     for call in reply.calls:
         out.call(call.id, call.name, call.input or call.arguments, call.action)
-    out.spend(Tokens(unsorted=as_int(reply.tokens) or 0))
+    if usage := reply.usage:
+        out.spend(Tokens(*(as_int(count) or 0 for count in msgspec.structs.astuple(usage))))
+    else:
+        out.spend(Tokens(unsorted=as_int(reply.tokens) or 0))
+
+
+def _was_declined(result: records.Result) -> bool:
+    """Older threads say so only in words."""
+    never_ran = result.status is Status.FAILED and result.exit_code is None
+    return never_ran and result.output.startswith(_REFUSALS)
 
 
 def _end_turn(end: records.TurnEnd, out: Recorder) -> None:
@@ -138,7 +153,7 @@ def _end_turn(end: records.TurnEnd, out: Recorder) -> None:
     failure = Failure(
         end.cause,
         end.error,
-        memory=b"" if end.memory is None else msgspec.json.encode(end.memory),
+        memory=b"" if end.memory is None else orjson.dumps(end.memory),
         tool_log=tuple(log),
         files_changed=end.files_changed,
         branch=end.branch,

@@ -1,10 +1,12 @@
 """The records of the engine's thread file, one to a line. docs/engine.md describes them."""
 
 import time as clock
+from operator import add
 from typing import Any, Literal, get_args
 
 import msgspec
 from msgspec import Struct, field
+from msgspec.structs import astuple
 
 from backscroll_scanner.model import Action, Cause, FileChange, Origin, Status
 from backscroll_scanner.reader_kit.values import Json, WrongType
@@ -82,20 +84,51 @@ class Call(Struct, frozen=True, omit_defaults=True):
     action: Action = Action.OTHER
 
 
-class Reasoning(Struct, frozen=True):
+class Part(Struct, frozen=True, omit_defaults=True):
+    """Stands for a reply's next block of reasoning, its next call, or its text up to `end`."""
+
+    kind: Literal["reasoning", "text", "call"]
+    end: int = 0
+    phase: str | None = None
+
+
+class Reasoning(Struct, frozen=True, omit_defaults=True):
     """Blocks that go back unchanged, and only to the model that wrote them."""
 
     author: str
     blocks: tuple[Json, ...]
     text: str = ""
+    layout: tuple[Part, ...] = ()
+    bound_to: str = ""  # a digest of the request, where the provider ties the blocks to it
+
+
+class Usage(Struct, frozen=True, omit_defaults=True):
+    """Tokens by kind. No token is of two kinds."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+    @property
+    def prompt(self) -> int:
+        return self.input + self.cache_read + self.cache_write
+
+    @property
+    def total(self) -> int:
+        return self.prompt + self.output
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(*map(add, astuple(self), astuple(other)))
 
 
 class Assistant(_Record, frozen=True, tag="assistant"):
     text: str = ""
     calls: tuple[Call, ...] = ()
     reasoning: Reasoning | None = None
-    tokens: int = 0
+    tokens: int = 0  # in all; older threads have no `usage`
     finish_reason: Finish | None = None
+    usage: Usage | None = None
 
 
 class Partial(_Record, frozen=True, tag="partial"):
@@ -117,6 +150,7 @@ class Result(_Record, frozen=True, tag="result"):
     exit_code: int | None = None
     changes: tuple[FileChange, ...] = ()
     found: tuple[str, ...] = ()  # deferred tools that are declared from here on
+    declined: bool = False  # by the person, or by the rule after an interruption
 
 
 Item = User | Note | Assistant | Result
@@ -125,6 +159,10 @@ Item = User | Note | Assistant | Result
 class Compaction(_Record, frozen=True, tag="compaction"):
     summary: str
     kept: tuple[Item, ...]  # with the summary, this replaces the model's history
+
+    @property
+    def history(self) -> list[Item]:
+        return [Note(self.summary), *self.kept]
 
 
 class LoggedCall(Struct, frozen=True):

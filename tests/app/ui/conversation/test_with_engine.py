@@ -3,7 +3,16 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from backscroll.storage import settings
-from tests.support.engine import PROVIDERS, SLEEPER, call, say, sh, sleeper, text_of
+from tests.support.engine import (
+    PROVIDERS,
+    SLEEPER,
+    call,
+    passes_the_probe,
+    say,
+    sh,
+    sleeper,
+    text_of,
+)
 from tests.support.resuming import is_gone
 
 
@@ -160,7 +169,7 @@ def test_closing_mid_turn_asks_first_and_loses_nothing(desk, bench):
 
 
 def test_with_no_model_a_dialog_sets_one_up_and_the_resume_goes_on(desk, bench, qtbot):
-    bench.script(say("OK"), say("Hello."))
+    bench.script(*passes_the_probe(), say("Hello."))
     desk.select(bench.rollout().turn("Fix the cart.").id)
     desk.choose("Resume here, with Backscroll's engine")
     page = desk.dialog().page

@@ -4,7 +4,7 @@ import pytest
 from backscroll.storage import folders, settings
 from backscroll.ui.settings.integrations_page import IntegrationsPage
 from backscroll.ui.settings.model_page import ModelPage
-from tests.support.engine import KEY, say
+from tests.support.engine import KEY, passes_the_probe
 from tests.support.mcp_server import MailServer
 from tests.support.screen import wait
 from tests.support.scripted_model import ScriptedModel
@@ -12,7 +12,7 @@ from tests.support.scripted_model import ScriptedModel
 
 @pytest.fixture
 def model():
-    with ScriptedModel([say("OK")]) as model:
+    with ScriptedModel(passes_the_probe(), thinks=True) as model:
         yield model
 
 
@@ -48,6 +48,16 @@ def test_a_model_that_answers_is_saved_and_its_key_is_in_no_file(qtbot, page, ho
     assert settings.load().engine.model == "scripted"
     assert ring == {"openai": KEY}
     assert not any(KEY.encode() in file.read_bytes() for file in home.rglob("*") if file.is_file())
+
+
+def test_a_small_context_is_pointed_out_and_the_users_figure_wins(qtbot, page, model):
+    model.context_tokens = 4096
+    assert try_to_save(qtbot, page) == ""
+    assert "4,096 tokens. That is little" in page.outcome.text()
+    model.load(passes_the_probe())
+    page.context.setText("64000")
+    assert try_to_save(qtbot, page) == ""
+    assert settings.load().engine.context_tokens == 64_000
 
 
 def test_a_model_that_refuses_is_not_saved(qtbot, page, model):
