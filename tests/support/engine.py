@@ -1,5 +1,6 @@
 """Drives the engine as a user would: through `backscroll resume`, or as the window does."""
 
+import asyncio
 import json
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from queue import SimpleQueue
 import psutil
 
 from backscroll.engine.client import EngineConversation, EngineOptions
+from backscroll.engine.protocol import Open
 from backscroll.live.conversation import ApprovalAsked
 from backscroll.storage import folders
 from backscroll_scanner.readers.backscroll import READER
@@ -71,6 +73,7 @@ class Bench:
     def __init__(self, home, model):
         self.home, self.model, self.provider = home, model, "openai-chat"
         model.thinks = True
+        self.seen = []  # the updates of the last `turn`
         self.folder = home / "shop"
         self.folder.mkdir()
         self.threads = folders.data_folder() / "threads"
@@ -142,6 +145,25 @@ class Bench:
             done.stderr
         )
         return answer
+
+    def turn(self, message=None, thread_id="own", *, approve=True):
+        """Open the thread afresh and run one turn, in this process, which has the SDKs loaded."""
+        from backscroll.engine.open_thread import OpenThread
+
+        async def answer(question):
+            self.seen.append(question)
+            return approve
+
+        async def run():
+            opened = OpenThread(opening, self.seen.append, answer)
+            try:
+                return await opened.answer(message)
+            finally:
+                await opened.close()
+
+        opening = Open(self.reading(thread_id).thread, self.options)
+        self.seen = []
+        return asyncio.run(run())
 
     def ask(self, *arguments):
         return json.loads(subprocess.check_output(_backscroll(*arguments, "--json")))

@@ -36,12 +36,12 @@ _TOOL = Declaration("get_weather", "Give a city's weather.", _CITY)
 
 def main() -> None:
     endpoint = msgspec.json.decode(sys.stdin.buffer.read(), type=Endpoint | None)
-    findings = asyncio.run(_try_model(endpoint) if endpoint else _try_integrations())
+    findings = asyncio.run(try_model(endpoint) if endpoint else _try_integrations())
     sys.stdout.buffer.write(msgspec.json.encode(findings))
     sys.stdout.flush()
 
 
-async def _try_model(endpoint: Endpoint) -> Findings:
+async def try_model(endpoint: Endpoint) -> Findings:
     """Many a model answers a question, and fails only once a call's result goes back to it."""
     api = providers.connect(endpoint)
     messages: list[Item] = [User(f"Call {_TOOL.name} for the city Oslo, then say what it gave.")]

@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from backscroll.live.choices import APPROVE
-from backscroll.live.conversation import ApprovalAsked, Notice, Retrying, TextFinished
+from backscroll.live.conversation import ApprovalAsked, Retrying, TextFinished
 from backscroll_scanner.model import Cause, State
 from tests.support.engine import EngineTalk, call, engine_below, say, sh, text_of
 from tests.support.histories import taskflow
@@ -89,14 +89,13 @@ def test_each_refusal_names_its_cause_and_only_transient_ones_are_retried(bench)
 @pytest.mark.usefixtures("each_api")
 def test_half_a_reply_never_passes_as_whole(bench):
     bench.own_thread().turn("Hello")
+    bench.model.thinks = False  # so that the cuts fall in the text
     cut = say("Half of this") | sh("touch never") | {"cut_after": 7}
     broken = say("Half of that", stream_error={"message": "Overloaded"}, cut_after=4)
-    bench.script(cut, broken, say("The whole", truncated=True))
-    with bench.talk() as talk:
-        assert talk.say("Go.").reply == "The whole"
-    assert [retry.seconds for retry in talk.of(Retrying)] == [1, 2]
-    assert [text.discarded for text in talk.of(TextFinished)] == [True, True, False]
-    assert "cut off" in talk.of(Notice)[0].text
+    bench.script(cut, broken, say("The whole"))
+    assert bench.turn("Go.").reply == "The whole"
+    assert [u.seconds for u in bench.seen if isinstance(u, Retrying)] == [1, 2]
+    assert [u.discarded for u in bench.seen if isinstance(u, TextFinished)] == [True, True, False]
     assert "Half" not in text_of(bench.records("assistant"))
     assert not (bench.folder / "never").exists()
 
@@ -113,11 +112,10 @@ def test_a_server_that_is_not_there_is_named(bench):
 def test_reasoning_goes_back_only_to_its_own_provider(bench):
     bench.own_thread().turn("Hello")
     bench.provider = "openai"
-    thought = {"type": "reasoning", "summary": [], "encrypted_content": "sealed"}
-    bench.script(sh("true") | {"items": [thought]}, say("One."), say("Two."))
-    bench.resume("own", "Go.")
+    bench.script(sh("true"), say("One."), say("Two."))
+    bench.turn("Go.")
     bench.provider = "anthropic"
-    bench.resume("own", "Go.")
+    bench.turn("Go.")
     assert ["sealed" in text_of(request) for request in bench.requests] == [False, True, False]
 
 

@@ -1,3 +1,4 @@
+import asyncio
 import subprocess
 import sys
 
@@ -7,11 +8,13 @@ from keyring.backend import KeyringBackend
 
 from backscroll.engine import setup
 from backscroll.engine.client import EngineOptions
-from backscroll.engine.endpoint import choose_endpoint
+from backscroll.engine.endpoint import Endpoint, choose_endpoint
+from backscroll.engine.probe import try_model
 from backscroll.errors import UserError
-from tests.support.engine import KEY, passes_the_probe
+from tests.support.engine import KEY, passes_the_probe, say, text_of
 
 HOSTED = EngineOptions("anthropic", "large")
+NO_RESULTS = {"status": 400, "error": {"message": "No results"}}
 
 
 class MemoryKeyring(KeyringBackend):
@@ -68,6 +71,20 @@ def test_checking_a_model_gives_the_providers_own_error(bench):
     setup.check_model("openai", "scripted", bench.options.base_url, KEY)
     with pytest.raises(UserError, match=r"Login refused.*Bad key"):
         setup.check_model("openai", "scripted", bench.options.base_url, KEY)
+
+
+@pytest.mark.usefixtures("each_api")
+def test_the_check_makes_a_call_and_sends_its_result_back(bench):
+    def check(*steps):
+        bench.script(*steps)
+        endpoint = Endpoint(bench.provider, "scripted", bench.options.base_url, KEY)
+        return asyncio.run(try_model(endpoint))
+
+    bench.model.context_tokens = 9000
+    assert check(*passes_the_probe()) == setup.Findings(context_tokens=9000)
+    assert "Sunny" in text_of(bench.requests[1])
+    assert "called no tool" in check(say("It is warm.")).error
+    assert "No results" in check(passes_the_probe()[0], NO_RESULTS).error
 
 
 def test_each_integration_says_whether_it_connects(bench, mail):
