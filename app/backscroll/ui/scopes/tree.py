@@ -1,15 +1,16 @@
 """Works out the scopes from the threads. A scope's count is what its query lists."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set
 from functools import lru_cache
 
 from msgspec import Struct, structs
 
+from backscroll.library.project_names import ProjectName, project_names
 from backscroll_scanner.index.query import Token, parse, tokenize
 from backscroll_scanner.index.text import fold
 from backscroll_scanner.model import State, Thread
-from backscroll_scanner.places import Project, project_of
+from backscroll_scanner.places import project_of
 from backscroll_scanner.readers.registry import READERS
 
 _SHOWN_AT_FIRST = 10
@@ -40,7 +41,7 @@ class Scope(Struct, frozen=True):
         return self.query is None and bool(self.children)
 
 
-def build(threads: Iterable[Thread]) -> list[Scope]:
+def build(threads: Collection[Thread]) -> list[Scope]:
     """The threads come newest first, and so do projects and branches."""
     own = [thread for thread in threads if not thread.spawned]
     listed = [thread for thread in own if not thread.archived]
@@ -51,7 +52,7 @@ def build(threads: Iterable[Thread]) -> list[Scope]:
         _scope("Archived", "is:archived", len(own) - len(listed), "archive"),
     )
     sections = {
-        "Projects": _projects(listed),
+        "Projects": _projects(listed, project_names(threads)),
         "Tags": _named("tag", _tally(each.tags for each in listed if each.tags), str),
         "Agents": _agents(listed),
         "Hosts": _hosts(listed),
@@ -118,32 +119,23 @@ def _by_cause(label: str, state: State, threads: Sequence[Thread]) -> Scope:
     return structs.replace(scope, children=children, unfolded=state is State.FAILED)
 
 
-def _projects(threads: Sequence[Thread]) -> tuple[Scope, ...]:
+def _projects(threads: Sequence[Thread], names: Mapping[str, ProjectName]) -> tuple[Scope, ...]:
     branches: defaultdict[str, list[str | None]] = defaultdict(list)
-    projects: dict[str, Project] = {}
     for thread in threads:
         if project := project_of(thread):
-            projects[project.id] = project
             branches[project.id].append(thread.current_branch)
-    names = Counter(fold(project.name) for project in projects.values())
-    unfolded = len(projects) <= _FEW_PROJECTS
-    return tuple(
-        _project(project, branches[project.id], names[fold(project.name)] == 1, unfolded)
-        for project in projects.values()
-    )
+    unfolded = len(branches) <= _FEW_PROJECTS
+    return tuple(_project(key, names[key], each, unfolded) for key, each in branches.items())
 
 
-def _project(
-    project: Project, branches: Sequence[str | None], unique: bool, unfolded: bool
-) -> Scope:
-    query = str(Token("project", project.name if unique else project.id, exact=True))
-    label = project.name if unique else "/".join(project.id.split("/")[-2:])
+def _project(key: str, name: ProjectName, branches: Sequence[str | None], unfolded: bool) -> Scope:
+    query = str(Token("project", name.value, exact=True))
     children = tuple(
         _scope(branch, f"{query} {Token('branch', branch, exact=True)}", count, "branch")
         for branch, count in _tally((branch,) for branch in branches if branch).items()
     )
-    scope = _scope(label, query, len(branches), "folder")
-    return structs.replace(scope, children=children, unfolded=unfolded, tip=project.id)
+    scope = _scope(name.label, query, len(branches), "folder")
+    return structs.replace(scope, children=children, unfolded=unfolded, tip=key)
 
 
 def _hosts(threads: Sequence[Thread]) -> tuple[Scope, ...]:

@@ -43,6 +43,7 @@ class Bookmark(NamedTuple):
 class TranscriptView(QAbstractScrollArea):
     outline_changed = Signal(object)
     current_changed = Signal()
+    scrolled = Signal()  # by the user
 
     def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -143,6 +144,7 @@ class TranscriptView(QAbstractScrollArea):
             self.viewport().update()
         elif shifts[0]:
             self._shift_pixels(shifts[0])
+        self.scrolled.emit()
 
     def go_to_end(self) -> None:
         self._sought, self.current, self.scroller.at_end = None, None, True
@@ -162,6 +164,7 @@ class TranscriptView(QAbstractScrollArea):
             y = 0 if block < next(self.scroller.visible(), (block,))[0] else lowest
         if (wanted := min(max(y, 0), lowest)) != self.top_of(block):
             self.scroller.place(block, wanted)
+            self.scrolled.emit()
         self.set_current(block)
 
     def set_current(self, block: Block) -> None:
@@ -356,3 +359,4 @@ class TranscriptView(QAbstractScrollArea):
             self._sought = None
             self.scroller.seek(value / _BAR_STEPS)
             self.refresh()
+            self.scrolled.emit()
