@@ -4,12 +4,13 @@ A thread's usage holds only what it spent itself, so a fork never counts its par
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime, time, timedelta
 from enum import StrEnum
 
 from msgspec import Struct
 
+from backscroll.library.project_names import ProjectName, project_names
 from backscroll_scanner.index.query import Token
 from backscroll_scanner.model import Thread, Usage
 from backscroll_scanner.places import project_of
@@ -47,15 +48,19 @@ class _Group(Struct, frozen=True, gc=False):
     label: str
 
 
+_Names = dict[str, ProjectName]
 _Spending = list[tuple[Thread, list[Usage]]]
 
 
-def summarise(threads: Iterable[Thread], today: date, days: int | None = None) -> Summary:
+def summarise(threads: Sequence[Thread], today: date, days: int | None = None) -> Summary:
     """Add up the last `days` days, or all time."""
     since = None if days is None else today - timedelta(days - 1)
-    spending = list(_spending(threads, since))
+    spending, names = list(_spending(threads, since)), project_names(threads)
     period = f" after:{since}" if since else ""
-    by = {facet: _tallies(spending, facet, "" if facet is Facet.DAY else period) for facet in Facet}
+    by = {
+        facet: _tallies(spending, names, facet, "" if facet is Facet.DAY else period)
+        for facet in Facet
+    }
     by[Facet.DAY].sort(key=lambda day: day.query, reverse=True)
     total = Tally("Total", "", sum(tally.tokens for tally in by[Facet.AGENT]), len(spending))
     return Summary(total, by, _timeline(spending, since, today))
@@ -81,11 +86,11 @@ def _spending(
             yield thread, usage
 
 
-def _tallies(spending: _Spending, facet: Facet, period: str) -> list[Tally]:
+def _tallies(spending: _Spending, names: _Names, facet: Facet, period: str) -> list[Tally]:
     tokens: Counter[_Group] = Counter()
     threads: Counter[_Group] = Counter()
     for thread, usage in spending:
-        for group, spent in _shares(thread, usage, facet).items():
+        for group, spent in _shares(thread, usage, names, facet).items():
             tokens[group] += spent
             threads[group] += 1
     tallies = [
@@ -100,9 +105,9 @@ def _query(facet: Facet, group: _Group, period: str) -> str:
     return f"{Token(facet, group.value, exact=exact)}{period}" if group.value else ""
 
 
-def _shares(thread: Thread, usage: list[Usage], facet: Facet) -> dict[_Group, int]:
+def _shares(thread: Thread, usage: list[Usage], names: _Names, facet: Facet) -> dict[_Group, int]:
     if facet not in (Facet.DAY, Facet.MODEL):
-        return {_group_of(thread, facet): sum(each.tokens.total for each in usage)}
+        return {_group_of(thread, names, facet): sum(each.tokens.total for each in usage)}
     if not usage:
         name = thread.models[-1] if facet is Facet.MODEL and thread.models else ""
         return {_Group(name, name): 0}
@@ -114,11 +119,11 @@ def _shares(thread: Thread, usage: list[Usage], facet: Facet) -> dict[_Group, in
     return shares
 
 
-def _group_of(thread: Thread, facet: Facet) -> _Group:
+def _group_of(thread: Thread, names: _Names, facet: Facet) -> _Group:
     if facet is Facet.AGENT:
         return _Group(thread.agent, READERS[thread.agent].label)
     if facet is Facet.PROJECT and (project := project_of(thread)):
-        return _Group(project.name, project.name)
+        return _Group(names[project.id].value, names[project.id].label)
     branch = (thread.current_branch or "") if facet is Facet.BRANCH else ""
     return _Group(branch, branch)
 
