@@ -3,16 +3,9 @@
 import re
 from datetime import datetime
 
+from backscroll_scanner.reader_kit.clipping import clip as clip
+
 _NAME_CHARACTERS = 64
-
-
-def clip(text: str, limit: int) -> str:
-    """Keep the start and the end, and say how much lay between."""
-    if len(text) <= limit:
-        return text
-    head = limit // 2
-    left_out = len(text) - limit
-    return f"{text[:head]}\n[… {left_out:,} characters left out …]\n{text[head + left_out :]}"
 
 
 def start_of(text: str, limit: int) -> str:

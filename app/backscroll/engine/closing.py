@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from backscroll.engine.account import FOR_A_MODEL, records_of
 from backscroll.engine.journal import Step
 from backscroll.engine.prompts import prompt
 from backscroll.engine.providers.api import Api, ModelError, Request
+from backscroll.engine.summaries import FOR_A_MODEL, records_of
 from backscroll.text import clip
 from backscroll_scanner.readers.backscroll.records import Usage, User
 

@@ -9,9 +9,9 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from backscroll.engine.regular_files import read_regular
 from backscroll.errors import UserError
 from backscroll.storage import atomic
+from backscroll_scanner.limits import MIB
 from backscroll_scanner.model import Cause, State, Status
 from backscroll_scanner.reader_kit.values import BadJson, Json, WrongType, as_dict, parse
 from backscroll_scanner.readers.backscroll import records
@@ -25,7 +25,9 @@ from backscroll_scanner.readers.backscroll.records import (
     Record,
     Result,
 )
+from backscroll_scanner.sources.regular import read_regular
 
+_LARGEST_FILE = 2048 * MIB
 _encode_lines = msgspec.json.Encoder().encode_lines
 
 
@@ -74,7 +76,7 @@ class Journal:
     def load(cls, path: Path) -> "Journal":
         """A line that cannot be read costs only that line."""
         try:
-            data = read_regular(path)
+            data = read_regular(path, _LARGEST_FILE)
             stored, damaged = _decoded(data)
         except OSError as error:
             raise UserError(f"Could not read {path}: {error.strerror or error}.") from error

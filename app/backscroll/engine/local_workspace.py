@@ -7,7 +7,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePath
 
-from backscroll.engine import regular_files
+from backscroll.engine import real_paths
 from backscroll.engine.processes import Finished, run_program, watched
 from backscroll.engine.workspace import FILE_BYTES, OUTPUT_BYTES, Workspace
 from backscroll.storage import atomic
@@ -44,10 +44,10 @@ class LocalWorkspace(Workspace):
 
     async def resolve(self, path: str) -> PurePath:
         absolute = Path(self.folder, os.path.expanduser(path)).absolute()
-        return await asyncio.to_thread(regular_files.resolve, absolute)
+        return await asyncio.to_thread(real_paths.resolve, absolute)
 
     async def read(self, path: PurePath) -> bytes:
-        return await asyncio.to_thread(regular_files.read_resolved, Path(path), FILE_BYTES + 1)
+        return await asyncio.to_thread(real_paths.read_resolved, Path(path), FILE_BYTES + 1)
 
     async def write(self, path: PurePath, data: bytes) -> None:
         await asyncio.to_thread(_write, Path(path), data)

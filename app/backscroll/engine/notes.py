@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from backscroll.engine.account import standing
 from backscroll.engine.journal import Journal
 from backscroll.engine.prompts import prompt
+from backscroll.engine.summaries import standing
 from backscroll.text import clip
 from backscroll_scanner.model import State
 from backscroll_scanner.reader_kit.values import Json, readable

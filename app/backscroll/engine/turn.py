@@ -4,7 +4,7 @@ import asyncio
 import time
 from contextlib import suppress
 
-from backscroll.engine import account, ending
+from backscroll.engine import ending, summaries
 from backscroll.engine.breaker import Breaker
 from backscroll.engine.closing import Closer
 from backscroll.engine.history import usable_id
@@ -166,13 +166,15 @@ class Turn:
         self._emit(Notice(f"The turn has reached its limit of {MOST_ROUNDS} rounds."))
         steps = self._journal.turn_steps
         closer = Closer(api, self._journal.request, steps)
-        reply = await closer.checkpoint() or account.fixed_checkpoint(steps)
+        reply = await closer.checkpoint() or summaries.fixed_checkpoint(steps)
         return await self._end_with(reply, "checkpoint", closer.usage)
 
     def _fixed_reply(self, reason: str | None) -> str:
         if self._has_message:
-            return account.fixed_reply(self._journal.turn_steps, reason)
-        return account.interruption_summary(self._journal.request, self._interrupted_steps, reason)
+            return summaries.fixed_reply(self._journal.turn_steps, reason)
+        return summaries.interruption_summary(
+            self._journal.request, self._interrupted_steps, reason
+        )
 
     async def _end_with(
         self,

@@ -7,7 +7,7 @@ from functools import partial
 import msgspec
 
 from backscroll.sharing.masking import homes_of, mask
-from backscroll.text import counted, fenced, inline_code, moment, span
+from backscroll.text import clip, counted, fenced, inline_code, moment, span
 from backscroll_scanner.model import Cause, Event, Status, Thread
 from backscroll_scanner.readers.registry import READERS
 from backscroll_scanner.snapshot import Snapshot
@@ -170,7 +170,4 @@ class _Report:
         return inline_code(self._hide(text))
 
     def _block(self, text: str, limit: int = _TEXT_CHARACTERS) -> str:
-        text, half = self._hide(text).strip("\n"), limit // 2
-        if len(text) > limit:
-            text = f"{text[:half]}\n[… {len(text) - limit:,} characters left out …]\n{text[-half:]}"
-        return fenced(text, "text")
+        return fenced(clip(self._hide(text).strip("\n"), limit), "text")

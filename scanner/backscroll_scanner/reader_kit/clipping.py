@@ -22,8 +22,9 @@ def clipped(event: Event, new: Container[str] = (*_TEXTS, "changes")) -> Event:
     return event
 
 
-def clip(text: str) -> str:
-    half, omitted = TEXT_CHARACTERS // 2, len(text) - TEXT_CHARACTERS
+def clip(text: str, limit: int = TEXT_CHARACTERS) -> str:
+    """Keep the start and the end, and say how much lay between."""
+    head, omitted = limit // 2, len(text) - limit
     if omitted <= 0:
         return text
-    return f"{text[:half]}\n[… {omitted:,} characters left out …]\n{text[-half:]}"
+    return f"{text[:head]}\n[… {omitted:,} characters left out …]\n{text[head + omitted :]}"

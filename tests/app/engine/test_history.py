@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from backscroll.engine import providers
-from backscroll.engine.account import FOR_A_PERSON, records_of
 from backscroll.engine.compaction import compact, size_of
 from backscroll.engine.endpoint import Endpoint
 from backscroll.engine.history import fresh_id, valid_history
 from backscroll.engine.journal import Step
 from backscroll.engine.providers.api import Request
+from backscroll.engine.summaries import FOR_A_PERSON, records_of
 from backscroll_scanner.model import Status
 from backscroll_scanner.readers.backscroll.records import Assistant, Call, Note, Result, User
 

@@ -41,7 +41,7 @@ def test_no_flipped_bit_gets_a_thread_written_over(path):
 def test_a_pipe_or_device_in_a_files_place_is_named(home, make):
     for name, read in (("own.jsonl", Journal.load), ("config.toml", servers_in)):
         make(home / name)
-        with pytest.raises(UserError, match=f"Not a regular file.*{name}"):
+        with pytest.raises(UserError, match=f"{name}.*not a regular file"):
             read(home / name)
     make(home / "other.lock")
     assert not turn_lock.is_held(home / "other.jsonl")

@@ -9,7 +9,6 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct, field
 
-from backscroll.engine.regular_files import read_regular
 from backscroll.errors import UserError
 from backscroll.storage import folders
 from backscroll.storage.settings import McpServer
@@ -18,6 +17,7 @@ from backscroll_scanner.reader_kit.reader import Home
 from backscroll_scanner.reader_kit.values import as_dict
 from backscroll_scanner.readers.registry import READERS
 from backscroll_scanner.sources.files import LocalFiles, slashed
+from backscroll_scanner.sources.regular import read_regular
 
 # What programs need to find their tools, a proxy and its certificates. Secrets must be named.
 _PASSED_ON = re.compile(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Protocol
 
-from backscroll.engine import account
+from backscroll.engine import summaries
 from backscroll.engine.journal import Step
 from backscroll.live.conversation import TurnEnded
 from backscroll_scanner.model import Event, Kind, State, Status, Thread
@@ -21,7 +21,9 @@ class Index(Protocol):
 
 
 def of_silent_turn(tools: Iterable[Event]) -> TurnEnded:
-    return TurnEnded(State.COMPLETED, account.fixed_reply(_steps(tools), None), reply_is_ours=True)
+    return TurnEnded(
+        State.COMPLETED, summaries.fixed_reply(_steps(tools), None), reply_is_ours=True
+    )
 
 
 def of_interruption(index: Index, key: str) -> TurnEnded:
@@ -37,7 +39,7 @@ def of_interruption(index: Index, key: str) -> TurnEnded:
         if prompts:
             break
     request = turn[0].text if turn and turn[0].kind is Kind.USER else ""
-    summary = account.interruption_summary(request, _steps(turn), None)
+    summary = summaries.interruption_summary(request, _steps(turn), None)
     return TurnEnded(State.INTERRUPTED, summary, thread.cause, reply_is_ours=True)
 
 

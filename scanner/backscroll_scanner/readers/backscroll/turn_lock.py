@@ -8,6 +8,8 @@ import os
 import sys
 from pathlib import Path
 
+from backscroll_scanner.sources.regular import open_regular
+
 # Closing any descriptor of a file drops the process's record locks on it, so it must not look
 # at the locks that it holds itself.
 _held_here: dict[Path, int] = {}
@@ -38,9 +40,7 @@ def is_held(thread_file: Path) -> bool:
     if lock in _held_here:
         return True
     try:
-        if not lock.is_file():  # opening a pipe would wait for ever
-            return False
-        with open(lock, "rb", buffering=0) as file:
+        with open_regular(lock) as file:
             return _is_locked(file.fileno())
     except OSError:
         return False

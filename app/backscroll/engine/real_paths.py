@@ -1,20 +1,13 @@
-"""Reads files on this machine without waiting on a pipe or a device, or being led astray."""
+"""Finds where a path on this machine really leads, and reads that file and no other."""
 
 import os
-import stat
 import sys
 from contextlib import ExitStack
 from pathlib import Path
 
-_NO_WAITING: int = getattr(os, "O_NONBLOCK", 0)
+from backscroll_scanner.sources.regular import require_regular
+
 _ONLY_TO_PASS: int = getattr(os, "O_PATH", os.O_RDONLY)  # needs no right to list the folder
-
-
-def read_regular(path: Path) -> bytes:
-    _require_regular(path.stat(), path)  # merely opening a device can have effects
-    with open(path, "rb", opener=lambda name, flags: os.open(name, flags | _NO_WAITING)) as file:
-        _require_regular(os.fstat(file.fileno()), path)
-        return file.read()
 
 
 def resolve(path: Path) -> Path:
@@ -30,9 +23,9 @@ def resolve(path: Path) -> Path:
 
 def read_resolved(path: Path, most: int) -> bytes:
     """Read the very file that `resolve` named: a link that has appeared since is an error."""
-    _require_regular(path.lstat(), path)
+    require_regular(path, path.stat().st_mode)  # merely opening a device can act on it
     with open(path, "rb", opener=lambda _, flags: _open_without_links(path, flags)) as file:
-        _require_regular(os.fstat(file.fileno()), path)
+        require_regular(path, os.fstat(file.fileno()).st_mode)
         return file.read(most)
 
 
@@ -49,9 +42,4 @@ def _open_without_links(path: Path, flags: int) -> int:
         for name in path.parent.parts:
             folder = os.open(name, _ONLY_TO_PASS | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=folder)
             opened.callback(os.close, folder)
-        return os.open(path.name, flags | os.O_NOFOLLOW | _NO_WAITING, dir_fd=folder)
-
-
-def _require_regular(status: os.stat_result, path: Path) -> None:
-    if not stat.S_ISREG(status.st_mode):
-        raise OSError(f"Not a regular file: {path}")
+        return os.open(path.name, flags | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
