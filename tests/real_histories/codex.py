@@ -14,8 +14,9 @@ REFUSAL = re.compile(
     r"\w+( verification)? failed|collab spawn failed|approval policy is|Script failed"
     r"|\w+ is unavailable|\w+ must be|Full-history forked agents"
 )
+NUMBERED_HUNK = re.compile(r"@@ -[1-9].* \+[1-9]")
 EXIT = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.M)
-PRINTED_EXIT = re.compile(r'(?<!\\)"exit_code": ?(-?\d+)|\bexit=(-?\d+)$', re.M)
+PRINTED_EXIT = re.compile(r'(?<!\\)"(?:exit_code|\w+_exit)": ?(-?\d+)|\bexit=(-?\d+)$', re.M)
 
 
 def differences(shown):
@@ -32,17 +33,11 @@ def differences(shown):
         "calls": (len(calls), sum(each["type"].endswith("_call") for each in records)),
         "failed calls": (_failed(calls), _failed_calls(records)),
         "changed files": (_changed(calls), _patched(records)),
-        "sub-agents": (
-            {call["child_id"] for call in calls if "child_id" in call},
-            _started(records),
-        ),
+        "sub-agents": ({call.get("child_id") for call in calls} - {None}, _started(records)),
         "tokens": (shown["usage"], _usage(records)),
         "parent": (shown["parent_id"], _parent(meta, records)),
         "spawned": (shown["spawned"], spawned),
-        "markup in replies": (
-            [text for text in _texts(own, "assistant") if MARKUP.search(text)],
-            [],
-        ),
+        "markup in replies": (list(filter(MARKUP.search, _texts(own, "assistant"))), []),
         "title is a wrapper": (shown["title"].startswith(NO_TITLE), False),
         "untitled": (bool(prompts) and shown["title"].startswith("Untitled"), False),
     }
@@ -133,28 +128,31 @@ def _failed_calls(records):
     """Give their numbers. What a poll finds out is blamed on the call that it waits for."""
     calls = [each for each in records if each["type"].endswith("_call")]
     number_of = {call.get("call_id"): number for number, call in enumerate(calls)}
-    starters, blamed, failed = {}, {}, set()
+    starters, blamed, failed, polled = {}, {}, set(), None
     for each in records:
-        if (number := number_of.get(each.get("call_id"))) is None:
+        call_id = each.get("call_id") or each.get("id") or ""
+        # A step of a script has an id of its own, and belongs to the latest call.
+        number = blamed[max(blamed)] if call_id.startswith("exec-") else number_of.get(call_id)
+        if number is None:
             continue
         call, text = calls[number], _text(each.get("output"))
         if each is call:
             given = str(call.get("arguments") or call.get("input"))
             poll = re.search(r'(?:write_stdin\(|^)\{\s*"?(session|cell)_id"?: ?"?(\d+)', given)
-            blamed[number] = starters.get(poll and poll.groups(), number)
+            polled = poll and poll.groups()
+            blamed[number] = starters.get(polled, number)
             continue
         if each.get("success") is False or each.get("exit_code") or _mcp_failed(each):
             failed.add(number)
         if REFUSAL.match(text):
             failed.add(blamed[number] if text.startswith("Script") else number)
         head = text if text.startswith("Script") else text.partition("\nOutput:")[0]
-        codes = (
-            PRINTED_EXIT.findall(text) if text.startswith(("Script", "{")) else EXIT.findall(head)
-        )
+        codes = (PRINTED_EXIT if text.startswith(("Script", "{")) else EXIT).findall(head)
         if any(int("".join(code)) for code in codes):
             failed.add(blamed[number])
         for kind, name in re.findall(r'(session|cell)[ _]id[ =":]+(\d+)', head, re.I):
-            starters[kind.lower(), name] = blamed[number]
+            if (kind.lower(), name) != polled:
+                starters[kind.lower(), name] = blamed[number]
     return sorted(failed)
 
 
@@ -166,9 +164,7 @@ def _mcp_failed(record):
 def _changed(calls):
     """Only diffs with line numbers, which are those that Codex reported."""
     changes = (change for call in calls for change in call.get("changes", ()))
-    return Counter(
-        change["diff"] for change in changes if re.match(r"@@ -[1-9].* \+[1-9]", change["diff"])
-    )
+    return Counter(change["diff"] for change in changes if NUMBERED_HUNK.match(change["diff"]))
 
 
 def _patched(records):
@@ -177,7 +173,7 @@ def _patched(records):
         for each in records
         if each["type"] in ("patch_apply_end", "FileChange") and each.get("success") is not False
         for change in each["changes"].values()
-        if re.match(r"@@ -[1-9].* \+[1-9]", change.get("unified_diff", ""))
+        if NUMBERED_HUNK.match(change.get("unified_diff", ""))
     )
 
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 PREVIOUS = "-"
 DETACHED = ""
 
-_MENTIONS_A_MOVE = re.compile(r"\bgit\b.{0,500}?\b(checkout|switch|branch\s+(-[mM]|--move))\b")
+_MENTIONS_A_MOVE = re.compile(r"git\b.{0,500}?\b(checkout|switch|branch\s+(-[mM]|--move))\b")
 _HERE_DOCUMENT = re.compile(r"<<-?\s*(['\"]?)(\w+)\1([^\n]*)\n.*?(?:^\s*\2$|\Z)", re.S | re.M)
 _REDIRECTION = re.compile(r"(?<=\s)(?:\d?>&\d|[\d&]?>>?\s*[\w./-]+)")
 _COMMENT = re.compile(r"(?:^|(?<=\s))#[^\n'\"]*$", re.M)
@@ -50,6 +50,8 @@ def branch_after(command: str, folder: str | None) -> str | None:
 
 def is_within(path: str, folder: str | None) -> bool:
     """Say whether a path, which may be relative to `folder`, is certain to lie in it."""
+    if path == folder:
+        return True
     if _EXPANDED_BY_SHELL.search(path):
         return False
     top = posixpath.normpath(_comparable(folder or ".", folder))

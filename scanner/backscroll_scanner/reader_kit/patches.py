@@ -1,5 +1,6 @@
 """The files that a patch changes, in the format of the `apply_patch` tool."""
 
+import ntpath
 import posixpath
 import re
 
@@ -18,18 +19,20 @@ def changes_in_patch(patch: str, folder: str | None) -> tuple[FileChange, ...]:
     for name, body in zip(parts[::2], parts[1::2], strict=True):
         path, hunks = name, body
         if body.startswith(_MOVE):
-            changes.append(FileChange(_located(name, folder)))
+            changes.append(FileChange(located(name, folder)))
             path, _, hunks = body.removeprefix(_MOVE).partition("\n")
         hunks = hunks.replace("\n*** End of File", "").lstrip("\r\n")
         if hunks and not hunks.startswith("@@"):
             hunks = f"@@\n{hunks}"
-        changes.append(FileChange(_located(path, folder), hunks and f"{hunks}\n"))
+        changes.append(FileChange(located(path, folder), hunks and f"{hunks}\n"))
     return tuple(changes)
 
 
-def _located(path: str, folder: str | None) -> str:
+def located(path: str, folder: str | None) -> str:
     """Recorded changes have absolute paths, and one file should have one name."""
     path = path.strip()
     if folder and folder.startswith("/"):
         return posixpath.normpath(posixpath.join(folder, path))
+    if folder and ntpath.isabs(folder):
+        return ntpath.normpath(ntpath.join(folder, path))
     return path

@@ -171,6 +171,13 @@ class Rollout:
         header = f"Chunk ID: 5e1f\nWall time: 0.2500 seconds\nProcess exited with code {exit_code}"
         return self.output(f"{header}\nOriginal token count: 9\nOutput:\n{output}")
 
+    def script(self, code, *printed, ending="completed"):
+        return self.custom_call("exec", code).script_output(*printed, ending=ending)
+
+    def script_output(self, *printed, ending="completed"):
+        texts = (f"Script {ending}\nWall time 0.5 seconds\nOutput:\n", *printed)
+        return self.output([{"type": "input_text", "text": text} for text in texts])
+
     def patch(self, path, old="old", new="new"):
         hunk = f"-{old}\n+{new}\n"
         self.custom_call(

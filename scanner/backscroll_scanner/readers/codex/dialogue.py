@@ -61,15 +61,15 @@ class Dialogue(Struct, omit_defaults=True):
         generated = self.importing and imports.is_generated(text)
         prompt = Prompt(None, text) if generated else wrappers.prompt_in(text)
         if prompt.typed is not None and facts.spawned:  # its parent agent wrote this
-            prompt = Prompt(None, text, reviews.review_title(prompt.typed))
+            prompt = Prompt(None, text, reviews.review_title(prompt.title))
         if prompt.sender and not self.prompted:  # a later message makes no parent
             facts.parent_id = facts.parent_id or prompt.sender
         self.prompted = True
+        if facts.spawned:
+            facts.fallback_title = facts.fallback_title or title_from(prompt.title)
+        else:
+            out.suggest_title(prompt.title)
         if prompt.typed is None:
-            if facts.spawned:
-                facts.fallback_title = facts.fallback_title or title_from(prompt.title)
-            else:
-                out.suggest_title(prompt.title)
             return out.add(Kind.CONTEXT, prompt.context, images=images)
         out.context(prompt.context)
         digest = digest_of(prompt.typed.removeprefix("/goal "))

@@ -26,13 +26,14 @@ def take_meta(meta: Json, identity: Identity, out: Recorder, *, leads_file: bool
     named = as_text(meta.get("id"))
     if not identity.settled and (leads_file or named in ("", out.facts.id)):
         _describe(meta, identity, out)
+        if not meta.get("history_base"):  # a copy of only the last turns lacks the parent's meta
+            _begin_copy(identity, out)
     elif named == out.facts.id:
         if identity.copying:
             _end_copy(identity, out)
     else:
-        if named and identity.forked and not out.count and identity.first_own_ordinal is None:
-            identity.copying, identity.copied_at = True, out.time
-            out.inherit(True)
+        if named:
+            _begin_copy(identity, out)
         return
     if isinstance(git := meta.get("git"), dict):
         out.record_branch(as_text(git.get("branch")))
@@ -56,6 +57,12 @@ def is_parents_context(record: Json, payload: Json, identity: Identity, out: Rec
             _end_copy(identity, out)
         identity.copied_at = out.time
     return identity.copying and out.facts.spawned
+
+
+def _begin_copy(identity: Identity, out: Recorder) -> None:
+    if identity.forked and not out.count and identity.first_own_ordinal is None:
+        identity.copying, identity.copied_at = True, out.time
+        out.inherit(True)
 
 
 def _end_copy(identity: Identity, out: Recorder) -> None:

@@ -2,18 +2,21 @@
 
 import re
 
+import orjson
+
 from backscroll_scanner.reader_kit.values import BadJson, Json, as_list, parse
 
 Invocation = tuple[str, object]  # a tool's name and its argument
 
-_STRING = r"""(?:"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|`(?:[^`\\]++|\\.)*+`)"""
+_STRING = r"""(?:"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|`(?:[^`\\]++|\\.)*+`?)"""
 _COMMENT = r"//[^\n]*+|/\*.*?(?:\*/|\Z)"
 _NAMES = r"\w++|\[[\w\s,]*+\]|\{[\w\s,]*+\}"
 # Strings and comments match too, so that nothing inside them does.
 _LANDMARK = re.compile(
     rf"{_STRING}|{_COMMENT}"
     r"|\b(?:tools\.(?P<tool>\w+)\s*\("
-    r"|(?:const|let|var)\s+(?P<constant>\w+)\s*=(?!\s*await\b)"
+    r"|(?P<changed>\w++)(?:\s*\+?=(?![=>])|\+\+|\.push\()"
+    r"|(?:const|let|var)\s+(?P<constant>\w+)\s*="
     rf"|for\s*\((?:const|let)\s*(?P<for_names>{_NAMES})\s*of\b"
     rf"|(?P<list>\w++)\.(?:map|forEach)\(\s*(?:async\b\s*)?\(?(?P<map_names>{_NAMES}))",
     re.DOTALL,
@@ -24,6 +27,7 @@ _ESCAPE = re.compile(
     r"|x(?P<byte>[0-9a-fA-F]{2})|(?P<plain>.))|\$\{(?P<inserted>[^}]*+)\}?",
     re.DOTALL,
 )
+_END_OF_VALUE = re.compile(r"\s*(?:[;,)}\w]|//|\Z)")
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
 _KEYWORDS = {"true": True, "false": False, "null": None, "undefined": None}
 _MOST_CALLS = 100
@@ -37,7 +41,7 @@ class _NotLiteral(Exception):
 def invocations_in(script: str) -> list[Invocation] | None:
     """Give the calls in the order written, or None if one's argument is worked out at run time."""
     try:
-        return _Script(script).invocations()
+        return _Script(script).invocations() if len(script) < _MOST_CHARACTERS else None
     except (_NotLiteral, RecursionError):
         return None
 
@@ -59,6 +63,8 @@ class _Script:
                     raise _NotLiteral
             elif name := landmark["constant"]:
                 self._define(name)
+            elif name := landmark["changed"]:
+                self._constants.pop(name, None)
             elif names := landmark["for_names"]:
                 self._define("")
                 self._loop(names, self._constants.get(""))
@@ -70,6 +76,8 @@ class _Script:
         start = self._at
         try:
             self._constants[name] = self._value(self._constants)
+            if not _END_OF_VALUE.match(self._text, self._at):
+                raise _NotLiteral
         except _NotLiteral:
             self._constants.pop(name, None)
             self._at = start
@@ -121,12 +129,14 @@ class _Script:
             value = self._array(names)
         elif token.startswith("String.raw`") and "${" not in token:
             value = token.removeprefix("String.raw")[1:-1]
-        elif len(token) > 1 and token[0] in "\"'`":
+        elif len(token) > 1 and token[0] == token[-1] and token[0] in "\"'`":
             value = self._string(token, names)
         elif token.isdecimal() and len(token) < 16:
             value = int(token)
         elif token in names:
             value = names[token]
+        elif token == "JSON" and all(map(self._skip, (".", "stringify", "("))):
+            value = self._counted(_quoted(self._argument(self._at, names)))
         else:
             raise _NotLiteral
         while self._text.startswith(".", self._at):
@@ -175,12 +185,10 @@ class _Script:
                 pass  # JavaScript has more escapes than JSON
 
         def meaning(escape: re.Match[str]) -> str:
-            if (name := escape["inserted"]) is not None:
+            if (inserted := escape["inserted"]) is not None:
                 if token[0] != "`":
                     return f"${_ESCAPE.sub(meaning, escape[0][1:])}"
-                if name not in names:
-                    raise _NotLiteral
-                return self._counted(_as_string(names[name]))
+                return self._counted(_as_string(_Script(f"{inserted})")._argument(0, names)))
             if escape["units"]:
                 return str(parse(f'"{escape[0]}"'))
             if code := escape["point"] or escape["byte"]:
@@ -202,17 +210,23 @@ class _Script:
 
     def _next(self) -> str:
         token = _TOKEN.match(self._text, self._at)
-        if token is None:
+        if token is None or not token[1]:
             raise _NotLiteral
         self._at = token.end()
         return token[1]
 
     def _skip(self, token: str) -> bool:
-        start = self._at
-        if self._next() == token:
-            return True
-        self._at = start
-        return False
+        match = _TOKEN.match(self._text, self._at)
+        if match is None or match[1] != token:
+            return False
+        self._at = match.end()
+        return True
+
+
+def _quoted(value: object) -> str:
+    if not isinstance(value, str):
+        raise _NotLiteral
+    return orjson.dumps(value).decode()
 
 
 def _as_string(value: object) -> str:

@@ -2,7 +2,7 @@
 
 import re
 
-_SIGNS = re.compile(r"\ue200|【|<oai-mem-citation>|proposed_plan>|:[a-z-]+[{\[]")
+_SIGNS = ("::", ":codex-", "\ue200", "【", "<oai-mem-citation>", "proposed_plan>")
 _ATTRIBUTES = r'(?:[^"{}\n]++|"(?:[^"\\]++|\\.)*+")*+'
 _CITATION = r" ?\ue200[^\ue200\ue201]*+\ue201"
 # Code matches too, so that markup which it only quotes stays as it is.
@@ -23,7 +23,7 @@ _ESCAPE = re.compile(r'\\(["\\])')
 
 def plain_reply(reply: str) -> tuple[str, list[str]]:
     """Give the reply as people should read it, and the pull requests that it says it opened."""
-    if not _SIGNS.search(reply):
+    if not any(sign in reply for sign in _SIGNS):
         return reply, []
     pull_requests = []
 

@@ -1,4 +1,4 @@
-"""The kinds of record that say nothing new about a conversation. Any other is `doctor`'s news."""
+"""The kinds of record that add nothing to a transcript. `doctor` lists any other unread kind."""
 
 RECORDS = frozenset(
     {

@@ -1,32 +1,7 @@
-"""The files that a patch changes."""
-
-import ntpath
-import posixpath
-import re
+"""The exact changes that Codex reports once it has applied a patch."""
 
 from backscroll_scanner.model import FileChange
 from backscroll_scanner.reader_kit.values import as_dict, as_text
-
-BEGINNING = "*** Begin Patch"
-
-_FILE_LINE = re.compile(r"\n\*\*\* (?:Add|Update|Delete) File: ([^\n]+)")
-_MOVE = "\n*** Move to: "
-
-
-def changes_in(patch: str, folder: str | None) -> tuple[FileChange, ...]:
-    """Read Codex's own patch format, whose hunks have no line numbers."""
-    _, *parts = _FILE_LINE.split(patch.partition("\n*** End Patch")[0])
-    changes = []
-    for name, body in zip(parts[::2], parts[1::2], strict=True):
-        path, hunks = name, body
-        if body.startswith(_MOVE):
-            changes.append(FileChange(located(name, folder)))
-            path, _, hunks = body.removeprefix(_MOVE).partition("\n")
-        hunks = hunks.replace("\n*** End of File", "").lstrip("\r\n")
-        if hunks and not hunks.startswith("@@"):
-            hunks = f"@@\n{hunks}"
-        changes.append(FileChange(located(path, folder), hunks and f"{hunks}\n"))
-    return tuple(changes)
 
 
 def recorded_changes(by_path: object) -> tuple[FileChange, ...]:
@@ -48,13 +23,3 @@ def _whole_file(content: str, *, added: bool) -> str:
     lines = content.removesuffix("\n").split("\n")
     ranges, sign = (f"-0,0 +1,{len(lines)}", "+") if added else (f"-1,{len(lines)} +0,0", "-")
     return f"@@ {ranges} @@\n" + "".join(f"{sign}{line}\n" for line in lines)
-
-
-def located(path: str, folder: str | None) -> str:
-    """Recorded changes have absolute paths, and one file should have one name."""
-    path = path.strip()
-    if folder and folder.startswith("/"):
-        return posixpath.normpath(posixpath.join(folder, path))
-    if folder and ntpath.isabs(folder):
-        return ntpath.normpath(ntpath.join(folder, path))
-    return path

@@ -9,7 +9,8 @@ from backscroll_scanner.reader_kit.values import BadJson, Json, as_int, parse, r
 
 # As in `exit=${r.exit_code}`, "exit " + r.exit_code, and {status: r.exit_code}.
 _LABELLED = re.compile(
-    r"\b(?P<word>[A-Za-z]\w{0,39}+)(?:(?P<gap>[=: ]{1,3}+)(?:\$\{|[\"']\s*\+\s*)|\"?:\s*)"
+    r"(?:\\n|(?<!\\)\b)(?P<word>[A-Za-z]\w{0,39}+)"
+    r"(?:(?P<gap>[=: ]{1,3}+)(?:\$\{|[\"']\s*\+\s*)|\"?:\s*)"
     r"[\w.\[\]?]{1,40}\.(?P<field>exit_code|session_id)\b"
 )
 _RESULT = re.compile(r'\{\s*"chunk_id":[^{}]{0,300}?"output":\s*"(?:[^"\\]++|\\.)*+"\s*\}')

@@ -6,6 +6,7 @@ import shlex
 from msgspec import Struct
 
 from backscroll_scanner.model import Action, FileChange
+from backscroll_scanner.reader_kit import patches
 from backscroll_scanner.reader_kit.checkout import branch_after
 from backscroll_scanner.reader_kit.plans import option_labels, questions_text, todo_list
 from backscroll_scanner.reader_kit.values import (
@@ -19,7 +20,6 @@ from backscroll_scanner.reader_kit.values import (
     required,
     texts_of,
 )
-from backscroll_scanner.readers.codex import patches
 from backscroll_scanner.readers.codex.javascript import invocations_in
 
 SHELL_TOOLS = {"shell", "shell_command", "exec_command", "local_shell", "container.exec"}
@@ -100,20 +100,19 @@ def _script(script: str, folder: str | None) -> Request:
     if commands := [step for step in steps if step.action is Action.RUN]:
         moves = (step for step in commands if branch_after(step.text, None) is not None)
         whole.action, whole.workdir = Action.RUN, next(moves, commands[0]).workdir
-    whole.text = "\n".join(
-        step.text if step.name == whole.name or step.action is Action.RUN else _as_comment(step)
-        for step in steps
-    )
+    whole.text = "\n".join(_as_step_of(whole, step) for step in steps)
     whole.changes = tuple(change for step in steps for change in step.changes)
     whole.polls = next((step.polls for step in steps if step.polls), None)
     whole.goal = next((step.goal for step in steps if step.goal), "")
     return whole
 
 
-def _as_comment(step: Request) -> str:
-    """Among command lines, another tool's input must not read as one."""
-    text = ", ".join(change.path for change in step.changes) or step.text
-    return f"# {step.name}: {text}".replace("\n", "\n# ")
+def _as_step_of(script: Request, step: Request) -> str:
+    if step.name == script.name or step.action is Action.RUN:
+        return step.text
+    text = f"{step.name}: {', '.join(change.path for change in step.changes) or step.text}"
+    # Among command lines, another tool's input must not read as one.
+    return f"# {text}".replace("\n", "\n# ") if script.action is Action.RUN else text
 
 
 def _described(name: str, given: object, folder: str | None) -> Request:
@@ -123,11 +122,13 @@ def _described(name: str, given: object, folder: str | None) -> Request:
         command = command_line(arguments.get("cmd") or arguments.get("command"))
         if patches.BEGINNING in command and (patching := _SHELL_PATCH.match(command)):
             within = patches.located(patching["folder"] or ".", workdir or folder)
-            return Request(name, Action.EDIT, command, changes=patches.changes_in(command, within))
+            return Request(
+                name, Action.EDIT, command, changes=patches.changes_in_patch(command, within)
+            )
         return Request(name, Action.RUN, command or readable(given), workdir)
     if name == "apply_patch":
         patch = readable(arguments.get("input") or given)
-        return Request(name, Action.EDIT, patch, changes=patches.changes_in(patch, folder))
+        return Request(name, Action.EDIT, patch, changes=patches.changes_in_patch(patch, folder))
     request = Request(name, _ACTIONS.get(name, Action.OTHER), "")
     if name == "write_stdin":
         request.polls = readable(arguments.get("session_id"))

@@ -16,7 +16,6 @@ from backscroll_scanner.readers.codex.requests import command_line
 
 APPROVAL_PREAMBLE = "The following is the Codex agent history"
 
-_PLANNED_ACTION = re.compile(r"(?: JSON)?:\s*(.*?)\s*(?:>>> APPROVAL REQUEST END|\Z)", re.DOTALL)
 _OUTCOMES = {"allow": "Allowed", "deny": "Denied"}
 _REVIEW_SUBJECTS = {
     r"the code changes against the base branch '(.+?)'": r"changes against \1",
@@ -28,15 +27,16 @@ _REVIEW_SUBJECTS = {
 def approval_request(prompt: str) -> tuple[str, str]:
     """Give a title and the request, without the parent's history that the prompt replays."""
     _, heading, rest = prompt.rpartition("\nPlanned action")
-    if not (heading and (planned := _PLANNED_ACTION.match(rest))):
+    if not heading:
         return "Approval check", prompt
-    action = embedded(planned[1])
+    planned = rest.partition(":")[2].partition(">>> APPROVAL REQUEST END")[0].strip()
+    action = embedded(planned)
     subject = (
         command_line(action.get("command") or action.get("cmd") or action.get("argv"))
         or ", ".join(map(as_text, as_list(action.get("files"))))
         or as_text(action.get("tool_title") or action.get("tool_name") or action.get("target"))
         or as_text(action.get("tool"))
-        or planned[1]
+        or planned
     )
     details = (action.get(key) for key in ("justification", "reason", "patch", "arguments"))
     text = "\n\n".join(filter(None, (f"Asked to approve: {subject}", *map(readable, details))))
@@ -57,7 +57,8 @@ def in_words(reply: str) -> str:
     answer = embedded(bare) if bare.startswith("{") else {}
     if isinstance(answer.get("findings"), list) and "overall_correctness" in answer:
         return findings_text(answer)
-    if as_text(answer.get("outcome")) in _OUTCOMES or "risk_level" in answer:
+    # The first verdicts had a score in place of an outcome.
+    if as_text(answer.get("outcome")) in _OUTCOMES or {"risk_score", "rationale"} <= set(answer):
         return _verdict(answer)
     return reply
 

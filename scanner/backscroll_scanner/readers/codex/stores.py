@@ -11,6 +11,7 @@ from backscroll_scanner.reader_kit.database import columns_of
 from backscroll_scanner.reader_kit.errors import Unreadable
 from backscroll_scanner.reader_kit.root import Root
 from backscroll_scanner.reader_kit.tail import records
+from backscroll_scanner.reader_kit.text import decoded
 from backscroll_scanner.reader_kit.values import as_text
 from backscroll_scanner.sources.files import slashed
 
@@ -65,7 +66,7 @@ def _database_folder(root: Root) -> str:
 
 def _sqlite_home_setting(root: Root) -> str:
     try:
-        settings = tomllib.loads(root.read(_SETTINGS).decode("utf-8-sig", errors="replace"))
+        settings = tomllib.loads(decoded(root.read(_SETTINGS)))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise Unreadable(f"broken TOML: {error}") from None
     return as_text(settings.get("sqlite_home")).replace("\0", "")

@@ -21,10 +21,10 @@ from backscroll_scanner.readers.codex.requests import (
     command_line,
     request_of,
 )
-from backscroll_scanner.readers.codex.wrappers import digest_of
+from backscroll_scanner.readers.codex.wrappers import digest_of, has_image
 
 _ANSWERED_BY_PROVIDER = ("web_search_call", "image_generation_call")
-_OPENS_PULL_REQUEST = re.compile(r"pr create|create_pull_request")
+_PULL_REQUEST_TOOL = "create_pull_request"
 _PULL_REQUEST = re.compile(
     r'(?:^|"url": ?")(https://[\w.:-]+/[\w.-]+/[\w.-]+/pull/\d+)(?:"|\s*$)', re.MULTILINE
 )
@@ -70,7 +70,7 @@ class Calls(Struct, omit_defaults=True):
             return
         call = Call(position, name, runs, bool(request.changes), None, request.polls)
         call.offered = request.offered
-        call.opens_pull_request = bool(_OPENS_PULL_REQUEST.search(text if runs else name))
+        call.opens_pull_request = "pr create" in text if runs else name.endswith(_PULL_REQUEST_TOOL)
         if item.get("name") == "exec" and "input" in item:
             call.labels, self.script = labels_in(as_text(item["input"])), call_id
         elif name == "wait":
@@ -89,7 +89,7 @@ class Calls(Struct, omit_defaults=True):
         outcome = outcome_of(output, call.name, call.labels)
         call.answered, call.stopped = True, outcome.status is Status.UNFINISHED
         details = EventDetails(duration=outcome.duration)
-        if isinstance(output, list):
+        if has_image(output):
             details["images"] = images_in(record, out.place)
         text, typed = outcome.text, ""
         if call.name in AGENT_TOOLS:
@@ -124,7 +124,7 @@ class Calls(Struct, omit_defaults=True):
             _take_changes(call, () if failed else changes, in_script, out)
         if (exit_code := as_int(report.get("exit_code"))) is not None and not call.failed:
             fields["exit_code"], fields["outcome_unknown"] = exit_code, False
-            call.reported = not in_script or not call.answered
+            call.reported = True
         if in_script:
             _note_step(call, report, out)
         elif call.answered and (output := as_text(report.get("aggregated_output"))):
@@ -173,7 +173,7 @@ class Calls(Struct, omit_defaults=True):
 
 def _judge(call: Call, outcome: Outcome, details: EventDetails, out: Recorder) -> Status:
     """Give a call's status after an output of its own or of a poll, and fill in its details."""
-    call.session = outcome.session
+    call.session = None if outcome.session == call.polls else outcome.session
     if outcome.exit_code is not None and (outcome.exit_code or not call.failed):
         details["exit_code"] = outcome.exit_code
     if outcome.declined:
@@ -209,7 +209,7 @@ def _note_step(script: Call, report: Json, out: Recorder) -> None:
         folder = unquote(as_text(report.get("cwd")).removeprefix("file://"))
         out.note_command(script.position, command, folder)
     tool = as_text(as_dict(report.get("invocation", report)).get("tool"))
-    if _OPENS_PULL_REQUEST.search(tool):
+    if tool.endswith(_PULL_REQUEST_TOOL):
         result = as_dict(report.get("result"))
         created = as_dict(as_dict(result.get("Ok", result)).get("structuredContent"))
         out.link_pull_request(as_text(created.get("url")))

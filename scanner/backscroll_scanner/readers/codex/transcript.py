@@ -162,7 +162,10 @@ class Transcript:
         text = wrappers.text_of(item.get("content"))
         if role != "user":
             out.context(text)
-        elif self._dialogue.take_prompt_item(text, images_in(self._record, out.place), out):
+            return
+        has_image = wrappers.has_image(item.get("content"))
+        images = images_in(self._record, out.place) if has_image else ()
+        if self._dialogue.take_prompt_item(text, images, out):
             self._injected(text)
 
     def _injected(self, text: str) -> None:
@@ -229,7 +232,9 @@ class Transcript:
         is_copy = self.in_parents_file or self._progress.identity.copying
         if imported != dialogue.importing and not is_copy:
             out.inherit(imported)
-            if imported:  # date it as the conversation, and not as the import
+            if (
+                imported and not dialogue.prompted
+            ):  # date it as the conversation, and not as the import
                 out.facts.started_at = as_time(event.get("started_at")) or out.facts.started_at
         dialogue.importing = imported
         self._begin_turn(marked=True)

@@ -4,8 +4,10 @@ from msgspec import Struct
 
 from backscroll_scanner.model import Tokens
 from backscroll_scanner.reader_kit.recorder import Recorder
+from backscroll_scanner.reader_kit.tokens import cache_within_input, counts
 from backscroll_scanner.reader_kit.values import Json, as_dict, as_int, as_number, as_text, as_time
 
+_KINDS = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")
 _REMEMBERED_RESPONSES = 8
 
 
@@ -44,17 +46,9 @@ class Meter(Struct, omit_defaults=True):
 
 def _tokens(value: object) -> Tokens:
     """After an overflow or a compaction, `total_tokens` is an estimate and the parts are zero."""
-    usage = as_dict(value)
-
-    def count(name: str) -> int:
-        return max(0, as_int(usage.get(name)) or 0)
-
-    if as_int(usage.get("input_tokens")) is None:
-        return Tokens(unsorted=count("total_tokens"))
-    taken = count("input_tokens")  # what the cache gave or took is part of it
-    read = min(count("cached_input_tokens"), taken)
-    written = min(count("cache_write_input_tokens"), taken - read)
-    return Tokens(taken - read - written, count("output_tokens"), read, written)
+    if as_int(as_dict(value).get("input_tokens")) is None:
+        return Tokens(unsorted=counts(value, "total_tokens")[0])
+    return cache_within_input(*counts(value, *_KINDS))
 
 
 def _reset_time(limits: Json, now: float | None) -> float | None:

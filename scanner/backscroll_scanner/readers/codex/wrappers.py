@@ -24,6 +24,7 @@ _ATTACHMENT = re.compile(r'^## (?:"(.*)"|(.+?)): \S|^Comment:\n(.+)', re.MULTILI
 _HANDED_OVER_PLAN = re.compile(
     r"(?:PLEASE IMPLEMENT THIS PLAN:|A previous agent produced the plan below .*)\n"
 )
+_MENTION = re.compile(r"\[([$@][^\]\n]+)\]\([^)\n]+\)")  # of a skill or a plugin
 _AUTOMATION = re.compile(r"Automation: (.+)\nAutomation ID: ")
 # A person can paste any tag, so only these count, and only around the whole of a prompt.
 _ENVELOPE = re.compile(
@@ -57,7 +58,7 @@ def prompt_in(text: str) -> Prompt:
         return Prompt(None, text, automation[1])
     if context and not request:  # all that the person gave is attached
         request = "\n".join("".join(names) for names in _ATTACHMENT.findall(context))
-    return Prompt(request, context)
+    return Prompt(request, context, _MENTION.sub(r"\1", request[:2000]))
 
 
 def looks_injected(text: str) -> bool:
@@ -99,6 +100,11 @@ def text_of(content: object) -> str:
         return content
     texts = (as_text(part.get("text")) for part in as_dicts(content))
     return "\n".join(text for text in texts if text and not _IMAGE_TAG.fullmatch(text))
+
+
+def has_image(content: object) -> bool:
+    """Look at the parts alone, which is much quicker than searching a whole record."""
+    return isinstance(content, list) and any("text" not in part for part in as_dicts(content))
 
 
 def _split_editor_context(prompt: str) -> tuple[str, str]:
