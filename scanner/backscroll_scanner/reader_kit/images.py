@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from backscroll_scanner.model import Image, Place
 
-_TYPE_KEYS = ("media_type", "mimeType", "mime_type")
+_TYPE_KEYS = ("media_type", "mimeType", "mime_type", "mediaType", "mime")
 
 
 def images_in(record: object, place: Place | None) -> tuple[Image, ...]:
@@ -12,6 +12,14 @@ def images_in(record: object, place: Place | None) -> tuple[Image, ...]:
     if place is None:
         return ()
     return tuple(Image(place, number) for number, _ in enumerate(encoded_images(record)))
+
+
+def images_within(part: object, record: object, place: Place | None) -> tuple[Image, ...]:
+    """Name the images of one part of a record, which may hold many calls or messages."""
+    if place is None or not (own := list(encoded_images(part))):
+        return ()
+    numbers = {image: number for number, image in enumerate(encoded_images(record))}
+    return tuple(Image(place, numbers[image]) for image in own)
 
 
 def encoded_images(record: object) -> Iterator[str]:

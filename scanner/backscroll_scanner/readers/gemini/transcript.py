@@ -1,14 +1,13 @@
 """Applies a Gemini CLI thread's operations to its events."""
 
 import zlib
-from functools import cached_property
 
 from msgspec import Struct, field
 
 from backscroll_scanner.model import Cause, Divider, Failure, Image, Tokens
 from backscroll_scanner.reader_kit.arguments import arguments_of
 from backscroll_scanner.reader_kit.causes import cause_of_error
-from backscroll_scanner.reader_kit.images import encoded_images
+from backscroll_scanner.reader_kit.images import images_within
 from backscroll_scanner.reader_kit.recent import remember
 from backscroll_scanner.reader_kit.recorder import Recorder
 from backscroll_scanner.reader_kit.rows import skipping
@@ -68,10 +67,10 @@ class Transcript:
     def __init__(self, out: Recorder, path: str) -> None:
         self._out, self._path = out, path
         self._state = out.state(State)
-        self._images = _Images({}, out)
+        self._record: Json = {}
 
     def take(self, record: Json) -> None:
-        self._images = _Images(record, self._out)
+        self._record = record
         if "$rewindTo" in record:
             self._rewind(required(record, "$rewindTo", str))
         elif "$set" in record:
@@ -191,7 +190,7 @@ class Transcript:
         out, state = self._out, self._state
         out.facts.hidden, state.latest, state.stopped = False, message["id"], False
         out.begin_turn()
-        seen.start = seen.text_at = out.prompt(typed, images=self._images.within(message))
+        seen.start = seen.text_at = out.prompt(typed, images=self._images_of(message))
         if sent != typed:
             out.context(sent.removeprefix(typed).strip())
 
@@ -237,7 +236,7 @@ class Transcript:
                 )
             if (position := seen.calls[number]) is not None and call.get("status") in ENDINGS:
                 out.time = as_time(call.get("timestamp")) or out.time
-                add_result(out, call, position, self._images.within(call))
+                add_result(out, call, position, self._images_of(call))
                 seen.calls[number] = None
                 ended.append(call)
         return ended
@@ -267,25 +266,13 @@ class Transcript:
         else:
             out.context(text)
 
+    def _images_of(self, item: Json) -> tuple[Image, ...]:
+        own = [item.get("content"), item.get("result")]
+        return images_within(own, self._record, self._out.place)
+
     def _stop(self, failure: Failure) -> None:
         self._state.stopped = True
         self._out.fail(failure)
-
-
-class _Images:
-    """An image is numbered within its whole record, which may hold many calls or messages."""
-
-    def __init__(self, record: Json, out: Recorder) -> None:
-        self._record, self._place = record, out.place
-
-    @cached_property
-    def _numbers(self) -> dict[str, int]:
-        return {image: number for number, image in enumerate(encoded_images(self._record))}
-
-    def within(self, item: Json) -> tuple[Image, ...]:
-        found = encoded_images([item.get("content"), item.get("result")])
-        place = self._place
-        return tuple(Image(place, self._numbers[image]) for image in found) if place else ()
 
 
 def _digest(text: str) -> int:
