@@ -4,9 +4,9 @@ from contextlib import closing
 
 import pytest
 
-from backscroll_scanner.model import Cause, Kind, Place, Status
+from backscroll_scanner.model import Cause, Kind, Place, Status, Tokens
 from backscroll_scanner.reader_kit.errors import Busy, Unreadable
-from backscroll_scanner.readers.opencode import READER
+from backscroll_scanner.readers.opencode import READER, database
 from backscroll_scanner.sources.files import LocalFiles
 from tests.support.histories import opencode
 from tests.support.histories.opencode import START, TOKEN, assistant, bash, text, tool, user
@@ -61,6 +61,23 @@ def test_undo_and_fork(tmp_path):
     assert (reading.thread.tokens, reading.thread.cause) == (10, None)
 
 
+def test_a_reason_for_declining_and_a_free_answer_are_prompts(tmp_path):
+    error = "The user rejected permission to use this call with the following feedback: not now"
+    asked = {"questions": [{"question": "Which clay?", "options": [{"label": "Red"}]}]}
+    question = tool("question", asked, metadata={"answers": [["Red", "and some white"]]})
+    steps = assistant(tool("bash", {}, "error", error=error), question, finish="tool-calls")
+    reading = read(tmp_path, steps, assistant(text("Done")))
+    assert reading.texts(Kind.USER) == ["not now", "and some white"]
+    assert [call.declined for call in reading.live(Kind.TOOL)] == [True, False]
+
+
+@pytest.mark.parametrize(("total", "output"), [(45, 5), (47, 7), (None, 7)])
+def test_reasoning_is_counted_once(tmp_path, total, output):
+    tokens = {"input": 10, "output": 5, "reasoning": 2, "cache": {"read": 30}, "total": total}
+    thread = read(tmp_path, assistant(text("Done"), tokens=tokens)).thread
+    assert thread.tokens_by_kind == Tokens(10, output, 30)
+
+
 def test_an_edit_gives_its_diff(tmp_path):
     edit = tool("edit", {"filePath": "x.py", "oldString": "a\n", "newString": "b\n"})
     (change,) = read(tmp_path, assistant(edit)).events[0].changes
@@ -84,7 +101,9 @@ def test_a_torn_older_file_is_awaited_or_else_skipped(home):
     assert read_all(READER, root)["ses_old"].thread.skipped_lines == 1
 
 
-def test_one_changed_thread_costs_one_thread(home):
+@pytest.mark.parametrize("small_bytes", [0, database._SMALL_BYTES])
+def test_one_changed_thread_costs_one_thread(home, monkeypatch, small_bytes):
+    monkeypatch.setattr(database, "_SMALL_BYTES", small_bytes)
     follower = Follower(READER, root := opencode.write(home))
     follower.scan()
     with closing(opencode.connect(root)) as writer:

@@ -14,8 +14,18 @@ CREATE TABLE IF NOT EXISTS session (
     id PRIMARY KEY, parent_id, directory, title, revert, permission, time_created, time_archived);
 CREATE TABLE IF NOT EXISTS message (id PRIMARY KEY, session_id, time_created, time_updated, data);
 CREATE TABLE IF NOT EXISTS part (id PRIMARY KEY, message_id, session_id, time_updated, data);
+CREATE INDEX IF NOT EXISTS by_time ON message (session_id, time_created, id);
+CREATE INDEX IF NOT EXISTS by_session ON part (session_id);
 CREATE TABLE IF NOT EXISTS credential (id PRIMARY KEY, session_id, data);
 INSERT OR IGNORE INTO credential VALUES ('key', 'ses_kiln', '{TOKEN}');
+"""
+SCHEMA_2 = """
+CREATE TABLE IF NOT EXISTS session_v2 (
+    id PRIMARY KEY, parent_id, fork_session_id, directory, title, revert, time_created);
+CREATE TABLE IF NOT EXISTS session_message (
+    id PRIMARY KEY, session_id, type, seq, time_updated, data);
+CREATE TABLE IF NOT EXISTS session_part (message_id, session_id, ordinal, time_updated, data);
+CREATE TABLE IF NOT EXISTS kv (key PRIMARY KEY, value, time_updated);
 """
 
 
@@ -41,10 +51,10 @@ def assistant(*parts, finish="stop", **fields):
     return {**data, "finish": finish}, list(parts)
 
 
-def connect(root):
+def connect(root, name="opencode.db", schema=SCHEMA):
     root.mkdir(parents=True, exist_ok=True)
-    connection = sqlite3.connect(root / "opencode.db", isolation_level=None)
-    connection.executescript(SCHEMA)
+    connection = sqlite3.connect(root / name, isolation_level=None)
+    connection.executescript(schema)
     return connection
 
 
@@ -56,9 +66,9 @@ def _numbered(session_id, messages):
         yield name, time, {"time": {"created": time, "completed": time + 500}, **data}, named
 
 
-def add_session(root, session_id, messages, **columns):
+def add_session(root, session_id, messages, database="opencode.db", **columns):
     session = {"id": session_id, "directory": "/work/kiln", "time_created": START, **columns}
-    with closing(connect(root)) as connection:
+    with closing(connect(root, database)) as connection:
         insert(connection, "session", session)
         for name, time, data, parts in _numbered(session_id, messages):
             common = {"session_id": session_id, "time_updated": time}
@@ -67,6 +77,27 @@ def add_session(root, session_id, messages, **columns):
             for part_id, part in parts.items():
                 row = {"id": part_id, "message_id": name, "data": json.dumps(part)}
                 insert(connection, "part", common | row)
+
+
+def add_session_2(root, session_id, messages, **columns):
+    """Each message is a type and its data. They are a second apart, and stored last first."""
+    session = {"id": session_id, "directory": "/work/kiln", "time_created": START, **columns}
+    with closing(connect(root, schema=SCHEMA_2)) as connection:
+        insert(connection, "session_v2", session)
+        for number, (kind, data) in reversed(list(enumerate(messages))):
+            time = START + 1000 * number
+            stored = json.dumps({"time": {"created": time, "completed": time + 500}, **data})
+            row = {
+                "id": f"msg_{session_id}_{number}",
+                "type": kind,
+                "seq": 3 * number,
+                "data": stored,
+            }
+            insert(
+                connection,
+                "session_message",
+                row | {"session_id": session_id, "time_updated": time},
+            )
 
 
 def add_stored_session(root, session_id, messages):

@@ -9,7 +9,7 @@ from backscroll_scanner.reader_kit.errors import Busy, Unreadable
 from backscroll_scanner.reader_kit.reader import Entry
 from backscroll_scanner.reader_kit.root import Root, file_tag
 from backscroll_scanner.reader_kit.values import as_dict, as_text, as_time, embedded
-from backscroll_scanner.readers.opencode.records import Message, Record, Session
+from backscroll_scanner.readers.opencode.records import Header, Message, Record
 from backscroll_scanner.sources.files import FileInfo
 
 SESSIONS = "storage/session"
@@ -28,26 +28,26 @@ def entries(root: Root, superseded: Container[str]) -> Iterator[Entry]:
         yield Entry(name, (sessions[name], *messages[name], *own_parts))
 
 
-def load(root: Root, entry: Entry, *, is_known: bool) -> tuple[Session, list[Message]]:
+def load(root: Root, entry: Entry, *, is_known: bool) -> tuple[Header, list[Message]]:
     def record(file: FileInfo) -> Record:
         data = root.read(file.path)
         if is_known and abs(time.time() - file.mtime) < _SETTLING_SECONDS and not embedded(data):
             raise Busy("caught while it was being rewritten", file.path)
         return Record(_id(file), data, file.path, Place(file_tag(file.path)))
 
-    session = _session(root, entry)
+    header = _header(root, entry)
     files = _by_owner(entry.files[1:])
-    return session, [
+    return header, [
         Message(record(file), [record(part) for part in files[_id(file)]])
         for file in files[entry.name]
     ]
 
 
-def _session(root: Root, entry: Entry) -> Session:
+def _header(root: Root, entry: Entry) -> Header:
     if not as_text((session := as_dict(root.document(entry.file))).get("id")):
         raise Unreadable("not an OpenCode session: it has no id", entry.file)
     times = as_dict(session.get("time"))
-    return Session(
+    return Header(
         id=entry.name,
         parent_id=as_text(session.get("parentID")) or None,
         directory=as_text(session.get("directory")) or None,

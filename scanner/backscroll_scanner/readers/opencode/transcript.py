@@ -1,63 +1,51 @@
-"""Turns one OpenCode session's messages into events."""
+"""What is the same in both versions, when a thread's messages are turned into events."""
 
 import re
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
 
-from backscroll_scanner.model import Cause, Divider, Failure, Image, Place, Tokens
-from backscroll_scanner.reader_kit.causes import cause_of_error
-from backscroll_scanner.reader_kit.images import images_in
+from backscroll_scanner.model import Cause, Divider, Failure, Tokens
 from backscroll_scanner.reader_kit.recorder import Recorder
 from backscroll_scanner.reader_kit.rows import skipping
-from backscroll_scanner.reader_kit.values import (
-    Json,
-    as_dict,
-    as_int,
-    as_list,
-    as_text,
-    as_time,
-    parse,
-    required,
-)
-from backscroll_scanner.readers.opencode.records import Message, Record, Session
-from backscroll_scanner.readers.opencode.tools import add_tool_part, shell_line
+from backscroll_scanner.reader_kit.tokens import by_kind_or_total, counts
+from backscroll_scanner.reader_kit.values import Json, as_dict, as_list, as_text, as_time, parse
+from backscroll_scanner.readers.opencode.records import Header, Message
+from backscroll_scanner.readers.opencode.tools import ToolUse, add_tool_use
 
 _PLACEHOLDER_TITLE = re.compile(r"(New|Child) session - \d{4}-\S+")
-_SHELL_LINE = "The following tool was executed by the user"
-_REFUSED = "The user rejected permission"
-_CAUSES = {
-    "MessageAbortedError": Cause.STOPPED_BY_USER,
-    "ProviderAuthError": Cause.AUTH,
-    "ContextOverflowError": Cause.CONTEXT_OVERFLOW,
-}
-
-_Parts = list[tuple[Record, Json]]
 
 
-class Transcript:
-    def __init__(self, out: Recorder, session: Session) -> None:
-        self._out, self._session = out, session
-        self._after_shell_line = False
-        self._busy_until = 0.0  # when the latest model call ended
+class Transcript(ABC):
+    def __init__(self, out: Recorder, header: Header) -> None:
+        self._out, self._header = out, header
         self._refusal = ""  # of a permission, in the latest model call
         self._files_changed: dict[str, None] = {}  # in this turn, by any means
 
     def write(self, messages: list[Message]) -> None:
-        session, facts = self._session, self._out.facts
-        facts.title = "" if _PLACEHOLDER_TITLE.fullmatch(session.title) else session.title
-        facts.cwd, facts.started_at = session.directory, session.created_at
-        facts.parent_id, facts.spawned = session.parent_id, session.parent_id is not None
-        facts.archived, facts.headless = session.archived, session.headless
-        facts.hidden = not messages
+        out, header, facts = self._out, self._header, self._out.facts
+        facts.title = "" if _PLACEHOLDER_TITLE.fullmatch(header.title) else header.title
+        facts.cwd = facts.latest_cwd = header.directory
+        facts.parent_id = header.parent_id or header.forked_from
+        facts.spawned, facts.started_at = header.parent_id is not None, header.created_at
+        facts.archived, facts.headless = header.archived, header.headless
         ids = [message.record.id for message in messages]
-        live = ids.index(session.undone_from) if session.undone_from in ids else len(ids)
+        live = ids.index(header.undone_from) if header.undone_from in ids else len(ids)
         self._messages(messages[:live])
         if live < len(messages):
             self._undo(messages[live:])
+        facts.hidden, facts.latest_cwd = not out.count, header.directory
+
+    @abstractmethod
+    def _take(self, message: Message, data: Json) -> None: ...
 
     def _messages(self, messages: list[Message]) -> None:
+        out = self._out
         for message in messages:
-            with skipping(self._out, message.record.file, message.record.id):
-                self._message(message)
+            with skipping(out, message.record.file, message.record.id):
+                data = as_dict(parse(message.record.data))
+                out.time, out.place = time_of(data, "created") or out.time, message.record.place
+                # The messages that a fork copied are older than itself.
+                out.inherit(0 < (out.time or 0) < (self._header.created_at or 0))
+                self._take(message, data)
         self._end_if_refused()
 
     def _undo(self, messages: list[Message]) -> None:
@@ -69,114 +57,45 @@ class Transcript:
         if out.turn_is_open:  # what was taken back showed nothing
             out.complete()
 
-    def _message(self, message: Message) -> None:
-        out, data = self._out, as_dict(parse(message.record.data))
-        role = required(data, "role", str)
-        out.time = as_time(as_dict(data.get("time")).get("created")) or out.time
-        out.place = message.record.place
-        # A fork names no parent, but the messages that it copied are older than itself.
-        out.inherit(0 < (out.time or 0) < (self._session.created_at or 0))
-        parts = list(self._parts(message))
-        if role == "user":
-            self._user(parts)
-        elif role == "assistant":
-            self._assistant(data, parts, message.record.place)
-
-    def _parts(self, message: Message) -> Iterator[tuple[Record, Json]]:
-        for record in message.parts:
-            with skipping(self._out, record.file, record.id):
-                part = as_dict(parse(record.data))
-                if required(part, "type", str) in ("text", "reasoning"):
-                    required(part, "text", str)
-                yield record, part
-
-    def _user(self, parts: _Parts) -> None:
-        out = self._out
-        texts = [(record, part) for record, part in parts if part["type"] == "text"]
-        typed = [
-            (record, part["text"].strip()) for record, part in texts if not part.get("synthetic")
-        ]
-        injected = "\n".join(part["text"] for _, part in texts if part.get("synthetic"))
-        images: tuple[Image, ...] = ()
-        for record, part in parts:
-            images += images_in(part, record.place)
-        self._after_shell_line = not typed and injected.startswith(_SHELL_LINE)
-        if self._after_shell_line:
-            return
-        if typed or images:
-            self._begin_turn()
-            out.place = typed[0][0].place if typed else out.place
-            out.prompt("\n".join(text for _, text in typed), images=images)
-        out.context(injected)
-
-    def _begin_turn(self) -> None:
+    def _begin_turn(self, *, joins: bool) -> None:
+        """A prompt that is sent while the model works `joins` the turn."""
         self._end_if_refused()
-        # A prompt that is sent while the model works joins the turn.
-        if not self._out.turn_is_open or (self._out.time or 0) > self._busy_until:
+        if not (joins and self._out.turn_is_open):
             self._out.begin_turn()
             self._files_changed.clear()
 
-    def _assistant(self, data: Json, parts: _Parts, place: Place) -> None:
-        out, error = self._out, as_dict(data.get("error"))
-        if self._after_shell_line:
-            self._after_shell_line = False
-            out.context("\n".join(shell_line(part) for _, part in parts if part["type"] == "tool"))
-            return
-        out.use_model(as_text(data.get("modelID")))
-        out.spend(Tokens(unsorted=_tokens(as_dict(data.get("tokens")))))
-        if is_summary := data.get("summary") is True:
-            text = "\n".join(part["text"] for _, part in parts if part["type"] == "text")
-            if not error:
-                out.divider(Divider.COMPACTION, text)
-        else:
-            out.continue_turn()
-            self._steps(parts, aborted=error.get("name") == "MessageAbortedError")
-        completed = as_time(as_dict(data.get("time")).get("completed"))
-        out.time, out.place, self._busy_until = completed or out.time, place, completed or 0.0
-        if error:
-            out.fail(self._failure(error))
-        elif not is_summary and data.get("finish") not in (None, "tool-calls"):
-            out.complete()
+    def _begin_model_call(self, model: str, tokens: object) -> None:
+        self._refusal = ""
+        self._out.use_model(model)
+        self._out.spend(_tokens(tokens))
 
-    def _steps(self, parts: _Parts, *, aborted: bool) -> None:
-        out, self._refusal = self._out, ""
-        for record, part in parts:
-            out.place = record.place
-            out.time = as_time(as_dict(part.get("time")).get("start")) or out.time
-            if part["type"] == "text":
-                (out.context if part.get("synthetic") else out.reply)(part["text"])
-            elif part["type"] == "reasoning":
-                out.reasoning(part["text"])
-            elif part["type"] == "patch":
-                paths = filter(None, map(as_text, as_list(part.get("files"))))
-                self._files_changed.update(dict.fromkeys(paths))
-            elif part["type"] == "tool":
-                with skipping(out, record.file, record.id):
-                    add_tool_part(out, part, aborted=aborted)
-                    if _REFUSED in (error := as_text(part["state"].get("error"))):
-                        self._refusal = error
+    def _use_tool(self, use: ToolUse) -> None:
+        add_tool_use(self._out, use)
+        if use.stops_the_turn:
+            self._refusal = use.error
+
+    def _note_changed(self, paths: object) -> None:
+        self._files_changed.update(dict.fromkeys(filter(None, map(as_text, as_list(paths)))))
+
+    def _failure(self, cause: Cause, message: str, wait: float | None = None) -> Failure:
+        now = self._out.time
+        resets_at = as_time(now + wait) if now and wait and wait < 1e8 else None
+        return Failure(cause, message, resets_at, files_changed=tuple(self._files_changed))
 
     def _end_if_refused(self) -> None:
         if self._refusal and self._out.turn_is_open:
             self._out.fail(Failure(Cause.STOPPED_BY_USER, self._refusal))
         self._refusal = ""
 
-    def _failure(self, error: Json) -> Failure:
-        name, data = as_text(error.get("name")), as_dict(error.get("data"))
-        message = as_text(data.get("message")) or name
-        recorded = f"{message}\n{as_text(data.get('responseBody'))}"
-        wait = as_text(as_dict(data.get("responseHeaders")).get("retry-after"))
-        now = self._out.time
-        return Failure(
-            _CAUSES.get(name) or cause_of_error(recorded, as_int(data.get("statusCode"))),
-            message,
-            resets_at=now + int(wait) if now and wait.isdecimal() and len(wait) < 9 else None,
-            files_changed=tuple(self._files_changed),
-        )
+
+def time_of(holder: Json, name: str) -> float | None:
+    return as_time(as_dict(holder.get("time")).get(name))
 
 
-def _tokens(tokens: Json) -> int:
-    cache = as_dict(tokens.get("cache"))
-    counts = [tokens.get(name) for name in ("input", "output", "reasoning")]
-    counts += [cache.get("read"), cache.get("write")]
-    return as_int(tokens.get("total")) or sum(as_int(count) or 0 for count in counts)
+def _tokens(stored: object) -> Tokens:
+    input, output, reasoning, total = counts(stored, "input", "output", "reasoning", "total")
+    tokens = Tokens(input, output, *counts(as_dict(stored).get("cache"), "read", "write"))
+    # Some versions count reasoning within the output, which only the total tells.
+    if tokens.total != total:
+        tokens += Tokens(output=reasoning)
+    return by_kind_or_total(tokens, total)
