@@ -15,6 +15,8 @@ _AGENTS = (
     "copilot",
     "pi",
     "qwen",
+    "cline",
+    "kilo",
     "hermes",
     "taskflow",
     "openhuman",
