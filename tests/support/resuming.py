@@ -8,9 +8,11 @@ import subprocess
 import time
 from contextlib import suppress
 from queue import SimpleQueue
+from types import SimpleNamespace
 
 import psutil
 
+from backscroll.live.choices import NO_EXTRAS
 from backscroll.live.conversation import Trouble, TurnEnded
 from backscroll.resume.conversations import open_conversation
 from backscroll.resume.options import ResumeOptions
@@ -20,7 +22,7 @@ from tests.support.reading import read_all
 from tests.support.waiting import is_gone as is_gone
 from tests.support.waiting import wait_until as wait_until
 
-PATIENCE = 60
+PATIENCE = 120
 
 
 def read_thread(root, thread_id):
@@ -35,10 +37,10 @@ def written_thread(home, **options):
 class Talk:
     """A conversation with the thread's own agent, and the updates that it has `seen`."""
 
-    def __init__(self, thread, **options):
+    def __init__(self, thread, index=None, **options):
         self.seen, self._updates = [], SimpleQueue()
-        options = ResumeOptions(**options)
-        self.conversation = open_conversation("agent", thread, options, self._updates.put, None)
+        options, index = ResumeOptions(**options), index or SimpleNamespace(thread=lambda _: thread)
+        self.conversation = open_conversation("agent", thread, options, self._updates.put, index)
 
     def until(self, kind=TurnEnded | Trouble):
         while True:
@@ -47,8 +49,8 @@ class Talk:
                 return update
             assert not isinstance(update, TurnEnded | Trouble), update
 
-    def say(self, message, until=TurnEnded | Trouble):
-        self.conversation.send(message)
+    def say(self, message, until=TurnEnded | Trouble, extras=NO_EXTRAS):
+        self.conversation.send(message, extras)
         return self.until(until)
 
     def of(self, kind):

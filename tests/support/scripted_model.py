@@ -1,7 +1,8 @@
 """A scripted stand-in for a model provider, on loopback. Standard library only.
 
-It speaks three APIs, streamed or not, chosen by the end of the request path:
-``/responses`` (OpenAI Responses), ``/chat/completions`` and ``/messages`` (Anthropic).
+It speaks four APIs, streamed or not, chosen by the end of the request path:
+``/responses`` (OpenAI Responses), ``/chat/completions``, ``/messages`` (Anthropic), and
+``:generateContent`` (Gemini, with text and calls only).
 
     python -m tests.support.scripted_model script.json --port 8099 --log requests.jsonl
 
@@ -225,7 +226,29 @@ def messages_api(step, n, body):
     return {**head, "content": [block for block, _, _ in blocks], **ending}, events
 
 
-APIS = {"/responses": responses_api, "/chat/completions": chat_api, "/messages": messages_api}
+def gemini_api(step, n, body):
+    calls = [
+        {"functionCall": {"name": call["name"], "args": call["arguments"]}}
+        for call in step.get("tool_calls", [])
+    ]
+    parts = [*({"text": word} for word in words(step.get("text", ""))), *calls]
+    usage = {"promptTokenCount": 10, "candidatesTokenCount": 5, "totalTokenCount": 15}
+
+    def reply(parts, **ending):
+        candidate = {"content": {"role": "model", "parts": parts}, **ending}
+        return {"candidates": [candidate], "responseId": f"reply-{n}", "usageMetadata": usage}
+
+    events = [*(reply([part]) for part in parts[:-1]), reply(parts[-1:], finishReason="STOP")]
+    return reply(parts, finishReason="STOP"), events
+
+
+APIS = {
+    "/responses": responses_api,
+    "/chat/completions": chat_api,
+    "/messages": messages_api,
+    ":generateContent": gemini_api,
+    ":streamGenerateContent": gemini_api,
+}
 
 
 def error_body(api, fields):
@@ -267,7 +290,8 @@ class Handler(BaseHTTPRequestHandler):
             self.server.load(body)
             return self.send_json(200, {})
         api = next((api for end, api in APIS.items() if path.endswith(end)), None)
-        refusal = api and (refusal_of(path, body, self.server.thinks) or self.overflow(body))
+        checked = api not in (None, gemini_api)
+        refusal = checked and (refusal_of(path, body, self.server.thinks) or self.overflow(body))
         n, step = self.server.record(path, body, api is not None and not refusal, arrived)
         if refusal:
             self.server.refusals.append(refusal)
@@ -293,7 +317,7 @@ class Handler(BaseHTTPRequestHandler):
             error = error_body(api, step.get("error", {}))
             return self.send_json(step["status"], error, step.get("headers"))
         whole, events = api(step, n, body)
-        if not body.get("stream"):
+        if not (body.get("stream") or ":stream" in self.path):
             return self.send_json(200, whole)
         if "stream_error" in step:
             failure = error_body(api, step["stream_error"])

@@ -110,6 +110,7 @@ class Chat:
     def _show(self, update: Update) -> None:
         match update:
             case Opened():
+                self._extras = Extras()  # they hold from here on, until the agent changes them
                 self.opened = update
             case TextFinished():
                 self._end_line()

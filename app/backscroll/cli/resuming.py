@@ -47,7 +47,7 @@ def print_command(
     thread: Thread, options: ResumeOptions, settings: Settings, as_json: bool
 ) -> None:
     _heed(checks.check_command(thread, options))
-    line = shell.sh_line(handoff.terminal_command(thread, options, settings))
+    line = shell.native_line(handoff.terminal_command(thread, options, settings))
     if as_json:
         print_json({"key": thread.key, "id": thread.id, "command": line})
     else:
@@ -90,6 +90,7 @@ def converse(
             ended = answer
             failed = ended.state is not State.COMPLETED if message else ended.state is State.FAILED
         if attended and not message:
+            library.watch(lambda _: None)  # so that a turn taken elsewhere is noticed
             ended = _take_turns(chat) or ended
     if as_json:
         written = chat.opened or thread

@@ -32,6 +32,14 @@ class Menu(Struct, frozen=True):
     choices: tuple[Choice, ...] = ()
     current: str | None = None  # an id; None if the agent does not say
 
+    def at(self, chosen: str | None) -> "Menu":
+        return Menu(self.choices, chosen or self.current)
+
+    def id_of(self, name: str) -> str:
+        """Take a label for its id, as a user may type either. The agent judges any other name."""
+        labelled = (each.id for each in self.choices if each.label.casefold() == name.casefold())
+        return name if any(each.id == name for each in self.choices) else next(labelled, name)
+
 
 class Question(Struct, frozen=True):
     text: str

@@ -48,6 +48,8 @@ class TextFinished(_Update, frozen=True):
 
 
 class ToolStarted(_Update, frozen=True):
+    """It comes again, with the same id, if the input becomes known only later."""
+
     id: str
     name: str
     input: str

@@ -1,5 +1,6 @@
 """Which ways there are to resume a thread, and which one the user prefers."""
 
+import uuid
 from collections.abc import Iterable
 
 from msgspec import Struct
@@ -67,6 +68,14 @@ def remember_way(thread: Thread, way: Way) -> Settings:
 def driver_for(thread: Thread, options: ResumeOptions) -> Driver:
     """Give the driver that the way "agent" takes."""
     return DRIVERS[(options.start_in or thread.origin).agent]
+
+
+def driven_thread(thread: Thread, options: ResumeOptions) -> Thread:
+    """Give the thread that the driver gets: this one, or a blank one in its folder."""
+    if not (origin := options.start_in):
+        return thread
+    thread_id, folder = str(uuid.uuid4()), thread.latest_cwd or thread.cwd
+    return Thread(origin.key_of(thread_id), thread_id, origin, "", "", 0, 0, 0, cwd=folder)
 
 
 def continuations(thread: Thread, threads: Iterable[Thread]) -> list[Thread]:

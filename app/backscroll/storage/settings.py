@@ -38,6 +38,7 @@ class ResumeSettings(Struct, frozen=True):
     terminal: str | None = None  # a known terminal's name, or a command line
     tmux: bool = False  # resume inside tmux on other hosts
     ways: dict[str, Way] = {}  # what a click on Resume does, by agent
+    trusted: dict[str, tuple[str, ...]] = {}  # by agent: FOLDER or HOST:FOLDER, to start it in
 
 
 class IndexSettings(Struct, frozen=True):

@@ -63,7 +63,7 @@ def test_an_approval_and_a_stop_land_in_the_real_rollout(codex, thread):
         talk.conversation.approve(asked.id, APPROVE)
         assert talk.until() == TurnEnded(State.COMPLETED, "Made it now.")
         assert (codex.folder / "made").exists()
-        assert talk.seen[1:3] == [Opened(thread.key, thread.id), TurnStarted()]
+        assert talk.of(Opened | TurnStarted) == [Opened(thread.key, thread.id), TurnStarted()]
         assert [delta.text for delta in talk.of(TextDelta)] == ["Made ", "it ", "now."]
 
         talk.conversation.approve(talk.say("Now wait.", until=ApprovalAsked).id, APPROVE)

@@ -1,9 +1,7 @@
 """The user's own agent as a `Conversation`, whichever driver is behind it."""
 
-import logging
 import threading
-import uuid
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from queue import SimpleQueue
 
 from filelock import FileLock, Timeout
@@ -12,8 +10,9 @@ from msgspec.structs import replace
 
 from backscroll.errors import UserError
 from backscroll.live.choices import NO_EXTRAS, Answers, Extras, Option
-from backscroll.live.conversation import Listener, Opened, Trouble, TurnEnded
+from backscroll.live.conversation import Listener, Opened, Trouble, TurnEnded, TurnStarted, Update
 from backscroll.live.remedies import Remedy
+from backscroll.resume import trust
 from backscroll.resume.drivers import summaries
 from backscroll.resume.drivers.driver import Connection
 from backscroll.resume.drivers.errors import AgentError, OpenElsewhere, Stopped
@@ -22,12 +21,11 @@ from backscroll.resume.drivers.registry import DRIVERS
 from backscroll.resume.drivers.turn import Turn
 from backscroll.resume.handoff import agent_command
 from backscroll.resume.options import ResumeOptions
+from backscroll.resume.ways import driven_thread
 from backscroll.storage import folders
 from backscroll.text import encodable
-from backscroll_scanner.model import Origin, Thread
+from backscroll_scanner.model import Thread
 from backscroll_scanner.readers.registry import READERS
-
-_log = logging.getLogger(__name__)
 
 
 class _Sent(Struct, frozen=True):
@@ -42,14 +40,15 @@ class AgentConversation:
     def __init__(
         self, thread: Thread, options: ResumeOptions, listener: Listener, index: summaries.Index
     ) -> None:
-        if options.start_in:
-            thread = _blank(options.start_in, options.folder or thread.latest_cwd or thread.cwd)
+        thread = driven_thread(thread, options)
         self._thread, self._options, self._listener, self._index = thread, options, listener, index
         self._driver, self._label = DRIVERS[thread.agent], READERS[thread.agent].label
         self._sent: SimpleQueue[_Sent | None] = SimpleQueue()
         self._stop = threading.Event()  # for every message that was sent since the last Stop
         self._connection: Connection | None = None
         self._held = ExitStack()  # the agent's process, and our lock on the thread
+        self._loaded: Thread | None = None  # until a turn has begun in it
+        self._prompts = 0  # how many the running agent knows of
         self._turn: Turn | None = None
         self._worker = threading.Thread(target=self._work, name="agent", daemon=True)
         self._worker.start()
@@ -90,21 +89,17 @@ class AgentConversation:
             if not sent.message:
                 return summaries.of_interruption(self._index, self._thread.key)
             return self._run(encodable(sent.message), sent.extras, sent.stop)
-        except AgentError as error:
-            return error.trouble
-        except (UserError, OSError) as error:
-            return AgentError(str(error)).trouble
         except Exception as error:
-            _log.exception("The driver for %s failed", self._label)
-            return AgentError(f"Backscroll could not follow {self._label}: {error!r}").trouble
+            return AgentError.of(error, self._label).trouble
 
     def _run(self, message: str, extras: Extras, stop: threading.Event) -> TurnEnded:
         if stop.is_set():
             raise Stopped(self._label)
-        if self._connection and self._connection.process.failure:
+        if self._connection and (self._connection.process.failure or self._is_behind()):
             self._release()
         connection = self._connection = self._connection or self._connect(stop)
         connection.process.stop = stop
+        self._prompts += 1
         self._turn = connection.new_turn()
         ended = self._turn.run(message, extras)
         connection.process.stop = threading.Event()  # the turn is over, stopped or not
@@ -113,35 +108,53 @@ class AgentConversation:
         return ended
 
     def _connect(self, stop: threading.Event) -> Connection:
-        thread, options = self._thread, self._options
+        thread, options = self._thread, self._with_trust()
         is_new = options.fork or options.start_in
-        self._require_trust()
         if not is_new:
             self._lock(thread)
             if is_open_elsewhere(thread):
                 raise OpenElsewhere(can_fork=self._driver.can_fork)
-        connection = self._driver.connect(thread, options, self._listener)
+        self._prompts = 0 if options.start_in else self._indexed_prompts()
+        connection = self._driver.connect(thread, options, self._hear)
         self._held.callback(connection.process.end)
         connection.process.stop = stop
         loaded = connection.load()
-        # If the agent has to be started again, it goes on in the new thread and makes no other.
-        self._thread = replace(loaded, key=loaded.origin.key_of(loaded.id))
-        self._options = replace(options, fork=False, unarchive=False, start_in=None)
+        self._loaded = replace(loaded, key=loaded.origin.key_of(loaded.id))
         if is_new:
-            self._lock(self._thread)
-        self._listener(Opened(self._thread.key, self._thread.id))
+            self._lock(self._loaded)
         return connection
 
-    def _require_trust(self) -> None:
-        if not (folder := agent_command(self._thread, self._options).cwd):
+    def _hear(self, update: Update) -> None:
+        # A new thread exists only from its first turn on. After that, a restart makes no other.
+        if isinstance(update, TurnStarted) and self._loaded:
+            self._thread, self._loaded = self._loaded, None
+            self._options = replace(self._options, fork=False, unarchive=False, start_in=None)
+            self._listener(Opened(self._thread.key, self._thread.id))
+        self._listener(update)
+
+    def _is_behind(self) -> bool:
+        """If another program has added a turn, ours would start a branch that leaves it out."""
+        return not self._driver.locks_threads and self._indexed_prompts() > self._prompts
+
+    def _indexed_prompts(self) -> int:
+        with suppress(UserError):  # the index has yet to hear of a new thread
+            return self._index.thread(self._thread.key).prompts
+        return 0
+
+    def _with_trust(self) -> ResumeOptions:
+        thread, options = self._thread, self._options
+        if not (folder := agent_command(thread, options).cwd):
             raise AgentError("This thread records no folder.", Remedy.TERMINAL)
-        if not (self._options.trust or self._driver.trusts(self._thread, folder)):
-            raise AgentError(
-                f"{self._label} has not been told to trust {folder}. Started from here, it would "
-                "use that folder's settings and run its hooks without asking.",
-                Remedy.TRUST,
-                Remedy.TERMINAL,
-            )
+        if trust.agent_trusts(thread, folder):
+            return replace(options, trust=False)  # there is nothing to tell it
+        if options.trust or trust.user_trusts(thread, folder):
+            return replace(options, trust=True)
+        raise AgentError(
+            f"{self._label} has not been told to trust {folder}. Started from here, it would not "
+            "ask, and could run that folder's hooks and plugins.",
+            Remedy.TRUST,
+            Remedy.TERMINAL,
+        )
 
     def _lock(self, thread: Thread) -> None:
         """Keep another window or command of ours away."""
@@ -154,8 +167,3 @@ class AgentConversation:
     def _release(self) -> None:
         self._connection = None
         self._held.close()
-
-
-def _blank(origin: Origin, folder: str | None) -> Thread:
-    thread_id = str(uuid.uuid4())
-    return Thread(origin.key_of(thread_id), thread_id, origin, "", "", 0, 0, 0, cwd=folder)

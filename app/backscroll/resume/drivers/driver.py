@@ -70,3 +70,9 @@ class Connection(ABC):
     def after_turn(self) -> bool:
         """Tidy up, and say whether the agent may stay for the next message."""
         return True
+
+
+def claims_in_sessions(thread: Thread) -> Command:
+    """For an agent whose processes each name their thread in `sessions/<pid>.json`."""
+    script = 'grep -lF -e "$1" "$0"/sessions/*.json'  # only names: such a file may hold a token
+    return Command(("sh", "-c", script, thread.origin.path, thread.id))

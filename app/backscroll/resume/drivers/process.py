@@ -75,16 +75,16 @@ class AgentProcess:
     def send(self, message: Json) -> None:
         self._outbox.put(orjson.dumps(message, option=orjson.OPT_APPEND_NEWLINE))
 
-    def receive(self) -> Json | None:
-        """Give the next message, or None if none comes in a moment. After the last, it raises."""
-        return self._passed_over.popleft() if self._passed_over else self._next()
+    def receive(self, seconds: float | None = _POLL_SECONDS) -> Json | None:
+        """Give the next message, or None if none comes in time. After the last, it raises."""
+        return self._passed_over.popleft() if self._passed_over else self._next(seconds)
 
     def wait_for(self, wanted: Callable[[Json], bool], patience: int = 1) -> Json:
         """Wait `patience` times the usual limit. Other messages are kept for `receive`."""
         seconds = patience * ANSWER_SECONDS
         deadline = time.monotonic() + seconds
         while not self.stop.is_set():
-            if message := self._next():
+            if message := self._next(_POLL_SECONDS):
                 if wanted(message):
                     return message
                 self._passed_over.append(message)
@@ -99,9 +99,9 @@ class AgentProcess:
             thread.join(_CLOSING_SECONDS)
         self._complaints.close()
 
-    def _next(self) -> Json | None:
+    def _next(self, seconds: float | None) -> Json | None:
         try:
-            received = self._inbox.get(timeout=_POLL_SECONDS)
+            received = self._inbox.get(timeout=seconds)
         except Empty:
             return None
         if isinstance(received, AgentError):

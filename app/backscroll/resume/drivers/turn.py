@@ -24,8 +24,9 @@ from backscroll.live.conversation import (
 from backscroll.resume.drivers import summaries
 from backscroll.resume.drivers.errors import AgentError, Stopped
 from backscroll.resume.drivers.process import AgentProcess
-from backscroll_scanner.model import Cause, Event, Failure, State, Status
-from backscroll_scanner.reader_kit.values import Json
+from backscroll_scanner.model import Action, Cause, Event, Failure, Kind, State, Status
+from backscroll_scanner.reader_kit.toolbox import Toolbox
+from backscroll_scanner.reader_kit.values import Json, as_dict, as_text, readable
 
 _STOPPING_SECONDS = 10
 
@@ -38,6 +39,12 @@ class Approval(Struct, frozen=True):
 class Form(Struct, frozen=True):
     asked: QuestionsAsked
     reply: Callable[[Answers | None], Json]
+
+
+def tool_call(toolbox: Toolbox, name: str, arguments: object) -> Event:
+    action, key = toolbox.get(name, (Action.OTHER, ""))
+    given = as_text(as_dict(arguments).get(key)) or readable(arguments)
+    return Event(Kind.TOOL, name=name, action=action, input=given)
 
 
 class Turn(ABC):
@@ -136,9 +143,10 @@ class Turn(ABC):
     def _start_tool(self, call_id: str, tool: Event) -> None:
         """A call may be told of again, as more of it becomes known."""
         self._mark_taken()
-        if call_id not in self._tools:
+        if not (known := self._tools.get(call_id)):
             self._finish_text()
             self._reply = ""
+        if not known or (known.status is Status.UNFINISHED and known.input != tool.input):
             self._listener(ToolStarted(call_id, tool.name, tool.input, tool.action))
         self._tools[call_id] = replace(tool, status=Status.UNFINISHED)
 

@@ -38,7 +38,7 @@ _BLOCKED = ("Tool execution was blocked", "Blocked by user")
 _SKILL = re.compile(r'<skill name="([^"]*)" location="[^"]*">\n.*?\n</skill>\s*', re.DOTALL)
 _PASSED_OVER = ("model_change", "thinking_level_change", "label", "custom", "context_edit")
 _QUEUED_SECONDS = 1.0  # messages that waited together are written together
-_TOOLBOX: Toolbox = {
+TOOLBOX: Toolbox = {
     "bash": (Action.RUN, "command"),
     "read": (Action.READ, "path"),
     "ls": (Action.READ, "path"),
@@ -172,7 +172,7 @@ def _assistant(message: Json, out: Recorder) -> None:
             out.reasoning(as_text(block.get("thinking")))
         elif kind == "toolCall":
             call_id, name = required(block, "id", str), required(block, "name", str)
-            add_call(out, _TOOLBOX, call_id, name, block.get("arguments"))
+            add_call(out, TOOLBOX, call_id, name, block.get("arguments"))
     reason, error = message.get("stopReason"), as_text(message.get("errorMessage"))
     if reason == "error":
         retries.fail(out, Failure(cause_of_error(error), error))

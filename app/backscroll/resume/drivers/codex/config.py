@@ -1,10 +1,10 @@
 """What Codex's own settings say about a thread, on the thread's host."""
 
 import tomllib
-from pathlib import Path
 
+from backscroll.resume.drivers import host_files
 from backscroll.system.machine import Machine
-from backscroll_scanner.model import Command, Thread
+from backscroll_scanner.model import Thread
 from backscroll_scanner.reader_kit.values import as_dict
 
 _BUILT_IN_PROVIDERS = ("openai", "ollama", "lmstudio", "amazon-bedrock")
@@ -20,13 +20,7 @@ def missing_provider(thread: Thread) -> str | None:
     if not provider or provider in _BUILT_IN_PROVIDERS:
         return None
     try:
-        settings = tomllib.loads(_text_of(Machine(thread.host), file_of(thread)))
-    except (OSError, ValueError, RecursionError):  # Codex will say what is wrong with the file
+        settings = tomllib.loads(host_files.text_of(Machine(thread.host), file_of(thread)))
+    except (ValueError, RecursionError):  # Codex will say what is wrong with the file
         return None
     return None if provider in as_dict(settings.get("model_providers")) else provider
-
-
-def _text_of(machine: Machine, file: str) -> str:
-    if machine.host:
-        return machine.run(Command(("cat", "--", file))).stdout
-    return Path(file).read_text(encoding="utf-8-sig") if Path(file).is_file() else ""

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from msgspec.structs import replace
 
 from backscroll.git import worktrees
-from backscroll.live.choices import Choice, Menu
+from backscroll.live.choices import Choice, Extras, Menu
 from backscroll.live.conversation import Listener, Notice, Offered
 from backscroll.live.remedies import Remedy
 from backscroll.resume.drivers.codex import sandbox
@@ -32,6 +32,7 @@ class CodexConnection(Connection):
         self._folder = command.cwd or ""
         self._branch: str | None = None
         self._overrides: Json = {}  # for the first turn
+        self._offered = Offered()
 
     def load(self) -> Thread:
         client = {"name": "backscroll", "version": version("backscroll")}
@@ -44,12 +45,13 @@ class CodexConnection(Connection):
         self._branch = as_text(as_dict(thread.get("gitInfo")).get("branch")) or None
         policy = self._overrides.get("sandboxPolicy") or as_dict(loaded.get("sandbox"))
         modes = sandbox.modes(policy, loaded.get("approvalPolicy"))
-        self.listener(Offered(self._models(as_text(loaded.get("model"))), modes))
+        self._offered = Offered(self._models(as_text(loaded.get("model"))), modes)
+        self.listener(self._offered)
         return replace(self.thread, id=self._id)
 
     def new_turn(self) -> CodexTurn:
         overrides, self._overrides = self._overrides, {}
-        return CodexTurn(self.process, self.listener, self._rpc, self._id, overrides)
+        return CodexTurn(self.process, self.listener, self._rpc, self._id, overrides, self._offer)
 
     def after_turn(self) -> bool:
         """The turn is over whatever happens here; the next one will meet any trouble."""
@@ -60,6 +62,12 @@ class CodexConnection(Connection):
                 return True
             self.listener(Notice(paused))
         return False
+
+    def _offer(self, chosen: Extras) -> None:
+        if chosen.model or chosen.mode:
+            models, modes = self._offered.models, self._offered.modes
+            self._offered = Offered(models.at(chosen.model), modes.at(chosen.mode))
+            self.listener(self._offered)
 
     def _start(self) -> Json:
         self._require_login({})

@@ -4,14 +4,17 @@ On a resume, Codex restores the approval policy and a named permission profile. 
 given by `--sandbox` or by a client gives way to the default of `config.toml`, wider or not.
 """
 
+import io
 import re
 from collections import deque
+from collections.abc import Sequence
 
 from backscroll.live.choices import Choice, Menu
 from backscroll.resume.drivers.errors import AgentError
 from backscroll.system.machine import Machine
 from backscroll_scanner.model import Command
 from backscroll_scanner.reader_kit.values import Json, as_dict, as_text, embedded
+from backscroll_scanner.sources.regular import open_regular
 
 _SETTINGS_RECORD = '"type": ?"(turn_context|thread_settings_applied)"'
 _RECORDS = 50
@@ -66,15 +69,16 @@ def differs(recorded: Json, resumed: Json) -> bool:
     return any((recorded.get(k) or None) != (resumed.get(k) or None) for k in recorded | resumed)
 
 
-def _settings_records(machine: Machine, rollout: str) -> list[str]:
+def _settings_records(machine: Machine, rollout: str) -> Sequence[str | bytes]:
     """Ask the file itself, since the index may be a turn behind."""
     if machine.host:
         script = f'grep -aE "$0" <"$1" | tail -n {_RECORDS}'
         command = Command(("sh", "-c", script, _SETTINGS_RECORD, rollout))
         return machine.run(command).stdout.split("\n")[:-1]
     try:
-        with open(rollout, encoding="utf-8", errors="replace", newline="\n") as lines:
-            return list(deque((x for x in lines if re.search(_SETTINGS_RECORD, x[:200])), _RECORDS))
+        with io.BufferedReader(open_regular(rollout)) as lines:
+            found = (line for line in lines if re.search(_SETTINGS_RECORD.encode(), line[:200]))
+            return list(deque(found, _RECORDS))
     except OSError:
         return []
 

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Callable
 
 from backscroll.live.choices import Extras, Option
 from backscroll.live.conversation import Listener, Notice, TurnEnded
@@ -25,9 +26,11 @@ class CodexTurn(Turn):
         rpc: JsonRpc,
         thread_id: str,
         overrides: Json,
+        on_chosen: Callable[[Extras], None],
     ) -> None:
         super().__init__(process, listener)
         self._rpc, self._thread_id, self._overrides = rpc, thread_id, overrides
+        self._on_chosen = on_chosen
         self._id = ""
         self._running = False  # Codex can interrupt it
         self._tools_of_all: dict[str, Event] = {}  # those of sub-agents too
@@ -50,6 +53,7 @@ class CodexTurn(Turn):
             params |= sandbox.settings_of(extras.mode)
         self._id = as_text(as_dict(self._rpc.call("turn/start", params).get("turn")).get("id"))
         self._heard_at = time.monotonic()
+        self._on_chosen(extras)
 
     def _interrupt(self) -> None:
         if not (self._running or self._taken):
