@@ -16,6 +16,7 @@ from backscroll.live.choices import NO_EXTRAS
 from backscroll.live.conversation import Trouble, TurnEnded
 from backscroll.resume.conversations import open_conversation
 from backscroll.resume.options import ResumeOptions
+from backscroll_scanner.model import Origin, Thread
 from backscroll_scanner.readers.codex import READER
 from tests.support.histories.codex import Rollout
 from tests.support.reading import read_all
@@ -32,6 +33,13 @@ def read_thread(root, thread_id):
 def written_thread(home, **options):
     rollout = Rollout(home / ".codex", **options).turn("Fix the cart.")
     return read_thread(rollout.root, rollout.id)
+
+
+def bare_thread(agent, folder, root="/nowhere"):
+    """A thread that is in no history."""
+    origin, thread_id = Origin(None, agent, str(root)), "0f6c2a52-7d3e-4b1a-9c55-1d2e3f4a5b6c"
+    file = f"{root}/{thread_id}.jsonl"
+    return Thread(origin.key_of(thread_id), thread_id, origin, file, "", 0, 0, 0, cwd=str(folder))
 
 
 class Talk:
