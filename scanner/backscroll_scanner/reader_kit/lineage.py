@@ -62,6 +62,11 @@ class Lineage(Struct, array_like=True):
                     older, recent = recent, set()
         return Lineage(far=dict.fromkeys(far))
 
+    def knows(self, name: str) -> bool:
+        """Say whether one of the latest few hundred records had this name."""
+        key = _key(name)
+        return key == self.unplaced or key in self.recent or key in self.older
+
     def extend(self, out: Recorder, name: object) -> None:
         """Take a record that goes on from the latest event, whatever parent it names."""
         self._place_last(out)

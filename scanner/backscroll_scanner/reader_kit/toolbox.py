@@ -1,9 +1,11 @@
 """Turns a tool's named arguments into a readable call."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from backscroll_scanner.model import Action, FileChange
 from backscroll_scanner.reader_kit.diffs import diff_of
+from backscroll_scanner.reader_kit.plans import questions_text, todo_list
 from backscroll_scanner.reader_kit.recorder import Recorder
 from backscroll_scanner.reader_kit.values import Json, as_dicts, as_text, readable
 
@@ -14,19 +16,36 @@ _OLD_KEYS = ("old_string", "old_str", "oldText")
 _NEW_KEYS = ("new_string", "new_str", "newText", "content", "file_text", "new_source")
 
 
-def add_call(out: Recorder, toolbox: Toolbox, call_id: str, name: str, arguments: object) -> None:
-    """An edit carries the change that it asks for, so a failed result must clear `changes`."""
+class Call(NamedTuple):
+    input: str
+    action: Action = Action.OTHER
+    workdir: str | None = None
+    changes: tuple[FileChange, ...] = ()  # as asked for, so a failed result must clear them
+
+    def add_to(self, out: Recorder, call_id: str, name: str) -> int:
+        return out.call(
+            call_id, name, self.input, self.action, workdir=self.workdir, changes=self.changes
+        )
+
+
+def add_call(out: Recorder, toolbox: Toolbox, call_id: str, name: str, arguments: object) -> int:
+    return describe_call(toolbox, name, arguments).add_to(out, call_id, name)
+
+
+def describe_call(toolbox: Toolbox, name: str, arguments: object) -> Call:
     action, key = toolbox.get(name, (Action.OTHER, ""))
-    if not isinstance(arguments, dict) or not (subject := as_text(arguments.get(key))):
-        out.call(call_id, name, readable(arguments or None), action)
-    elif action is Action.RUN:
-        out.call(call_id, name, subject, action, workdir=as_text(arguments.get("directory")))
-    elif action is Action.EDIT:
+    if not isinstance(arguments, dict):
+        return Call(readable(arguments or None), action)
+    if not (subject := as_text(arguments.get(key))):
+        words = todo_list(arguments.get("todos")) or questions_text(arguments.get("questions"))
+        return Call(words or readable(arguments or None), action)
+    if action is Action.RUN:
+        return Call(subject, action, workdir=as_text(arguments.get("directory")))
+    if action is Action.EDIT:
         diff = "".join(map(_diff_asked_by, as_dicts(arguments.get("edits")) or [arguments]))
-        out.call(call_id, name, subject, action, changes=(FileChange(subject, diff),))
-    else:
-        rest = (f"{other}: {readable(value)}" for other, value in arguments.items() if other != key)
-        out.call(call_id, name, "\n".join((subject, *rest)), action)
+        return Call(subject, action, changes=(FileChange(subject, diff),))
+    rest = (f"{other}: {readable(value)}" for other, value in arguments.items() if other != key)
+    return Call("\n".join((subject, *rest)), action)
 
 
 def _diff_asked_by(edit: Json) -> str:
