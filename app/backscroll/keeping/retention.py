@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
-from pathlib import Path
 
 from msgspec import Struct
 
-from backscroll.storage import documents, folders
+from backscroll.storage.documents import Document
 from backscroll_scanner.model import Thread
 from backscroll_scanner.readers.registry import READERS
 
@@ -24,14 +23,17 @@ class Risk(Struct, frozen=True):
 
 
 class _Told(Struct):
-    version: int
-    agents: set[str]
+    version: int = FORMAT
+    agents: frozenset[str] = frozenset()
+
+
+_TOLD = Document("retention.json", _Told)
 
 
 def risks(threads: Iterable[Thread], kept_keys: Container[str], now: float) -> list[Risk]:
     exposed: dict[str, list[tuple[int, float]]] = defaultdict(list)
     for thread in threads:
-        if not (thread.spawned or thread.key in kept_keys) and (days := _retention_days(thread)):
+        if not (thread.spawned or thread.key in kept_keys) and (days := retention_days(thread)):
             exposed[thread.agent].append((days, days - (now - thread.modified_at) / _DAY))
     return [
         Risk(agent, min(each)[0], len(each), sum(left <= SOON_DAYS for _, left in each))
@@ -51,21 +53,16 @@ def warning(found: Sequence[Risk]) -> str:
     return f"{who} will delete {threads:,} of your threads after {days} days{urgency}."
 
 
-def already_told() -> set[str]:
+def already_told() -> frozenset[str]:
     """Give the agents of whose deleting the user has heard."""
-    told = documents.read(_told_file(), _Told, FORMAT)
-    return told.agents if told else set()
+    return _TOLD.load().agents
 
 
 def note_told(agents: Iterable[str]) -> None:
-    documents.write(_told_file(), _Told(FORMAT, already_told().union(agents)))
+    _TOLD.change(lambda told: _Told(agents=told.agents.union(agents)))
 
 
-def _told_file() -> Path:
-    return folders.data_folder() / "retention.json"
-
-
-def _retention_days(thread: Thread) -> int | None:
+def retention_days(thread: Thread) -> int | None:
     days = thread.retention_days
     if days is None or days < 0:
         days = READERS[thread.agent].retention_days

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -9,26 +10,43 @@ from typing import BinaryIO
 
 from backscroll.errors import UserError
 
+# Windows refuses to replace a file while a reader, such as a virus scanner, has it open.
+_ACCESS_DENIED, _SHARING_VIOLATION = 5, 32
+_RETRY_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8, 1.6)
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Give a file that takes the place of `path` once it is whole and on disk."""
-    path = path.resolve()  # a link from a dotfiles repository stays a link
+    path = Path(os.path.realpath(path))  # a link from a dotfiles repository stays a link
     draft = None
     try:
+        if path.exists() and not path.is_file():
+            raise OSError("it is not a regular file")
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
         with os.fdopen(descriptor, "wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        os.replace(draft, path)
+        _replace(draft, path)
     except OSError as error:
         raise cannot_save(path, error) from error
     finally:
         if draft:
             with suppress(OSError):
                 os.unlink(draft)
+
+
+def _replace(draft: str, path: Path) -> None:
+    for pause in _RETRY_PAUSES:
+        try:
+            return os.replace(draft, path)
+        except OSError as error:
+            if getattr(error, "winerror", None) not in (_ACCESS_DENIED, _SHARING_VIOLATION):
+                raise
+            time.sleep(pause)
+    return os.replace(draft, path)
 
 
 @contextmanager

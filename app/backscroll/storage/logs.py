@@ -15,6 +15,8 @@ class _LogFile(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         path = log_file()
         with suppress(OSError):  # a full disk has its own message
+            if path.exists() and not path.is_file():  # opening a pipe would wait for ever
+                return
             path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             with path.open("a", encoding="utf-8", errors="replace") as file:
                 file.write(self.format(record) + "\n")

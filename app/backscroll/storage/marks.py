@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from backscroll.errors import UserError
-from backscroll.storage import atomic, documents, folders
+from backscroll.storage import documents
 
 FORMAT = 1
 LONGEST_NAME = 1000
@@ -34,16 +34,18 @@ class Fields(TypedDict, total=False):
     forgotten: bool
 
 
-class _Document(Struct):
-    version: int
+class _Marks(Struct):
+    version: int = FORMAT
     threads: dict[str, Marking] = {}
+
+
+_FILE = documents.Document("marks.json", _Marks)
 
 
 class Marks:
     """Thread-safe, and safe beside other processes."""
 
     def __init__(self) -> None:
-        self._path = folders.data_folder() / "marks.json"
         self._lock = threading.Lock()
         self._stamp: tuple[int, ...] | None = None
         self._markings: Mapping[str, Marking] = {}
@@ -51,36 +53,46 @@ class Marks:
     def all(self) -> Mapping[str, Marking]:
         """Give the same object for as long as the file is unchanged."""
         with self._lock:
-            if (stamp := documents.stamp_of(self._path)) != self._stamp:
-                self._markings, self._stamp = self._read(), stamp
+            if (stamp := documents.stamp_of(_FILE.path)) != self._stamp:
+                self._markings, self._stamp = _FILE.load().threads, stamp
             return self._markings
 
     def change(self, key: str, **fields: Unpack[Fields]) -> Marking:
-        return self._update(key, lambda marking: msgspec.structs.replace(marking, **fields))
+        return self.change_all([key], **fields)[key]
 
     def retag(self, key: str, add: Iterable[str] = (), remove: Iterable[str] = ()) -> Marking:
-        unwanted = {tag.casefold() for tag in _clean_tags(remove)}
+        return self.retag_all([key], add, remove)[key]
+
+    def change_all(self, keys: Iterable[str], **fields: Unpack[Fields]) -> dict[str, Marking]:
+        """Change many threads in one write: all of them, or none."""
+        return self._update(keys, lambda marking: msgspec.structs.replace(marking, **fields))
+
+    def retag_all(
+        self, keys: Iterable[str], add: Iterable[str] = (), remove: Iterable[str] = ()
+    ) -> dict[str, Marking]:
+        added, unwanted = tuple(add), {tag.casefold() for tag in _clean_tags(remove)}
 
         def retagged(marking: Marking) -> Marking:
             left = [tag for tag in marking.tags if tag.casefold() not in unwanted]
-            return msgspec.structs.replace(marking, tags=(*left, *add))
+            return msgspec.structs.replace(marking, tags=(*left, *added))
 
-        return self._update(key, retagged)
+        return self._update(keys, retagged)
 
-    def _update(self, key: str, edit: Callable[[Marking], Marking]) -> Marking:
-        with atomic.locked(self._path):
-            markings = self._read()
-            marking = markings[key] = _cleaned(edit(markings.get(key, Marking())))
-            if marking == Marking():
-                del markings[key]
-            documents.write(self._path, _Document(FORMAT, markings))
+    def _update(
+        self, keys: Iterable[str], edit: Callable[[Marking], Marking]
+    ) -> dict[str, Marking]:
+        changed: dict[str, Marking] = {}
+        unmarked = Marking()
+
+        def edited(marks: _Marks) -> _Marks:
+            changed.update((key, _cleaned(edit(marks.threads.get(key, unmarked)))) for key in keys)
+            markings = (marks.threads | changed).items()
+            return _Marks(threads={key: each for key, each in markings if each != unmarked})
+
+        _FILE.change(edited)
         with self._lock:
             self._stamp = None  # a coarse clock can give two versions the same stamp
-        return marking
-
-    def _read(self) -> dict[str, Marking]:
-        document = documents.read(self._path, _Document, FORMAT)
-        return document.threads if document else {}
+        return changed
 
 
 def _cleaned(marking: Marking) -> Marking:

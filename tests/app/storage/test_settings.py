@@ -51,7 +51,7 @@ def test_a_bad_value_is_not_saved():
 
 
 def test_changes_from_several_processes_are_all_kept():
-    script = """import sys; from backscroll import settings
+    script = """import sys; from backscroll.storage import settings
 for n in range(10): settings.change(("resume", "ways", f"{sys.argv[1]}{n}"), "agent")"""
     writers = [subprocess.Popen([sys.executable, "-c", script, name]) for name in "abc"]
     assert [writer.wait() for writer in writers] == [0] * 3
