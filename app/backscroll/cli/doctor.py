@@ -34,6 +34,7 @@ def doctor(as_json: bool, no_scan: bool) -> None:
                 {"file": problem.file, "line": problem.line, "cause": problem.cause}
                 for problem in library.problems()
             ],
+            "kept": library.keeper.troubles(),
             "unread": [
                 {"agent": each.agent, "kind": each.kind, "count": each.count}
                 for each in library.unread()
@@ -71,6 +72,8 @@ def _lines(report: Json) -> list[str]:
             lines += ["  No history was found. Looked in:"]
             lines += [f"    {path}" for path in source["tried"]]
     lines.append("")
+    if report["kept"]:
+        lines += ["Kept copies:", *(f"  {trouble}" for trouble in report["kept"]), ""]
     if report["unread"]:
         lines.append("Written by an agent, but unknown to this version of Backscroll:")
         lines += [f"  {u['agent']:11}{u['count']:>7,}  {u['kind']}" for u in report["unread"]]

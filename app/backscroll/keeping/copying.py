@@ -1,9 +1,15 @@
-"""Brings one thread's copy up to date, without ever losing what only the copy still has."""
+"""Brings one thread's copy up to date. No byte that the copy ever held is dropped here."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+
+from msgspec.structs import replace
 
 from backscroll.errors import UserError
+from backscroll.keeping import wording
+from backscroll.keeping.pieces import PieceFolder, digests_of
 from backscroll.keeping.store import KeptStore
+from backscroll.keeping.versions import Change
+from backscroll_scanner.limits import MIB
 from backscroll_scanner.model import Thread
 from backscroll_scanner.reader_kit.reader import Entry
 from backscroll_scanner.reader_kit.root import file_tag
@@ -14,6 +20,10 @@ from backscroll_scanner.sources.kept import PIECE_BYTES, Copy, KeptFile
 Read = Callable[[str, int, int], bytes]  # path, offset, length
 
 _ALWAYS_REREAD = 8  # pieces; a longer file that has grown is only checked at both ends
+# Earlier versions may take this much, or this many times what the present files take.
+_ROOM_BYTES = 16 * MIB
+_ROOM_FACTOR = 4
+_VERSION_BYTES = 1000  # what each costs besides its content
 
 
 class Original:
@@ -33,82 +43,81 @@ class Original:
         return self._read(file.path, number * PIECE_BYTES, PIECE_BYTES)
 
     def is_in(self, copy: Copy) -> bool:
-        kept_files = {file.info for file in copy.files}
-        return all(
-            FileInfo(self.path_of(file), file.size, file.mtime) in kept_files
+        """Say whether the copy has seen it as it is now."""
+        seen = {file.info for file in copy.files + copy.diverged}
+        has_files = all(
+            FileInfo(self.path_of(file), file.size, file.mtime) in seen or not file.size
             for file in self.entry.files
         )
+        return has_files and (self.entry.side == copy.side or self.falls_short_of(copy))
 
     def falls_short_of(self, copy: Copy) -> bool:
-        """Say whether it was cut short or begun anew, or an older twin has taken its place."""
-        thread, main = self.thread, copy.files[0]
-        if thread.started_at > copy.updated_at and thread.started_at != thread.modified_at:
-            return True
-        sizes = {self.path_of(file): file.size for file in self.entry.files}
-        return thread.events < copy.events and sizes.get(main.path, 0) < main.size
-
-    def lost_from(self, copy: Copy) -> list[KeptFile]:
-        """Give the copy's files that the thread no longer has, under any name."""
+        """If so, the copy keeps the facts that link its files, and not the original's."""
         present = {file_tag(file.path) for file in self.entry.files if file.size}
-        return [file for file in copy.files if file.size and file_tag(file.path) not in present]
-
-
-def is_current(copy: Copy, original: Original) -> bool:
-    same_side = original.entry.side == copy.side or bool(original.lost_from(copy))
-    return same_side and original.is_in(copy)
+        has_lost = any(file.size and file_tag(file.path) not in present for file in copy.files)
+        return has_lost or bool(copy.diverged)
 
 
 def update(store: KeptStore, original: Original, old: Copy | None, *, verify: bool = False) -> Copy:
-    """Call it inside `store.changing`. `verify` checks every piece, and mends what it can."""
+    """Call it inside `store.changing`. `verify` reads all again, which mends damaged pieces."""
     thread, entry = original.thread, original.entry
-    if old and original.falls_short_of(old):
-        raise UserError(
-            f"{entry.file} has lost part of what its copy holds, so the copy is left as it was. "
-            "Restore the copy, or forget it."
-        )
-    known = {
-        file.path: file
-        for file in (old.files if old else ())
-        if not verify or all(store.is_sound(thread.key, digest) for digest in file.pieces)
-    }
-    files = [_copy_file(store, original, file, known) for file in entry.files]
-    side, events = entry.side, thread.events
-    # If it has lost a base or an output, the copy keeps them, and the facts that link them.
-    if old and (lost := original.lost_from(old)) and old.files[0] not in lost:
-        files, side, events = _merged(old.files, files, lost), old.side, max(events, old.events)
+    pieces = store.pieces(thread.key)
+    change = Change(pieces, old, has_all_events=not old or thread.events >= old.events)
+    paths = [original.path_of(file) for file in entry.files]
+    for file, slot in zip(entry.files, change.slots_of(paths), strict=True):
+        if file.size or slot is None:  # an emptied file has nothing to keep
+            seen = None if verify else change.last_seen(slot)
+            change.take(slot, _copy_file(pieces, original, file, seen))
     copy = Copy(
         version=kept.FORMAT,
         key=thread.key,
         title=thread.title,
-        events=events,
+        events=thread.events,
         updated_at=thread.updated_at,
         origin=thread.origin,
         name=entry.name,
-        files=tuple(files),
-        side=side,
-        packed_size=store.packed_size(thread.key, {each for file in files for each in file.pieces}),
+        files=change.files(first=paths),
+        side=entry.side,
+        packed_size=0,
+        diverged=tuple(change.diverged.values()),
+        earlier=tuple(change.earlier),
     )
-    store.commit(copy)
-    return copy
+    if old and original.falls_short_of(copy):
+        files, events = tuple(change.kept), max(old.events, copy.events)
+        copy = replace(copy, files=files, title=old.title, side=old.side, events=events)
+    if old and len(copy.earlier) > len(old.earlier):
+        _require_room(pieces, old)
+    copy = store.commit(copy)
+    return store.commit(copy) if change.shrink(copy) else copy
 
 
-def _merged(old: Sequence[KeptFile], new: list[KeptFile], lost: list[KeptFile]) -> list[KeptFile]:
-    by_tag = {file_tag(file.path): file for file in (*old, *new, *lost)}
-    return list(by_tag.values())
+def accept(store: KeptStore, copy: Copy) -> Copy:
+    """Follow the originals that diverged from now on. What they replace stays as a version."""
+    change = Change(store.pieces(copy.key), copy)
+    for slot, file in list(change.diverged.items()):
+        change.put(slot, file)
+    files, earlier = tuple(change.kept), tuple(change.earlier)
+    return store.commit(replace(copy, files=files, diverged=(), earlier=earlier))
+
+
+def _require_room(pieces: PieceFolder, copy: Copy) -> None:
+    present = pieces.size(digests_of(copy.files + copy.diverged))
+    used = copy.packed_size - present + len(copy.earlier) * _VERSION_BYTES
+    if used > max(_ROOM_BYTES, _ROOM_FACTOR * present):
+        raise UserError(wording.no_room(copy, used))
 
 
 def _copy_file(
-    store: KeptStore, original: Original, file: FileInfo, known: dict[str, KeptFile]
+    pieces: PieceFolder, original: Original, file: FileInfo, old: KeptFile | None
 ) -> KeptFile:
     path = original.path_of(file)
-    old = known.get(path)
-    if old and (old.size, old.mtime) == (file.size, file.mtime):
+    if old and old.info == FileInfo(path, file.size, file.mtime):
         return old
     digests = list(old.pieces[:-1]) if old and _has_only_grown(original, file, old) else []
     size = len(digests) * PIECE_BYTES
     # Read to the real end, since a document that was rewritten meanwhile is useless if cut.
     while size % PIECE_BYTES == 0 and (piece := original.piece(file, len(digests))):
-        digests.append(store.add_piece(original.thread.key, piece))
+        digests.append(pieces.add(piece))
         size += len(piece)
     if size < file.size:
         raise UserError(f"{file.path} changed while it was being copied. Try again.")

@@ -6,7 +6,10 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 
+from msgspec.structs import replace
+
 from backscroll.errors import UserError
+from backscroll.keeping.pieces import PieceFolder, digests_of
 from backscroll.storage import atomic, documents, folders
 from backscroll_scanner.sources import kept
 from backscroll_scanner.sources.kept import Copy
@@ -27,7 +30,11 @@ class KeptStore:
         return (self.folder / key / kept.MANIFEST).exists()
 
     def copy(self, key: str) -> Copy | None:
-        return documents.read(self.folder / key / kept.MANIFEST, Copy, kept.FORMAT)
+        manifest = self.folder / key / kept.MANIFEST
+        copy = documents.read(manifest, Copy, kept.FORMAT)
+        if copy and copy.key != key:
+            raise documents.damaged(manifest, "it names another thread")
+        return copy
 
     def copies(self, on_trouble: Callable[[str], object]) -> list[Copy]:
         found = []
@@ -50,31 +57,19 @@ class KeptStore:
             try:
                 yield copy
             finally:
-                self.sweep(key)
+                self.sweep(key, copy)
 
-    def add_piece(self, key: str, piece: bytes) -> str:
-        import zstandard
+    def pieces(self, key: str) -> PieceFolder:
+        return PieceFolder(self.folder / key)
 
-        digest = kept.digest_of(piece)
-        if not self.is_sound(key, digest):
-            with atomic.replacing(kept.piece_path(self.folder / key, digest)) as file:
-                file.write(zstandard.compress(piece))
-        return digest
-
-    def is_sound(self, key: str, digest: str) -> bool:
-        try:
-            kept.read_piece(self.folder / key, digest)
-        except OSError:
-            return False
-        return True
-
-    def packed_size(self, key: str, digests: set[str]) -> int:
-        paths = (kept.piece_path(self.folder / key, digest) for digest in digests)
-        return sum(path.stat().st_size for path in paths if path.exists())
-
-    def commit(self, copy: Copy) -> None:
+    def commit(self, copy: Copy) -> Copy:
+        """Make it the thread's copy, and give it with the space that it takes."""
+        copy = replace(
+            copy, version=kept.FORMAT, packed_size=self.pieces(copy.key).size(_digests(copy))
+        )
         documents.write(self.folder / copy.key / kept.MANIFEST, copy)
         self._announce()
+        return copy
 
     def remove(self, key: str) -> None:
         manifest = self.folder / key / kept.MANIFEST
@@ -89,13 +84,13 @@ class KeptStore:
         with suppress(OSError):
             os.utime(self.folder, ns=(time.time_ns(),) * 2)
 
-    def sweep(self, key: str) -> None:
-        """Drop the pieces that no manifest names. Call it with the lock held."""
-        folder = self.folder / key
+    def sweep(self, key: str, before: Copy | None = None) -> None:
+        """Drop the pieces that the manifest does not name. Call it with the lock held."""
         if (copy := self.copy(key)) is None:
-            shutil.rmtree(folder, ignore_errors=True)
-            return
-        named = {kept.piece_path(folder, each) for file in copy.files for each in file.pieces}
-        with suppress(OSError):  # the next change sweeps again
-            for path in set(folder.iterdir()) - named - {folder / kept.MANIFEST}:
-                path.unlink()
+            shutil.rmtree(self.folder / key, ignore_errors=True)
+        else:
+            self.pieces(key).sweep(_digests(copy), once_named=_digests(before) if before else set())
+
+
+def _digests(copy: Copy) -> set[str]:
+    return digests_of(copy.files + copy.versions)

@@ -66,6 +66,13 @@ class Entry(Struct, frozen=True, array_like=True, gc=False):
         return None if self.database else self.size - self.borrowed_bytes
 
 
+class RestoreNeeds(Struct, frozen=True):
+    """What a restored thread needs besides its own files."""
+
+    files: Mapping[str, bytes] = {}  # by path on its host; written only where there is none
+    warning: str = ""
+
+
 class CannotResume(Exception):
     """The agent's own program cannot resume or fork this thread. The message says why."""
 
@@ -108,6 +115,10 @@ class Reader(ABC):
     def resume_command(self, thread: Thread, *, fork: bool = False) -> Command:
         """Give the agent's own command, in its host's paths. This touches no file."""
         raise CannotResume(f"{self.label} has no command that resumes a thread.")
+
+    def after_restore(self, thread: Thread, now: float) -> RestoreNeeds:
+        """Say what else the agent needs to find a restored thread, and to spare it."""
+        return RestoreNeeds()
 
     def is_held(self, thread: Thread) -> bool | None:
         """Say whether a process on this machine has the thread open; None if that is unknown."""

@@ -7,16 +7,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from hashlib import blake2b
 from pathlib import Path
-from typing import Annotated, Any, BinaryIO, cast
+from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, cast
 
 import msgspec
 from msgspec import Meta, Struct
 
 from backscroll_scanner.model import Origin
 from backscroll_scanner.sources.files import FileInfo
+from backscroll_scanner.sources.regular import read_regular
 from backscroll_scanner.sources.source import Location
 
-FORMAT = 1
+if TYPE_CHECKING:
+    from zstandard import ZstdDecompressor
+
+FORMAT = 2
 MANIFEST = "copy.json"
 PIECE_BYTES = 4 << 20
 PIECE_SUFFIX = ".zst"
@@ -46,6 +50,14 @@ class Copy(Struct, frozen=True, kw_only=True):
     files: Annotated[tuple[KeptFile, ...], Meta(min_length=1)]
     side: bytes
     packed_size: int
+    # The first format lacks these two, and so reads as a copy without other versions.
+    diverged: tuple[KeptFile, ...] = ()  # originals that lack part of `files`, as last seen
+    earlier: tuple[KeptFile, ...] = ()  # every version that was replaced, the oldest first
+
+    @property
+    def versions(self) -> tuple[KeptFile, ...]:
+        """All but `files`. The user names them by their place here, from 1."""
+        return self.earlier + self.diverged
 
 
 def digest_of(piece: bytes) -> str:
@@ -60,10 +72,15 @@ def read_piece(folder: Path, digest: str) -> bytes:
     """Give exactly what was kept, or raise `OSError`."""
     import zstandard
 
+    return unpacked(piece_path(folder, digest), digest, zstandard.ZstdDecompressor())
+
+
+def unpacked(path: Path, digest: str, unpacker: "ZstdDecompressor") -> bytes:
+    import zstandard
+
     try:
-        with piece_path(folder, digest).open("rb") as file:
-            piece = zstandard.ZstdDecompressor().stream_reader(file).read(PIECE_BYTES)
-    except zstandard.ZstdError:
+        piece = unpacker.stream_reader(read_regular(path, 2 * PIECE_BYTES)).read(PIECE_BYTES)
+    except (zstandard.ZstdError, FileNotFoundError):
         piece = b""
     if digest_of(piece) != digest:
         raise OSError(errno.EIO, "its kept copy is damaged")
@@ -162,7 +179,7 @@ class KeptFiles:
         """One that is damaged or too new is passed over here; the app tells the user of it."""
         for path in sorted(self._folder.glob(f"*/{MANIFEST}")):
             with suppress(OSError, ValueError, msgspec.DecodeError, RecursionError):
-                copy = msgspec.json.decode(path.read_bytes(), type=Copy)
+                copy = msgspec.json.decode(read_regular(path), type=Copy)
                 if copy.version <= FORMAT:
                     yield path.parent, copy
 

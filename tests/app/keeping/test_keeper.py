@@ -66,7 +66,9 @@ def test_an_agents_threads_read_the_same_from_copies_and_are_restored(home, libr
         if (thread := library.thread(key)).kept:
             library.keeper.restore(thread)
             library.scan()
-    assert {path: path.read_bytes() for path in root.rglob("*") if path.is_file()} == contents
+    restored = {path: path.read_bytes() for path in root.rglob("*") if path.is_file()}
+    assert restored.items() >= contents.items()
+    assert {path.name for path in restored.keys() - contents.keys()} <= {".project_root"}
 
 
 def test_a_copy_follows_appends_archiving_and_compression(library, rollout):
@@ -131,7 +133,7 @@ def test_a_fork_keeps_its_base_when_the_base_goes_first(library, rollout):
     fork.path.unlink()
     thread = scanned(library, fork.id)
     assert (library.threads(), thread.prompts) == ([thread], 3)
-    assert library.keeper.restore(thread) == [str(rollout.path), str(fork.path)]
+    assert library.keeper.restore(thread).files == [str(rollout.path), str(fork.path)]
     assert rollout.path.read_bytes() == base
 
 
@@ -140,7 +142,7 @@ def test_restoring_a_fork_makes_no_twin_of_a_base_that_moved_on(library, rollout
     library.keeper.keep(scanned(library, fork.id))
     fork.path.unlink()
     rollout.turn("Later").compress()
-    assert library.keeper.restore(scanned(library, fork.id)) == [str(fork.path)]
+    assert library.keeper.restore(scanned(library, fork.id)).files == [str(fork.path)]
 
 
 @pytest.mark.parametrize("left", [0, 1, 4], ids=lambda lines: f"{lines} lines")
@@ -166,7 +168,9 @@ def test_a_file_that_was_begun_anew_replaces_no_copy(home, library):
     second.save()
     assert "has lost part of what its copy holds" in library.scan()[0]
     second.path.unlink()
-    assert scanned(library, "cart").title == "Months of work"
+    said = str(transcript(library, scanned(library, "cart")))
+    assert "Months of work" in said
+    assert "After the deletion" in said
 
 
 def test_an_older_twin_replaces_no_copy(library, rollout):
@@ -222,7 +226,7 @@ def test_a_damaged_piece_is_never_restored_and_keep_mends_it(library, rollout):
 
 def test_a_newer_copy_is_refused_and_left_untouched(library, rollout):
     folder = folder_of(library, rollout)
-    (folder / MANIFEST).write_text(json.dumps({"version": 2}))
+    (folder / MANIFEST).write_text(json.dumps({"version": 3}))
     before = {path: path.read_bytes() for path in folder.iterdir()}
     rollout.turn("And the tax")
     assert "newer Backscroll" in library.scan()[0]
@@ -265,7 +269,7 @@ def test_a_thread_on_a_host_is_kept_and_restored_there(library, sshd):  # noqa: 
     shutil.rmtree(rollout.path.parent)
     thread = scanned(library, rollout.id)
     assert (thread.key, thread.host, thread.kept) == (key, sshd.host, True)
-    assert library.keeper.restore(thread) == [str(rollout.path)]
+    assert library.keeper.restore(thread).files == [str(rollout.path)]
     with pytest.raises(UserError, match="never written over"):
         library.keeper.restore(thread)
     assert [path.read_bytes() for path in rollout.path.parent.iterdir()] == [whole]

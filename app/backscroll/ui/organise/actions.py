@@ -123,9 +123,11 @@ class OrganiseActions(QObject):
 
     def _restore(self, thread: Thread) -> None:
         def put_back() -> str:
-            written = self._library.keeper.restore(thread)
+            restored = self._library.keeper.restore(thread)
             self._library.nudge()
-            return f"Restored {counted(len(written), 'file')}."
+            if restored.warnings:  # they must stay in sight
+                background.post(self, lambda: self._state.complain(" ".join(restored.warnings)))
+            return f"Restored {counted(len(restored.files), 'file')}."
 
         self._do(put_back)
 

@@ -1,6 +1,6 @@
 """Settings for kept copies: whose threads are kept, the space they take, and forgetting."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
@@ -29,6 +29,10 @@ _EXPLANATION = (
     "A compressed copy of each starred thread is kept up to date, so it stays here after its "
     "agent deletes it. Threads in an agent's shared database cannot be copied."
 )
+_CHOICE = (
+    "An original that has diverged lacks part of what its copy holds. Both versions stay kept, "
+    "whichever you choose."
+)
 
 
 class KeptPage(QWidget):
@@ -36,6 +40,7 @@ class KeptPage(QWidget):
         super().__init__(parent)
         self._state = state
         self._listing = background.Latest(self)
+        self._diverged: set[str] = set()
         self._shown: list[tuple[str, ...]] = []
         self.agents = {agent: self._agent_box(agent) for agent in self._agents_in_use()}
         self.copies = self._make_list()
@@ -43,7 +48,13 @@ class KeptPage(QWidget):
         self.forget_button = QPushButton("&Forget…", autoDefault=False)
         self.forget_button.setEnabled(False)
         self.forget_button.clicked.connect(self._confirm_forgetting)
+        self.choice = controls.label(_CHOICE, wrap=True)
+        self.put_back_button = QPushButton("&Put the copy back", autoDefault=False)
+        self.put_back_button.clicked.connect(lambda: self._for_diverged(self._put_back))
+        self.accept_button = QPushButton("&Accept the original", autoDefault=False)
+        self.accept_button.clicked.connect(lambda: self._for_diverged(state.library.keeper.accept))
         self._lay_out()
+        self._offer_choices()
         state.status_changed.connect(self._load_if_seen)
         state.threads_changed.connect(self._load_if_seen)
 
@@ -71,7 +82,7 @@ class KeptPage(QWidget):
         tree.setUniformRowHeights(True)
         tree.setStyleSheet("QTreeView::item { padding: 3px 6px; }")
         tree.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
-        tree.itemSelectionChanged.connect(self._offer_forgetting)
+        tree.itemSelectionChanged.connect(self._offer_choices)
         tree.itemActivated.connect(self._show_thread)
         return tree
 
@@ -81,7 +92,8 @@ class KeptPage(QWidget):
             boxes.addWidget(box, *divmod(number, _COLUMNS))
         footer = QHBoxLayout()
         footer.addWidget(self.space, 1)
-        footer.addWidget(self.forget_button)
+        for button in (self.put_back_button, self.accept_button, self.forget_button):
+            footer.addWidget(button)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(controls.label(_EXPLANATION, "muted", wrap=True))
@@ -89,6 +101,7 @@ class KeptPage(QWidget):
         layout.addLayout(boxes)
         layout.addSpacing(8)
         layout.addWidget(self.copies, 1)
+        layout.addWidget(self.choice)
         layout.addLayout(footer)
 
     def _save_agents(self) -> None:
@@ -110,24 +123,32 @@ class KeptPage(QWidget):
         self.space.setText(space_used(copies))
         if troubles:
             self._state.complain(troubles[0])
-        rows = [self._row(copy) for copy in sorted(copies, key=lambda copy: -copy.packed_size)]
+        self._diverged = {
+            each.key for each in copies if each.diverged and not self._is_last(each.key)
+        }
+        copies.sort(key=lambda copy: (copy.key not in self._diverged, -copy.packed_size))
+        rows = [self._row(copy) for copy in copies]
         if rows == self._shown:
             return
         self._shown, selected = rows, set(self._selected_keys())
+        if self._diverged and not selected:
+            selected = {copies[0].key}
         self.copies.clear()
         for key, *texts in rows:
             item = QTreeWidgetItem(self.copies, texts)
             item.setData(0, _KEY, key)
             item.setSelected(key in selected)
+        self._offer_choices()
 
     def _row(self, copy: Copy) -> tuple[str, ...]:
         thread = self._state.threads.get(copy.key)
         reader = READERS.get(copy.origin.agent)
+        present = "Diverged" if copy.key in self._diverged else "Exists"
         return (
             copy.key,
             thread.title if thread else copy.title,
             reader.label if reader else copy.origin.agent,
-            "Gone" if self._is_last(copy.key) else "Exists",
+            "Gone" if self._is_last(copy.key) else present,
             size_in_words(copy.packed_size),
         )
 
@@ -138,20 +159,35 @@ class KeptPage(QWidget):
     def _selected_keys(self) -> list[str]:
         return [item.data(0, _KEY) for item in self.copies.selectedItems()]
 
-    def _offer_forgetting(self) -> None:
-        self.forget_button.setEnabled(bool(self.copies.selectedItems()))
+    def _offer_choices(self) -> None:
+        selected = self._selected_keys()
+        self.forget_button.setEnabled(bool(selected))
+        self.choice.setVisible(bool(self._diverged))
+        for button in (self.put_back_button, self.accept_button):
+            button.setVisible(bool(self._diverged))
+            button.setEnabled(not self._diverged.isdisjoint(selected))
+
+    def _put_back(self, key: str) -> None:
+        library = self._state.library
+        restored = library.keeper.restore(library.thread(key), set_aside=True)
+        library.nudge()
+        background.post(self, lambda: self._state.tell(" ".join(restored.warnings)))
+
+    def _for_diverged(self, act: Callable[[str], object]) -> None:
+        self._for_each(self._diverged.intersection(self._selected_keys()), act)
 
     def _show_thread(self, item: QTreeWidgetItem) -> None:
         self._state.thread_requested.emit(item.data(0, _KEY))
 
     def _confirm_forgetting(self) -> None:
         keys = self._selected_keys()
+        forget = self._state.library.keeper.forget
         last_ones = sum(map(self._is_last, keys))
-        confirm_forgetting(self, len(keys), last_ones, lambda: self._forget(keys))
+        confirm_forgetting(self, len(keys), last_ones, lambda: self._for_each(keys, forget))
 
-    def _forget(self, keys: list[str]) -> None:
-        def forget_all() -> None:
+    def _for_each(self, keys: Iterable[str], act: Callable[[str], object]) -> None:
+        def work() -> None:
             for key in keys:
-                self._state.library.keeper.forget(key)
+                act(key)
 
-        background.run(self, forget_all, lambda _: self._load(), self._state.complain)
+        background.run(self, work, lambda _: self._load(), self._state.complain)

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QFrame, QSizePolicy, QVBoxLayout
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QSizePolicy
 
 from backscroll.text import counted
 from backscroll.ui import background, theme
@@ -25,24 +25,34 @@ class Notices(QFrame):
         self._state = state
         self._job = background.Latest(self)
         self._about: object = None
+        self._thread: Thread | None = None
         self.label = controls.label(wrap=True)
         self.label.setFont(theme.font(theme.DETAIL))
         self.label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        layout = QVBoxLayout(self)
+        self.choose_button = QPushButton("Choose…")
+        self.choose_button.clicked.connect(lambda: state.settings_requested.emit("Kept copies"))
+        layout = QHBoxLayout(self)
         layout.setContentsMargins(24, 6, 24, 6)
-        layout.addWidget(self.label)
+        layout.addWidget(self.label, 1)
+        layout.addWidget(self.choose_button)
         self.hide()
+        state.status_changed.connect(self._look_again)
 
     def set_thread(self, thread: Thread | None) -> None:
-        about = thread and (thread.key, thread.offline, thread.kept, thread.skipped_lines)
+        self._thread, library = thread, self._state.library
+        diverged = bool(thread and _has_diverged(library, thread))
+        about = thread and (thread.key, thread.offline, thread.kept, thread.skipped_lines, diverged)
         if about == self._about:
             return
         self._about = about
         self._job.cancel()
         self._show("")
-        if thread and (thread.offline or thread.kept or thread.skipped_lines):
-            library = self._state.library
+        self.choose_button.setVisible(diverged)
+        if thread and (thread.offline or thread.kept or thread.skipped_lines or diverged):
             self._job.run(lambda: _notices(library, thread), self._show, self._state.complain)
+
+    def _look_again(self) -> None:
+        self.set_thread(self._thread)
 
     def _show(self, text: str) -> None:
         self.label.setText(text)
@@ -55,9 +65,15 @@ def _notices(library: "Library", thread: Thread) -> str:
         lines.append(_offline(library, thread))
     if thread.kept:
         lines.append("The agent's own file is gone. This is the copy that Backscroll kept.")
+    if _has_diverged(library, thread):
+        lines.append("This thread has lost part of what its copy holds. Both versions are kept.")
     if thread.skipped_lines:
         lines.append(_skipped(library, thread))
     return "\n".join(lines)
+
+
+def _has_diverged(library: "Library", thread: Thread) -> bool:
+    return not thread.kept and library.keeper.diverged(thread.key) is not None
 
 
 def _offline(library: "Library", thread: Thread) -> str:

@@ -2,23 +2,27 @@
 
 import posixpath
 from collections.abc import Iterable
+from typing import ClassVar
 
 from backscroll_scanner.model import Command, Place, ResumeHints, Thread
 from backscroll_scanner.reader_kit.errors import Rewritten, Unreadable
-from backscroll_scanner.reader_kit.reader import CannotResume, Entry, Home, Reader
+from backscroll_scanner.reader_kit.reader import CannotResume, Entry, Home, Reader, RestoreNeeds
 from backscroll_scanner.reader_kit.recorder import Recorder
 from backscroll_scanner.reader_kit.root import Root, file_tag
 from backscroll_scanner.reader_kit.tail import follow
 from backscroll_scanner.reader_kit.values import Json, as_dict
-from backscroll_scanner.readers.gemini.survey import Side, entries, is_rollout
+from backscroll_scanner.readers.gemini.survey import MARKER, Side, entries, is_rollout
 from backscroll_scanner.readers.gemini.transcript import State, Transcript
+
+_DAY = 86_400
+_WARNING_DAYS = 7
 
 
 class GeminiReader(Reader):
     agent = "gemini"
     label = "Gemini CLI"
     version = 2
-    retention_days = 30
+    retention_days: ClassVar[int] = 30
 
     def roots(self, home: Home) -> Iterable[str]:
         return [f"{each}/.gemini" for each in (home.variable("GEMINI_CLI_HOME"), home.path) if each]
@@ -61,6 +65,19 @@ class GeminiReader(Reader):
         home, name = posixpath.split(root)
         env = {"GEMINI_CLI_HOME": home} if name == ".gemini" else {}
         return Command(("gemini", *chosen), thread.cwd, env, asks_folder=thread.cwd is None)
+
+    def after_restore(self, thread: Thread, now: float) -> RestoreNeeds:
+        project = thread.resume.path.partition("/chats/")[0]
+        marker = f"{thread.origin.path}/{project}/{MARKER}"
+        files = {marker: thread.cwd.encode(errors="replace")} if thread.cwd else {}
+        days = thread.retention_days or self.retention_days
+        if now - thread.updated_at < (days - _WARNING_DAYS) * _DAY:
+            return RestoreNeeds(files)
+        return RestoreNeeds(
+            files,
+            f"Gemini CLI will delete this thread again when it starts, once its last message is "
+            f"{days} days old. Resume it first, or raise general.sessionRetention.maxAge.",
+        )
 
 
 def _document(root: Root, path: str) -> Json:

@@ -16,7 +16,7 @@ from backscroll_scanner.reader_kit.values import as_dict, as_text
 from backscroll_scanner.sources.files import FileInfo
 
 _PROJECTS = "projects.json"
-_MARKER = ".project_root"
+MARKER = ".project_root"
 _AGE = re.compile(r"(\d{1,6})([hdwm])")
 _HOURS = {"h": 1, "d": 24, "w": 7 * 24, "m": 30 * 24}
 
@@ -60,9 +60,7 @@ def _folders(root: Root, files: list[FileInfo]) -> dict[str, str]:
     """Map the names of project folders, slugs and hashes alike, to working folders."""
     folders = dict(root.memo([_PROJECTS], dict[str, str], partial(_registered, root)) or {})
     for file in files:
-        if file.name == _MARKER and (
-            cwd := root.memo([file.path], str, partial(_line, root, file))
-        ):
+        if file.name == MARKER and (cwd := root.memo([file.path], str, partial(_line, root, file))):
             folders[file.folder.rpartition("/")[2]] = cwd
     known = [root.origin.path.rpartition("/")[0], *folders.values()]
     return {sha256(cwd.encode()).hexdigest(): cwd for cwd in known} | folders
