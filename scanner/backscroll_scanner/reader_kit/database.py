@@ -8,12 +8,14 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from os.path import lexists
 from pathlib import Path, PurePath
 from urllib.parse import quote
 
 from backscroll_scanner.reader_kit.errors import Busy, Unreadable
 from backscroll_scanner.reader_kit.text import decoded
 from backscroll_scanner.sources.files import FileInfo, Files
+from backscroll_scanner.sources.regular import NotRegular
 
 _BUSY_SECONDS = 2.0
 _COPY_TRIES = 3
@@ -56,7 +58,8 @@ class Databases:
         signature = self._signature(path)
         _, wal, journal = signature
         is_local = self._files.is_local and not _is_on_a_share(path)
-        if is_local and wal and self._stat(f"{path}-shm"):
+        # SQLite would open whatever stands in a journal's place, and a pipe would block it.
+        if is_local and wal and self._stat(f"{path}-shm") and not lexists(f"{path}-journal"):
             with closing(_connect(path, "mode=ro&readonly_shm=1")) as connection:
                 yield connection
         elif is_local and not wal and not journal:
@@ -90,7 +93,7 @@ class Databases:
     def _stat(self, path: str) -> FileInfo | None:
         try:
             return self._files.stat(path)
-        except FileNotFoundError:
+        except (FileNotFoundError, NotRegular):
             return None
 
 

@@ -1,4 +1,5 @@
 import itertools
+import os
 import sqlite3
 import subprocess
 import sys
@@ -129,4 +130,15 @@ def test_a_database_on_a_share_is_read_from_a_copy(tmp_path):
         with databases.open(f"/{tmp_path}/shared.db") as connection:
             assert connection.execute("SELECT n FROM t").fetchone()[0] == 7
             assert "backscroll-copy-" in connection.execute("PRAGMA database_list").fetchone()[2]
+        databases.release()
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="this system has no named pipes")
+def test_a_pipe_beside_a_database_blocks_nothing(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "live.db", isolation_level=None)) as writer:
+        writer.executescript("PRAGMA journal_mode = WAL; CREATE TABLE t AS SELECT 7 AS n")
+        os.mkfifo(tmp_path / "live.db-journal")
+        databases = Databases(LocalFiles())
+        with databases.open(str(tmp_path / "live.db")) as connection:
+            assert connection.execute("SELECT n FROM t").fetchone()[0] == 7
         databases.release()
