@@ -3,7 +3,7 @@ from hashlib import sha256
 
 import pytest
 
-from backscroll_scanner.model import Cause, Kind, Status
+from backscroll_scanner.model import Cause, Kind, Status, Tokens
 from backscroll_scanner.reader_kit.reader import CannotResume
 from backscroll_scanner.readers.gemini import READER
 from tests.support.histories import gemini
@@ -115,3 +115,64 @@ def test_a_changed_retention_is_noted(tmp_path):
     settings = {"general": {"sessionRetention": {"maxAge": "2w"}}}
     (tmp_path / "settings.json").write_text(json.dumps(settings))
     assert read(tmp_path, GO).thread.retention_days == 14
+
+
+def test_tokens_are_counted_by_kind_and_once(tmp_path):
+    tokens = {"input": 100, "cached": 60, "output": 7, "thoughts": 3, "total": 110}
+    reply = message("g1", "gemini", "Done", tokens=tokens)
+    assert read(tmp_path, GO, reply, reply).thread.tokens_by_kind == Tokens(40, 10, 60)
+
+
+@pytest.mark.parametrize(
+    ("sent", "prompts"),
+    [
+        ("I ran the following shell command:\n```sh\nls\n```", []),
+        ("System: Please continue.", []),
+        ("<scratchpad>Hm</scratchpad>\n<state_snapshot>So far</state_snapshot>", []),
+        ("Read @a.py\n--- Content from referenced files ---\nx = 1", ["Read @a.py"]),
+        ("User steering update:\n<user_input>\nFaster\n</user_input>\nHeed it.", ["Faster"]),
+    ],
+)
+def test_what_was_typed(tmp_path, sent, prompts):
+    reading = read(tmp_path, GO, model("g1", "Done"), user("u2", sent))
+    assert reading.texts(Kind.USER) == ["Go", *prompts]
+
+
+def test_listing_the_live_messages_again_loses_no_history(tmp_path):
+    kept = [GO, model("g1", "Done")]
+    taken_back = [user("u2", "Stop"), model("g2", "Fine"), {"$rewindTo": "u2"}]
+    before = read(tmp_path, *kept, *taken_back)
+    assert read(tmp_path, {"$set": {"messages": kept}}).events == before.events
+
+
+def test_an_older_shell_result_is_only_its_output(tmp_path):
+    stored = "Command: ls\nDirectory: (root)\nOutput: a.py\nError: (none)\nExit Code: 0\nSignal: 0"
+    (call,) = read(tmp_path, model("g1", "", shell("ls", "success", stored))).events
+    assert (call.output, call.status) == ("a.py", Status.OK)
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "output", "declined", "prompts"),
+    [
+        ("replace", "cancelled", "[Operation Cancelled] Reason: User denied execution.", True, []),
+        ("replace", "error", "Tool execution denied by policy.", True, []),
+        (
+            "exit_plan_mode",
+            "success",
+            "Plan rejected. User feedback: smaller\n\nThe plan is stored at: /p",
+            True,
+            ["smaller"],
+        ),
+        ("ask_user", "success", '{"answers": {"0": "Red", "1": "by noon"}}', False, ["by noon"]),
+    ],
+)
+def test_refusals_and_typed_answers(tmp_path, name, status, output, declined, prompts):
+    asked = {"questions": [{"question": "Which clay?", "options": [{"label": "Red"}]}]}
+    call = shell("", status, output) | {"name": name, "args": asked}
+    reading = read(tmp_path, model("g1", "", call))
+    assert (reading.events[0].declined, reading.texts(Kind.USER)) == (declined, prompts)
+
+
+def test_unknown_operations_and_messages_are_counted(tmp_path):
+    reading = read(tmp_path, GO, {"$move": 1}, message("p1", "poem", "Roses"))
+    assert dict(reading.thread.unread) == {"$move": 1, "poem": 1}

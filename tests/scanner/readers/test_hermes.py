@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from backscroll_scanner.model import Cause, Divider, Kind, State, Status
+from backscroll_scanner.model import Cause, Divider, Kind, State, Status, Tokens
 from backscroll_scanner.reader_kit.images import encoded_images
 from backscroll_scanner.reader_kit.reader import Home
 from backscroll_scanner.readers.hermes import READER
@@ -150,3 +150,32 @@ def test_a_profile_is_read_and_resumed(home):
     command = READER.resume_command(thread)
     assert command.argv == ("hermes", "-p", "work", "chat", "--resume", "one")
     assert (command.cwd, command.env) == ("/w", {"HERMES_HOME": f"{home}/.hermes"})
+
+
+def test_tokens_are_counted_by_model_and_an_unknown_table_by_its_rows(tmp_path):
+    add_session(tmp_path, "one", [user("Go")], input_tokens=100, output_tokens=10)
+    with closing(hermes.connect(tmp_path)) as writer:
+        writer.executescript("""
+            CREATE TABLE session_model_usage AS SELECT 'one' AS session_id, 'm0' AS model,
+                30 AS input_tokens, 4 AS output_tokens, 0 AS cache_read_tokens,
+                0 AS cache_write_tokens;
+            CREATE TABLE poems AS SELECT 1;""")
+    follower = Follower(READER, tmp_path)
+    usage = {each.model: each.tokens for each in follower.scan()["one"].thread.usage}
+    assert usage == {"m0": Tokens(30, 4), "m1": Tokens(70, 6)}
+    assert follower.root.unread == {"poems": 1}
+
+
+def test_questions_lists_and_refusals_read_as_words(tmp_path):
+    reading = read(
+        tmp_path,
+        call("clarify", question="Which clay?", choices=["Red"]),
+        result(choices_offered=["Red"], user_response="white"),
+        call("todo"),
+        result(todos=[{"content": "Wedge it", "status": "completed"}]),
+        call("terminal", command="rm -r kiln"),
+        result(output="", error="BLOCKED: User denied.", status="blocked"),
+    )
+    question, todo, refused = reading.live(Kind.TOOL)
+    assert (question.input, reading.texts(Kind.USER)) == ("Which clay?\n- Red", ["white"])
+    assert (todo.output, refused.declined) == ("[x] Wedge it", True)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from backscroll_scanner.model import Cause, Kind, Status
+from backscroll_scanner.model import Cause, Kind, Status, Tokens
 from backscroll_scanner.reader_kit.errors import Unreadable
 from backscroll_scanner.reader_kit.values import as_time
 from backscroll_scanner.readers.openhuman import READER
@@ -121,3 +121,12 @@ def test_the_active_workspace_may_be_elsewhere(home, tmp_path):
     elsewhere = openhuman.write(home) / "users/local"
     (tmp_path / "active_workspace.toml").write_text(f"config_dir = '{elsewhere}'")
     assert "clay" in read_all(READER, tmp_path)
+
+
+def test_tokens_by_kind_a_refusal_and_an_unknown_record(tmp_path):
+    done = reply("Done", usage={"input": 100, "output": 10, "cached_input": 60})
+    totals = meta("t", input_tokens=100, output_tokens=10, cached_input_tokens=60)
+    refused = [call("rm -r kiln"), result("[policy-denied] No")]
+    reading = read(tmp_path, user("Go"), *refused, done, totals, {"kind": "poem"})
+    assert reading.thread.tokens_by_kind == Tokens(40, 10, 60)
+    assert (reading.live(Kind.TOOL)[0].declined, reading.thread.unread) == (True, (("poem", 1),))

@@ -5,7 +5,7 @@ from unittest.mock import patch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backscroll_scanner.model import Cause, FileChange, Kind
+from backscroll_scanner.model import Cause, FileChange, Kind, Tokens
 from backscroll_scanner.reader_kit.reader import Home
 from backscroll_scanner.readers.pi import READER
 from tests.support.histories.pi import Rollout, write
@@ -59,3 +59,21 @@ def test_a_moved_folder_of_sessions_is_a_root(home):
     thread = read_all(READER, moved)["cart"].thread
     assert READER.resume_command(thread).argv == ("pi", "--session", thread.file)
     assert READER.resume_command(thread, fork=True).argv == ("pi", "--fork", thread.file)
+
+
+def test_a_skill_queued_messages_a_refusal_and_tokens_by_kind(home):
+    rollout = Rollout(home, "one")
+    rollout.message("user", '<skill name="tidy" location="/s">\nBe neat.\n</skill>\n\nthe cart')
+    rollout.clock -= 1
+    rollout.message("user", "And the till.")
+    rollout.tool("bash", "Blocked by user", failed=True, command="rm -r cart")
+    usage = {"input": 1, "output": 2, "cacheRead": 3, "cacheWrite": 4, "totalTokens": 10}
+    rollout.message("assistant", [], stopReason="stop", usage=usage)
+    rollout.link("label")
+    rollout.link("poem")
+    rollout.save()
+    reading = read_all(READER, home)["one"]
+    assert reading.texts(Kind.USER) == ["/skill:tidy the cart", "And the till."]
+    assert (reading.live(Kind.ERROR), reading.live(Kind.TOOL)[0].declined) == ([], True)
+    assert reading.thread.tokens_by_kind == Tokens(1, 2, 3, 4, unsorted=100)
+    assert reading.thread.unread == (("poem", 1),)

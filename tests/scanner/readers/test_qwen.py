@@ -1,6 +1,6 @@
 import json
 
-from backscroll_scanner.model import Cause, Command, Kind, State, Status
+from backscroll_scanner.model import Cause, Command, Kind, State, Status, Tokens
 from backscroll_scanner.readers.qwen import READER
 from tests.support.histories.qwen import Rollout, write
 from tests.support.reading import read_all
@@ -51,3 +51,35 @@ def test_a_folder_named_in_the_settings_is_read_and_resumed_from(home):
     command = READER.resume_command(read_all(READER, home / ".qwen")["cart"].thread)
     env = {"QWEN_RUNTIME_DIR": str(home / "runs")}
     assert command == Command(("qwen", "--resume", "cart"), "/home/dev/shop", env)
+
+
+def test_only_the_persons_words_are_prompts(home):
+    rollout = Rollout(home, "one")
+    rollout.system("slash_command", phase="invocation", rawCommand="/goal Make the totals agree")
+    rollout.system("slash_command", phase="invocation", rawCommand="/goal clear")
+    rollout.user("A mod's nudge", provenance="mod_prompt")
+    call = {"id": "q", "name": "ask_user_question"}
+    asked = {"questions": [{"question": "Round how?", "options": [{"label": "Up"}]}]}
+    rollout.assistant({"functionCall": call | {"args": asked}})
+    output = "User has provided the following answers:\n\n**How**: Up\n**When**: at the\nend"
+    parts = [{"functionResponse": call | {"response": {"output": output}}}]
+    rollout.link("tool_result", message={"parts": parts})
+    rollout.shell("rm a", "cancelled", error="[Operation Cancelled] Reason: User did not allow it")
+    rollout.save()
+    reading = read_all(READER, home)["one"]
+    assert reading.texts(Kind.USER) == ["Make the totals agree", "at the\nend"]
+    assert [each.declined for each in reading.live(Kind.TOOL)] == [False, True]
+
+
+def test_tokens_folders_and_unknown_records(home):
+    rollout = Rollout(home, "one")
+    rollout.user("Go.")
+    counted = {"prompt": 100, "candidates": 7, "cachedContent": 60, "total": 110}
+    usage = {f"{kind}TokenCount": count for kind, count in counted.items()}
+    rollout.link("assistant", message={"parts": []}, usageMetadata=usage, cwd="/moved")
+    rollout.system("file_history_snapshot")
+    rollout.system("poem")
+    rollout.save()
+    thread = read_all(READER, home)["one"].thread
+    assert (thread.tokens_by_kind, thread.folders) == (Tokens(40, 10, 60), ("/moved",))
+    assert thread.unread == (("system/poem", 1),)

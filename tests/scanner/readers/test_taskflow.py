@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from backscroll_scanner.model import Cause, Kind, State
+from backscroll_scanner.model import Cause, Kind, State, Tokens
 from backscroll_scanner.reader_kit.errors import Unreadable
 from backscroll_scanner.readers.taskflow import READER
 from tests.support.histories import taskflow
@@ -113,3 +113,11 @@ def test_resume_asks_for_the_folder(tmp_path):
     command = READER.resume_command(read(tmp_path / "seclab-taskflow-agent", **FAILED).thread)
     assert command.argv == ("python", "-m", "seclab_taskflow_agent", "--resume", "run")
     assert (command.asks_folder, command.env) == (True, {"XDG_DATA_HOME": str(tmp_path)})
+
+
+def test_tokens_are_counted_by_kind_and_outcomes_are_unknown(tmp_path):
+    usage = {"input_tokens": 100, "output_tokens": 10, "cache_read_tokens": 60}
+    results = {"results": [{"tool_name": "weigh", "text": "12 kg"}]}
+    reading = read(tmp_path, completed_tasks=[{"usage": usage}], result_snapshot=results)
+    assert reading.thread.tokens_by_kind == Tokens(40, 10, 60)
+    assert reading.live(Kind.TOOL)[0].outcome_unknown

@@ -10,7 +10,7 @@ class Rollout(LinkedFile):
     def __init__(self, root, name):
         super().__init__(root / "session-state" / name / "events.jsonl", name)
 
-    def event(self, kind, **data):
+    def event(self, kind, /, **data):
         self.link(kind, data=data)
 
     def enter(self, kind, branch):

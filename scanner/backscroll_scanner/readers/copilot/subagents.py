@@ -34,7 +34,7 @@ def _message(out: Recorder, position: int, data: Json) -> None:
     state, steps = out.state(State), [as_text(data.get("content"))]
     for request in as_dicts(data.get("toolRequests")):
         call_id, call = as_text(request.get("toolCallId")), _as_call(request, out.facts.latest_cwd)
-        steps.append(f"{call.name}: {call.input}")
+        steps.append(f"▸ {call.name}: {call.input}")
         if call.changes:
             remember(state.subagent_edits, call_id, call.changes, REMEMBERED)
         if call.name == DELEGATE:

@@ -5,7 +5,6 @@ import sqlite3
 from collections import defaultdict
 from enum import StrEnum
 
-import msgspec
 from msgspec import Struct
 
 from backscroll_scanner.model import Tokens
@@ -14,7 +13,7 @@ from backscroll_scanner.reader_kit.errors import Unreadable
 from backscroll_scanner.reader_kit.rows import selection, unknown_tables
 from backscroll_scanner.reader_kit.text import decoded
 from backscroll_scanner.reader_kit.tokens import counts, growth
-from backscroll_scanner.reader_kit.values import Json, as_text, as_time, embedded, parse
+from backscroll_scanner.reader_kit.values import Json, as_text, as_time, dump, embedded, parse
 
 _TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 _SESSION = ("parent_session_id", "ended_at", "end_reason", "title", "archived", "model")
@@ -107,7 +106,7 @@ def raw_message(connection: sqlite3.Connection, session_id: str, row_id: str) ->
     query = "SELECT * FROM messages WHERE session_id = ? AND id = ?"
     if (row := connection.execute(query, (session_id, row_id)).fetchone()) is None:
         raise Unreadable("Hermes has since removed this message")
-    return msgspec.json.encode({**dict(row), "content": content_of(row["content"])})
+    return dump({**dict(row), "content": content_of(row["content"])})
 
 
 def content_of(stored: object) -> object:

@@ -5,14 +5,13 @@ import sqlite3
 import zlib
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 
 from backscroll_scanner.reader_kit.errors import Busy, Unreadable
 from backscroll_scanner.reader_kit.root import Root
 from backscroll_scanner.reader_kit.rows import selection
 from backscroll_scanner.reader_kit.text import decoded
-from backscroll_scanner.reader_kit.values import BadJson, Json, as_dict
+from backscroll_scanner.reader_kit.values import BadJson, Json, as_dict, dump
 from backscroll_scanner.readers.taskflow.documents import parse_shallow, read_document
 
 _FOLDER = "seclab-taskflow-agent/memcache"
@@ -50,7 +49,7 @@ def find_memcache(root: Root) -> Memcache:
 
 
 def encoded(memory: Json) -> bytes:
-    return msgspec.json.encode(memory) if memory else b""
+    return dump(memory) if memory else b""
 
 
 def _from_dictionary(root: Root, path: str) -> bytes:
