@@ -173,6 +173,12 @@ def test_refusals_and_typed_answers(tmp_path, name, status, output, declined, pr
     assert (reading.events[0].declined, reading.texts(Kind.USER)) == (declined, prompts)
 
 
+def test_a_to_do_list_reads_as_text(tmp_path):
+    todos = {"todos": [{"description": "Wedge the clay", "status": "completed"}]}
+    call = shell("", "success") | {"name": "write_todos", "args": todos}
+    assert read(tmp_path, model("g1", "", call)).events[0].input == "[x] Wedge the clay"
+
+
 def test_unknown_operations_and_messages_are_counted(tmp_path):
     reading = read(tmp_path, GO, {"$move": 1}, message("p1", "poem", "Roses"))
     assert dict(reading.thread.unread) == {"$move": 1, "poem": 1}

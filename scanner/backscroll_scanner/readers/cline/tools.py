@@ -9,7 +9,7 @@ from backscroll_scanner.reader_kit.outcomes import add_outcome, add_typed_answer
 from backscroll_scanner.reader_kit.patches import changes_in_patch
 from backscroll_scanner.reader_kit.plans import questions_text
 from backscroll_scanner.reader_kit.recorder import Recorder
-from backscroll_scanner.reader_kit.toolbox import Toolbox, add_call
+from backscroll_scanner.reader_kit.toolbox import Call, Toolbox, describe_call
 from backscroll_scanner.reader_kit.values import (
     Json,
     as_dict,
@@ -45,22 +45,21 @@ _REFUSAL = re.compile(
 _FEEDBACK = re.compile(r"<feedback>(.*)</feedback>", re.DOTALL)
 
 
-def add_use(out: Recorder, call_id: str, name: str, arguments: object) -> None:
+def describe(name: str, arguments: object, folder: str | None) -> Call:
     named = as_dict(arguments)
     if name in _BATCHES:
         action, key = _BATCHES[name]
         listed = next((named[k] for k in (key, *_OTHER_SPELLINGS) if k in named), arguments)
-        out.call(call_id, name, "\n".join(map(_subject, as_list(listed) or [listed])), action)
-    elif name == "editor" and (path := as_text(named.get("path"))):
+        return Call("\n".join(map(_subject, as_list(listed) or [listed])), action)
+    if name == "editor" and (path := as_text(named.get("path"))):
         diff = diff_of(as_text(named.get("old_text")), as_text(named.get("new_text")))
-        out.call(call_id, name, path, Action.EDIT, changes=(FileChange(path, diff),))
-    elif name == "apply_patch":
+        return Call(path, Action.EDIT, changes=(FileChange(path, diff),))
+    if name == "apply_patch":
         patch = as_text(named.get("input")) or as_text(arguments)
-        out.call(call_id, name, patch, Action.EDIT, changes=changes_in_patch(patch, out.facts.cwd))
-    elif name == _QUESTION and (question := questions_text([named])):
-        out.call(call_id, name, question)
-    else:
-        add_call(out, _TOOLBOX, call_id, name, arguments)
+        return Call(patch, Action.EDIT, changes=changes_in_patch(patch, folder))
+    if name == _QUESTION and (question := questions_text([named])):
+        return Call(question)
+    return describe_call(_TOOLBOX, name, arguments)
 
 
 def add_result(out: Recorder, result: Json, use: Json, details: EventDetails) -> bool:

@@ -19,7 +19,7 @@ from backscroll_scanner.reader_kit.values import (
     texts_of,
 )
 from backscroll_scanner.readers.cline.manifest import Manifest
-from backscroll_scanner.readers.cline.tools import SUBMIT, add_result, add_use
+from backscroll_scanner.readers.cline.tools import SUBMIT, add_result, describe
 
 _TOKENS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
 _WRAPPER = re.compile(r"<(user_input|user_command|task)\b[^<>]*>")
@@ -138,8 +138,8 @@ class Transcript:
             elif block["type"] == "thinking":
                 out.reasoning(as_text(block.get("thinking")))
             elif block["type"] == "tool_use":
-                call_id = as_text(block.get("id"))
-                add_use(out, call_id, required(block, "name", str), block.get("input"))
+                call_id, name = as_text(block.get("id")), required(block, "name", str)
+                describe(name, block.get("input"), out.facts.cwd).add_to(out, call_id, name)
                 self._uses[call_id] = block
         if not any(block["type"] == "tool_use" for block in blocks):
             out.complete()

@@ -1,12 +1,10 @@
 """A sub-agent's events lie in its parent's file. They become steps of the call that began it."""
 
-from backscroll_scanner.model import Event
-from backscroll_scanner.reader_kit.cursor import Cursor, Facts
 from backscroll_scanner.reader_kit.recent import remember
 from backscroll_scanner.reader_kit.recorder import Recorder
 from backscroll_scanner.reader_kit.values import Json, as_dict, as_dicts, as_text
 from backscroll_scanner.readers.copilot.state import REMEMBERED, State
-from backscroll_scanner.readers.copilot.tools import DELEGATE, add_request, outcome_of
+from backscroll_scanner.readers.copilot.tools import DELEGATE, describe, outcome_of
 
 
 def take_step(out: Recorder, kind: str, agent_id: str, data: Json) -> None:
@@ -33,19 +31,11 @@ def take_step(out: Recorder, kind: str, agent_id: str, data: Json) -> None:
 def _message(out: Recorder, position: int, data: Json) -> None:
     state, steps = out.state(State), [as_text(data.get("content"))]
     for request in as_dicts(data.get("toolRequests")):
-        call_id, call = as_text(request.get("toolCallId")), _as_call(request, out.facts.latest_cwd)
-        steps.append(f"▸ {call.name}: {call.input}")
+        call_id, name = as_text(request.get("toolCallId")), as_text(request.get("name"))
+        call = describe(name, request.get("arguments"), out.facts.latest_cwd)
+        steps.append(f"▸ {name}: {call.input}")
         if call.changes:
             remember(state.subagent_edits, call_id, call.changes, REMEMBERED)
-        if call.name == DELEGATE:
+        if name == DELEGATE:
             remember(state.delegations, call_id, position, REMEMBERED)
     out.extend(position, steps="\n\n".join(filter(None, steps)))
-
-
-def _as_call(request: Json, folder: str | None) -> Event:
-    """Record a request on the side, so that it reads as the parent's own calls do."""
-    events: list[Event] = []
-    aside = Recorder(Cursor(Facts(latest_cwd=folder)), lambda delta, _: events.extend(delta.events))
-    add_request(aside, "", as_text(request.get("name")), request.get("arguments"))
-    aside.flush()
-    return events[0]

@@ -9,7 +9,7 @@ from backscroll_scanner.reader_kit.outcomes import add_outcome
 from backscroll_scanner.reader_kit.patches import changes_in_patch
 from backscroll_scanner.reader_kit.plans import questions_text
 from backscroll_scanner.reader_kit.recorder import Recorder
-from backscroll_scanner.reader_kit.toolbox import Toolbox, add_call
+from backscroll_scanner.reader_kit.toolbox import Call, Toolbox, describe_call
 from backscroll_scanner.reader_kit.values import Json, as_dict, as_int, as_text, embedded, readable
 
 DELEGATE = "task"
@@ -29,6 +29,10 @@ _TOOLBOX: Toolbox = {
     DELEGATE: (Action.DELEGATE, "description"),
     QUESTION: (Action.OTHER, "message"),
     "exit_plan_mode": (Action.OTHER, "summary"),
+    "read_agent": (Action.OTHER, "agent_id"),
+    "read_bash": (Action.OTHER, "shellId"),
+    "stop_bash": (Action.OTHER, "shellId"),
+    "write_bash": (Action.OTHER, "input"),
     "report_intent": (Action.OTHER, "intent"),
     "skill": (Action.OTHER, "skill"),
     "sql": (Action.OTHER, "query"),
@@ -56,19 +60,21 @@ class Outcome(Struct, frozen=True):
         return self.declined and self.output.rstrip(". ") == _REFUSED_BY_USER
 
 
-def add_request(out: Recorder, call_id: str, name: str, arguments: object) -> None:
+def describe(name: str, arguments: object, folder: str | None) -> Call:
     named = embedded(arguments)
     if name == "apply_patch":
         patch = as_text(named.get("input")) or as_text(arguments)
-        changes = changes_in_patch(patch, out.facts.latest_cwd)
-        out.call(call_id, name, patch, Action.EDIT, changes=changes)
-    elif name == QUESTION and "question" in named:
-        out.call(call_id, name, questions_text([named]))
-    elif name == _EDITOR:
-        tool = _TOOLBOX["view" if named.get("command") == "view" else "edit"]
-        add_call(out, {name: tool}, call_id, name, named or arguments)
-    else:
-        add_call(out, _TOOLBOX, call_id, name, named or arguments)
+        return Call(patch, Action.EDIT, changes=changes_in_patch(patch, folder))
+    if name == QUESTION and "question" in named:
+        return Call(questions_text([named]))
+    tool = name
+    if name == _EDITOR:
+        tool = "view" if named.get("command") == "view" else "edit"
+    return describe_call(_TOOLBOX, tool, named or arguments)
+
+
+def add_request(out: Recorder, call_id: str, name: str, arguments: object) -> None:
+    describe(name, arguments, out.facts.latest_cwd).add_to(out, call_id, name)
 
 
 def outcome_of(data: Json) -> Outcome:

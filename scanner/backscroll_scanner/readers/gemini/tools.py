@@ -32,6 +32,7 @@ TOOLBOX: Toolbox = {
     "web_fetch": (Action.WEB, "prompt"),
     "invoke_agent": (Action.DELEGATE, "prompt"),
     "complete_task": (Action.OTHER, "result"),
+    "exit_plan_mode": (Action.OTHER, "plan_path"),
     "save_memory": (Action.OTHER, "fact"),
     "update_topic": (Action.OTHER, "title"),
 }
