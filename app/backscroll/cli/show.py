@@ -52,7 +52,7 @@ def _print_heading(thread: Thread) -> None:
         "branch": thread.branch,
         "inferred": thread.inferred_branch,
         "updated": iso_time(thread.updated_at),
-        "state": thread.state,
+        "state": "not recorded" if thread.ending_unknown else thread.state,
         "pulls": " ".join(thread.pull_requests),
         "skipped": thread.skipped_lines and f"{thread.skipped_lines} unreadable lines",
     }
@@ -72,7 +72,8 @@ def _print_event(event: Event) -> None:
 def _described(event: Event) -> tuple[str, str]:
     match event.kind:
         case Kind.TOOL:
-            outcome = "declined" if event.declined else event.status or "outcome unknown"
+            status = None if event.outcome_unknown else event.status
+            outcome = "declined" if event.declined else status or "outcome unknown"
             body = "\n".join(filter(None, (event.input, event.steps, event.output)))
             return f"{event.name} [{outcome}]", body
         case Kind.CONTEXT:

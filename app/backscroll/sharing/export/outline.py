@@ -58,6 +58,7 @@ class Step(Struct, frozen=True):
 
 
 def heading_of(thread: Thread, clean: Clean) -> Heading:
+    state = "ending not recorded" if thread.ending_unknown else thread.state
     facts = {
         "Agent": READERS[thread.agent].label,
         "Model": ", ".join(thread.models),
@@ -66,7 +67,7 @@ def heading_of(thread: Thread, clean: Clean) -> Heading:
         "Folder": thread.cwd,
         "Branch": thread.current_branch,
         "Started": moment(thread.started_at),
-        "Last turn": f"{thread.state} ({thread.cause.label})" if thread.cause else thread.state,
+        "Last turn": f"{state} ({thread.cause.label})" if thread.cause else state,
     }
     shown = {name: _one_line(clean(value)) for name, value in facts.items() if value}
     return Heading(_one_line(clean(thread.title)) or "Untitled thread", shown)
@@ -99,6 +100,7 @@ def step_of(event: Event, clean: Clean, images: tuple[str, ...]) -> Step:
 def _notes(event: Event, images_left_out: int) -> tuple[str, ...]:
     notes = (
         event.kind is Kind.TOOL and event.status is not Status.OK and outcome(event),
+        event.outcome_unknown and "outcome unknown",
         event.kind is Kind.USER and event.time and moment(event.time),
         event.failure and event.failure.cause.label,
         event.undone and "undone",
