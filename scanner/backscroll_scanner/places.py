@@ -1,5 +1,6 @@
 """Which project a thread belongs to, and what to call the place where it ran."""
 
+import posixpath
 import re
 from functools import lru_cache
 from pathlib import Path
@@ -7,11 +8,16 @@ from pathlib import Path
 from msgspec import Struct
 
 from backscroll_scanner.model import Thread
+from backscroll_scanner.wsl_names import distro_of, split_wsl_path
 
 _REMOTE = re.compile(r"(?:[a-z+]+://)?(?:[^@/]*@)?([^/:]*)(?::\d+(?=/))?[:/]*(.*?)(?:\.git)?/*")
 # Where agents put the worktrees that they make, which may be long gone.
 _NESTED_WORKTREE = re.compile(r"(.+?)/\.(?:\w+/worktrees|worktrees)/[^/]+")
-_HOME = re.compile(r"/root|(?:\w:)?/(?:home|Users)/[^/]+")
+_HOME = re.compile(r"/root|(?:\w:)?/(?:home|[Uu]sers)/[^/]+")
+_WINDOWS_PATH = re.compile(r"/?[A-Za-z]:(?:[/\\]|$)|\\\\|//(?:[?.]/|wsl[.$])")
+# The long form of a drive or a share, and the slash that a URL has before a drive.
+_WINDOWS_PREFIX = re.compile(r"^(?://[?.]/|/)(?=\w:)|(?<=^//)[?.]/unc/", re.IGNORECASE)
+_DRIVE_IN_WSL = re.compile(r"^/mnt/([a-z])(?:/|$)")
 
 
 class Project(Struct, frozen=True):
@@ -21,7 +27,10 @@ class Project(Struct, frozen=True):
 
 def project_of(thread: Thread) -> Project | None:
     """A project is a repository: clones of one remote are one, and worktrees belong to it."""
-    return _project(thread.remote_url, thread.repository or thread.cwd)
+    folder = thread.repository or thread.cwd
+    if folder and distro_of(thread.origin.host):
+        folder = _DRIVE_IN_WSL.sub(r"\1:/", folder)
+    return _project(thread.remote_url, folder)
 
 
 def projects_of(thread: Thread) -> list[Project]:
@@ -49,7 +58,16 @@ def place_of(thread: Thread) -> str:
 
 def is_inside(path: str, folder: str) -> bool:
     """Say whether a path is the folder, or lies below it."""
-    return f"{path}/".replace("\\", "/").startswith(folder.replace("\\", "/").rstrip("/") + "/")
+    return f"{one_spelling(path)}/".startswith(one_spelling(folder).rstrip("/") + "/")
+
+
+@lru_cache(maxsize=8192)
+def one_spelling(path: str) -> str:
+    """Give what all spellings of a folder have in common, whatever system this runs on."""
+    if not _WINDOWS_PATH.match(path):
+        return path and posixpath.normpath(path.replace("\\", "/"))
+    path = posixpath.normpath(_WINDOWS_PREFIX.sub("", path.replace("\\", "/")))
+    return inside[1] if (inside := split_wsl_path(path)) else path.lower()
 
 
 def is_home(folder: str) -> bool:
@@ -67,6 +85,11 @@ def _project(remote_url: str | None, folder: str | None) -> Project | None:
         return Project(f"{remote[1]}/{remote[2]}".lower(), base_name(remote[2]))
     if not folder:
         return None
-    if (nested := _NESTED_WORKTREE.match(folder)) and not _HOME.fullmatch(nested[1]):
-        folder = nested[1]
-    return Project(folder, base_name(folder))
+    spelling = one_spelling(folder)
+    if (nested := _NESTED_WORKTREE.match(spelling)) and not _HOME.fullmatch(nested[1]):
+        spelling = nested[1]
+    # The name keeps its capitals.
+    names = (
+        each for each in re.split(r"[/\\]", folder)[::-1] if each.lower() == base_name(spelling)
+    )
+    return Project(spelling, next(names, base_name(spelling)))

@@ -1,7 +1,6 @@
 """Threads to resume, and ways to watch a resume."""
 
 import os
-import pty
 import re
 import select
 import subprocess
@@ -75,7 +74,7 @@ class Terminal:
     """Runs a command on a pseudo-terminal of its own."""
 
     def __init__(self, argv, **options):
-        self._master, slave = pty.openpty()
+        self._master, slave = os.openpty()
         self._screen = b""
         self.process = subprocess.Popen(
             [

@@ -56,6 +56,10 @@ def backscroll() -> None:
 
 def run_command() -> None:
     output = sys.stdout or io.StringIO()  # there is none under pythonw, or after `>&-`
+    if sys.platform == "win32":  # where a pipe would get the ANSI code page, and lose most scripts
+        for stream in (sys.stdin, output, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors=stream.errors)
     if isinstance(output, io.TextIOWrapper):
         output.reconfigure(errors="replace")
     run = partial(backscroll.main, prog_name="backscroll", windows_expand_args=False)

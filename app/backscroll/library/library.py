@@ -29,6 +29,7 @@ from backscroll_scanner.scan.fetching import Fetcher
 from backscroll_scanner.scan.messages import Fetch
 from backscroll_scanner.scan.status import ScanStatus
 from backscroll_scanner.snapshot import Snapshot
+from backscroll_scanner.sources import wsl
 from backscroll_scanner.sources.files import slashed
 from backscroll_scanner.sources.source import Access, Location, Source, SourceState
 
@@ -99,7 +100,9 @@ class Library:
         self._scanning.follow_plan()
 
     def sources(self) -> list[SourceState]:
-        return self._states(self._sources())
+        """Leave out the stopped WSL distros in which no history was ever found."""
+        states, distros = self._states(self._sources()), wsl.sources()
+        return [s for s in states if s.locations or not (s.offline and s.source in distros)]
 
     def problems(self) -> list[Problem]:
         return self._index.problems()
@@ -218,7 +221,7 @@ class Library:
     def _sources(self) -> list[Source]:
         home = Source(slashed(Path.home()), own=True)
         added = (source for source in self.settings.sources if source.name != home.name)
-        return list({source.name: source for source in (home, *added)}.values())
+        return list({source.name: source for source in (home, *wsl.sources(), *added)}.values())
 
     def _load_settings(self) -> None:
         try:

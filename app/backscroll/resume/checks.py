@@ -90,8 +90,11 @@ def _check_thread(thread: Thread, way: Way, options: ResumeOptions) -> Iterator[
 
 
 def _require_ssh(thread: Thread) -> None:
-    if (host := workplace(thread).host) and Machine().lacks_program("ssh"):
-        raise NoAnswer(f"{host} cannot be reached, because ssh is not installed here.")
+    there = workplace(thread)
+    if there.host and Machine().lacks_program(there.client):
+        raise NoAnswer(
+            f"{there.host} cannot be reached, because {there.client} is not installed here."
+        )
 
 
 def _check_means(thread: Thread, way: Way, options: ResumeOptions) -> Iterator[Finding]:

@@ -8,7 +8,9 @@ from msgspec import Struct
 from backscroll.errors import UserError
 from backscroll.system import shell
 from backscroll_scanner.model import Command, Thread
-from backscroll_scanner.sources import ssh
+from backscroll_scanner.sources import ssh, wsl
+from backscroll_scanner.sources.files import Unreachable
+from backscroll_scanner.wsl_names import distro_of
 
 _SECONDS = 8
 SSH_FAILED = 255
@@ -32,10 +34,19 @@ class Machine(Struct, frozen=True):
     def name(self) -> str:
         return self.host or "this machine"
 
+    @property
+    def client(self) -> str:
+        """The program here that reaches a host."""
+        return wsl.PROGRAM if distro_of(self.host) else "ssh"
+
     def run(self, command: Command, seconds: float = _SECONDS) -> subprocess.CompletedProcess[str]:
         here = Command(tuple(shell.over_ssh(self.host, command))) if self.host else command
         try:
+            if distro := distro_of(self.host):
+                wsl.require_running(distro)
             result = shell.capture(here, seconds)
+        except Unreachable as error:
+            raise NoAnswer(f"{self.name} is offline: {error}") from error
         except subprocess.TimeoutExpired as error:
             raise NoAnswer(f"No answer came from {self.name} in {seconds:g} seconds.") from error
         except OSError as error:

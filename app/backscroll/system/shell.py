@@ -6,12 +6,22 @@ import shlex
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 from backscroll.errors import UserError
 from backscroll.system.login import login_environment
 from backscroll_scanner import process_tree
 from backscroll_scanner.model import Command
+from backscroll_scanner.sources import wsl
 from backscroll_scanner.sources.ssh import UNATTENDED
+from backscroll_scanner.wsl_names import distro_of
+
+APPLICATIONS = ("/Applications", "~/Applications", "/System/Applications/Utilities")
+
+# Where an agent's desktop app for macOS keeps the agent's program, which it puts on no PATH.
+_BUNDLED = ("*.app/Contents/Resources/{0}", "*.app/Contents/Resources/{0}-cli/bin/{0}")
+# Windows runs a batch file, such as npm's shims, through cmd, which heeds these even when quoted.
+_SPECIAL_TO_CMD = re.compile(r'[&|<>^%!"\r\n]')
 
 # The next three pass through the remote user's shell, which may be fish or csh. So they hold
 # nothing that any shell heeds inside single quotes: no ', no !, no newline and no \\.
@@ -64,6 +74,7 @@ def over_ssh(host: str, command: Command, tty: bool = False, tmux: str | None = 
 
     Without `tty` nothing is asked, and the login scripts can neither read nor write the streams.
     `tmux` names a session to run it in, which is joined instead if it is already there.
+    A WSL distro is reached through wsl.exe instead.
     """
     _check(host)
     if tmux:
@@ -75,6 +86,8 @@ def over_ssh(host: str, command: Command, tty: bool = False, tmux: str | None = 
     else:
         options = ["-T", *UNATTENDED]
         remote = _in_login_shell(_RESTORE_STREAMS + _script(command), _HIDE_STREAMS)
+    if distro := distro_of(host):
+        return wsl.command_in(distro, *remote)
     return ["ssh", *options, *(["--"] if host.startswith("-") else []), host, shlex.join(remote)]
 
 
@@ -89,6 +102,9 @@ def located(command: Command) -> Command:
     path = path_for(name)
     if not (program := shutil.which(name, path=path)):
         raise UserError(f"The program {name} was not found on this machine.")
+    if program.lower().endswith((".bat", ".cmd")):
+        for word in filter(_SPECIAL_TO_CMD.search, arguments):
+            raise UserError(f"{program} is a batch file, which cannot safely be given {word!r}.")
     return Command(
         (os.path.abspath(program), *arguments), command.cwd, command.env | {"PATH": path}
     )
@@ -97,7 +113,9 @@ def located(command: Command) -> Command:
 def path_for(name: str) -> str:
     """Give the PATH to run a program with. It may need its neighbours, as a script needs node."""
     path = os.environ.get("PATH", os.defpath)
-    return path if shutil.which(name, path=path) else login_environment().get("PATH", path)
+    if shutil.which(name, path=path):
+        return path
+    return os.pathsep.join([login_environment().get("PATH", path), *_bundles_with(name)])
 
 
 def finding(program: str) -> str:
@@ -111,6 +129,16 @@ def capture(command: Command, seconds: float) -> subprocess.CompletedProcess[str
     done = process_tree.run(command.argv, seconds, cwd=command.cwd, env=os.environ | command.env)
     texts = (data.decode(errors="surrogateescape") for data in (done.stdout, done.stderr))
     return subprocess.CompletedProcess(command.argv, done.returncode, *texts)
+
+
+def _bundles_with(name: str) -> list[str]:
+    if not name.isalnum():
+        return []
+    places = (Path(place).expanduser() for place in APPLICATIONS)
+    found = (
+        file for p in places for each in _BUNDLED for file in sorted(p.glob(each.format(name)))
+    )
+    return [str(file.parent) for file in found]
 
 
 def _script(command: Command) -> str:

@@ -10,9 +10,11 @@ import tempfile
 import threading
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from backscroll.errors import UserError
 from backscroll.storage import atomic, folders
-from backscroll.system import shell
+from backscroll.system import mac_terminals, shell
 from backscroll_scanner.model import Command
 
 # By name, what precedes the command to run. The first that is installed is the default.
@@ -37,27 +39,24 @@ _LINUX = {
     "urxvt": "-e",
     "xterm": "-e",
 }
-_MACOS = {
-    "iTerm": "open -a iTerm",
-    "Ghostty": "open -na Ghostty --args -e",
-    "WezTerm": "open -na WezTerm --args start --",
-    "kitty": "open -na kitty --args",
-    "Alacritty": "open -na Alacritty --args -e",
-    "Terminal": "open -a Terminal",
-}
-_WINDOWS = {"wt": "new-tab", "wezterm": "start --", "alacritty": "-e", "conhost": ""}
-_APPLICATIONS = ("/Applications", "~/Applications", "/System/Applications/Utilities")
+_CONSOLE = "conhost"  # the plain console window, or whatever the user made the default for it
+_WINDOWS = {"wt": "new-tab", "wezterm": "start --", "alacritty": "-e", _CONSOLE: ""}
 
+_CREATE_NEW_CONSOLE = 0x10
 _SECONDS_TO_FAIL = 0.5
+_SECONDS_TO_BE_ALLOWED = 60  # macOS asks once whether we may script a terminal
 
 
 def installed() -> list[str]:
     """Name the known terminals on this machine, the default first. It blocks."""
     if sys.platform == "darwin":
-        places = [Path(place).expanduser() for place in _APPLICATIONS]
-        return [name for name in _MACOS if any((p / f"{name}.app").exists() for p in places)]
+        return mac_terminals.installed()
     names = dict.fromkeys([os.environ.get("TERMINAL", ""), *_programs()])
     return [name for name in names if name and shutil.which(name)]
+
+
+def is_known(name: str) -> bool:
+    return name in _programs() or name in mac_terminals.APPS
 
 
 def launch(command: Command, terminal: str | None = None) -> None:
@@ -69,7 +68,12 @@ def launch(command: Command, terminal: str | None = None) -> None:
         )
     opener = _opener(terminal)
     if sys.platform == "win32":
-        _start([*opener, *powershell_arguments(command)])
+        # Given a bare name, PowerShell picks npm's `.ps1` shim, which its default policy refuses.
+        command = replace(command, argv=shell.located(command).argv)
+        if Path(opener[0]).stem.lower() == _CONSOLE:
+            _start_in_console(powershell_arguments(command))
+        else:
+            _start([*opener, *powershell_arguments(command)])
     else:
         script = _write_script(command)
         try:
@@ -93,10 +97,8 @@ def _programs() -> dict[str, str]:
 
 
 def _opener(terminal: str) -> list[str]:
-    if sys.platform == "darwin":
-        terminal = {name.lower(): line for name, line in _MACOS.items()}.get(
-            terminal.lower(), terminal
-        )
+    if sys.platform == "darwin" and (known := mac_terminals.opener(terminal)):
+        return known
     try:
         words = shlex.split(terminal.replace("\\", "/") if sys.platform == "win32" else terminal)
         name, *arguments = words
@@ -125,6 +127,15 @@ def _write_script(command: Command) -> Path:
     return Path(name)
 
 
+def _start_in_console(argv: list[str]) -> None:
+    """With none of its streams redirected: given any handle, the console host shows no window."""
+    try:
+        process = subprocess.Popen(argv, creationflags=_CREATE_NEW_CONSOLE)
+    except OSError as error:
+        raise UserError(f"{argv[0]} did not start: {error.strerror}") from error
+    threading.Thread(target=process.wait, name="terminal", daemon=True).start()
+
+
 def _start(argv: list[str]) -> None:
     with tempfile.TemporaryFile() as errors:
         try:
@@ -135,7 +146,9 @@ def _start(argv: list[str]) -> None:
                 stderr=errors,
                 start_new_session=True,
             )
-            status = process.wait(_SECONDS_TO_FAIL)
+            status = process.wait(
+                _SECONDS_TO_BE_ALLOWED if argv[0] == "osascript" else _SECONDS_TO_FAIL
+            )
         except OSError as error:
             raise UserError(f"The terminal {argv[0]} did not start: {error.strerror}") from error
         except subprocess.TimeoutExpired:

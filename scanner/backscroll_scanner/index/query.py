@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from backscroll_scanner.index.text import Part, fold
 from backscroll_scanner.model import Cause, State, Thread
-from backscroll_scanner.places import is_inside, projects_of
+from backscroll_scanner.places import is_inside, one_spelling, projects_of
 
 Test = Callable[[Thread], bool]
 
@@ -178,9 +178,9 @@ def _in_folder(token: Token) -> Callable[[str], bool]:
     path = token.value
     if re.match(r"(~|\.\.?)([/\\]|$)", path):
         path = os.path.abspath(os.path.expanduser(path))
-    wanted = fold(path).replace("\\", "/").rstrip("/")
+    wanted = one_spelling(fold(path))
     if token.exact:
-        return lambda folder: folder.replace("\\", "/").rstrip("/") == wanted
+        return lambda folder: one_spelling(folder) == wanted
     if re.match(r"[/\\]|\w:", path):
         return lambda folder: is_inside(folder, wanted)
     return lambda folder: f"/{wanted}/" in f"/{folder}/".replace("\\", "/")

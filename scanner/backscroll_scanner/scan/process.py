@@ -11,6 +11,8 @@ import msgspec
 
 from backscroll_scanner.scan import messages, spawn
 from backscroll_scanner.scan.messages import Offline, Open, Reply, Request
+from backscroll_scanner.sources import wsl
+from backscroll_scanner.wsl_names import split_wsl_path
 
 log = logging.getLogger(__name__)
 
@@ -21,6 +23,8 @@ class WorkerProcess:
     """No method waits for the child: on a hung mount it cannot even be killed."""
 
     def __init__(self, opening: Open, receive: Callable[["WorkerProcess", Reply], None]) -> None:
+        if inside := split_wsl_path(opening.source.path):
+            wsl.require_running(inside[0])  # or a stopped distro would cost a worker at each retry
         self._receive = receive
         self._room = threading.Semaphore(_UNHANDLED_REPLIES)
         self._outbox: SimpleQueue[Request | None] = SimpleQueue()

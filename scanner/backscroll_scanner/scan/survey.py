@@ -14,6 +14,7 @@ from backscroll_scanner.reader_kit.reader import Entry, Home
 from backscroll_scanner.reader_kit.root import Memo, Root
 from backscroll_scanner.readers.registry import READERS
 from backscroll_scanner.scan.messages import Findings, Surveyed
+from backscroll_scanner.sources.connect import home_in
 from backscroll_scanner.sources.files import Files, Unreachable
 from backscroll_scanner.sources.kept import KeptFiles
 from backscroll_scanner.sources.source import Access, Location, Source
@@ -27,6 +28,7 @@ class Roots:
 
     def __init__(self, source: Source, files: Files) -> None:
         self.source = source
+        self.home = home_in(source, files)
         self.tree = Tree(files)
         self.env: Mapping[str, str] = os.environ if source.own else {}
         self._roots: dict[Location, Root] = {}
@@ -88,7 +90,7 @@ class Surveyor:
             self.tree.stat(source.path)  # so that it is polled
             yield from (at for at in files.locations() if at.origin.agent in READERS)
             return
-        top = source.path.rstrip("/") or "/"
+        top = self._roots.home
         if not source.own and self.tree.stat(top) is None:
             raise Unreachable(self.tree.unreadable.get(top, "the folder is missing"))
         was_added = source.access is Access.LOCAL and not source.own

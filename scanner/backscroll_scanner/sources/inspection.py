@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from backscroll_scanner.children import python_command
 from backscroll_scanner.process_tree import ProcessTree
 from backscroll_scanner.sources.files import Unreachable, slashed
-from backscroll_scanner.sources.mount import MountFiles
+from backscroll_scanner.sources.mount import mounted_files
 from backscroll_scanner.sources.mount_table import network_mount
 from backscroll_scanner.sources.source import Access, Source
 from backscroll_scanner.sources.tree import cause_of
@@ -54,7 +54,7 @@ def main() -> None:
 
 
 def _inspect_folder(draft: Source) -> Source:
-    with MountFiles(draft, _answer).reaching():
+    with mounted_files(draft, _answer).reaching():
         path = slashed(os.path.realpath(draft.path))
         if not stat.S_ISDIR(os.stat(path).st_mode):
             raise Unreachable("it is not a folder.")

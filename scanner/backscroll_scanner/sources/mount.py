@@ -6,12 +6,14 @@ import os
 import shutil
 import socket
 import stat
+import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO, cast
 
+from backscroll_scanner.sources import wsl
 from backscroll_scanner.sources.files import (
     ACTIVE_SECONDS,
     FileInfo,
@@ -24,8 +26,10 @@ from backscroll_scanner.sources.mount_table import network_mount
 from backscroll_scanner.sources.regular import NotRegular, open_regular
 from backscroll_scanner.sources.source import Source
 from backscroll_scanner.sources.tree import cause_of
+from backscroll_scanner.wsl_names import split_wsl_path
 
 _PARALLEL_STATS = 16
+_STILL_RUNNING_SECONDS = 1.0
 _LONGEST_READ = 256 * 1024  # so that a slow link is not taken for a hung one
 _NO_ANSWER = "it does not answer. If that lasts, mount it again."
 _CONNECTION_LOST = {
@@ -40,6 +44,9 @@ _CONNECTION_LOST = {
     errno.ENETUNREACH,
     errno.ENXIO,
 }
+# Windows: no such network path, a network error, the name is gone, no such share, a timeout.
+# Python turns two of them into `FileNotFoundError`, which would pass for a deletion.
+_SHARE_LOST = {53, 59, 64, 67, 121}
 
 
 class MountFiles:
@@ -114,7 +121,10 @@ class MountFiles:
             with self._guard:
                 yield
         except OSError as error:
-            if error.errno not in _CONNECTION_LOST:
+            if (
+                error.errno not in _CONNECTION_LOST
+                and getattr(error, "winerror", 0) not in _SHARE_LOST
+            ):
                 raise
             self._require_mount()
             raise Unreachable(
@@ -157,6 +167,30 @@ class MountFiles:
                 f"it now holds {mount.name}, not {wanted}. "
                 "Mount that again, or add the folder again as a source."
             )
+
+
+class WslFiles(MountFiles):
+    """A distro's files. Touching them would boot it, so each look is preceded by a recent check."""
+
+    def __init__(self, source: Source, distro: str, on_hang: Callable[[str], None]) -> None:
+        self.distro = distro
+        self._asking = threading.Lock()
+        self._running_until = 0.0
+        super().__init__(source, on_hang)
+
+    @contextmanager
+    def reaching(self) -> Iterator[None]:
+        with self._asking:
+            if time.monotonic() >= self._running_until:
+                wsl.require_running(self.distro)
+                self._running_until = time.monotonic() + _STILL_RUNNING_SECONDS
+        with super().reaching():
+            yield
+
+
+def mounted_files(source: Source, on_hang: Callable[[str], None]) -> MountFiles:
+    inside = split_wsl_path(source.path)
+    return WslFiles(source, inside[0], on_hang) if inside else MountFiles(source, on_hang)
 
 
 class _StuckSign:

@@ -11,9 +11,11 @@ from msgspec import Struct
 
 from backscroll_scanner.sources.files import slashed
 from backscroll_scanner.sources.ssh import split_address
+from backscroll_scanner.wsl_names import split_wsl_path, wsl_host
 
 _ADDRESSED_KINDS = ("fuse.sshfs", "fuse", "macfuse", "osxfuse", "nfs", "nfs4")  # as HOST:PATH
 _OTHER_KINDS = ("fuse.", "cifs", "smb", "afp", "webdav", "9p", "drvfs", "virtiofs", "ceph")
+_UNC_SHARE = re.compile(r"//[^/?.][^/]*/[^/]+")
 
 
 class Mount(Struct, frozen=True):
@@ -24,6 +26,8 @@ class Mount(Struct, frozen=True):
 
     def address_of(self, path: str) -> tuple[str, str] | None:
         """Give the host, and its name for a path. That is relative if the mount's was."""
+        if inside := split_wsl_path(path):
+            return wsl_host(inside[0]), inside[1]
         address = split_address(self.name.removeprefix("sshfs#"))
         if not address or self.kind not in _ADDRESSED_KINDS:
             return None
@@ -36,6 +40,8 @@ class Mount(Struct, frozen=True):
 
 def network_mount(path: str) -> Mount | None:
     """`path` is absolute, and has no links in it."""
+    if share := _UNC_SHARE.match(path):
+        return Mount(share[0], share[0], "smb")
     nearest = Mount("", "", "")
     for mount in _mounts():  # of two at one point, the later is on top
         if f"{path}/".startswith(f"{mount.point}/") and len(mount.point) >= len(nearest.point):
@@ -61,7 +67,8 @@ def _mounts() -> Iterator[Mount]:
         import psutil
 
         for row in psutil.disk_partitions(all=True):
-            yield Mount(slashed(row.mountpoint).rstrip("/"), row.device, row.fstype)
+            kind = "smb" if "remote" in row.opts.split(",") else row.fstype  # a mapped drive
+            yield Mount(slashed(row.mountpoint).rstrip("/"), row.device, kind)
 
 
 def _unescape(field: str) -> str:
