@@ -9,6 +9,7 @@ import sys
 from collections import Counter
 from importlib.metadata import PackageNotFoundError, version
 
+from backscroll.cli.output import answer
 from backscroll.library.library import Library
 from backscroll.library.sources import state_of
 from backscroll.sharing.contract import Json
@@ -31,7 +32,15 @@ _CAUSES = re.compile(
 )
 
 
-def bug_report(library: Library) -> Json:
+def print_bug_report(as_json: bool, no_scan: bool) -> None:
+    with Library() as library:
+        if not no_scan:
+            library.scan()  # its warnings name hosts and paths, and would be pasted too
+        report = _report(library)
+    answer(as_json, report, "\n".join(_lines(report)))
+
+
+def _report(library: Library) -> Json:
     threads = library.threads()
     return {
         "system": f"{platform.system()} {platform.release()} {platform.machine()}",
@@ -49,7 +58,7 @@ def bug_report(library: Library) -> Json:
     }
 
 
-def bug_report_lines(report: Json) -> list[str]:
+def _lines(report: Json) -> list[str]:
     lines = []
     for name, value in report.items():
         first, *rest = (value or ["none"]) if isinstance(value, list) else [value]

@@ -4,7 +4,7 @@ from collections import Counter
 
 import click
 
-from backscroll.cli.common import json_flag, no_scan_flag, opened
+from backscroll.cli.common import flag, json_flag, no_scan_flag, opened
 from backscroll.cli.output import answer
 from backscroll.library.sources import state_of
 from backscroll.sharing.contract import Json, iso_time
@@ -12,12 +12,20 @@ from backscroll.storage import folders, logs
 from backscroll_scanner.model import Origin
 from backscroll_scanner.sources.source import SourceState
 
+_REPORT_HINT = "For a bug report, `backscroll doctor --report` prints this with nothing private."
+
 
 @click.command()
+@flag("--report", "for_bug", help="Print a summary for a bug report, with nothing private.")
 @json_flag
 @no_scan_flag
-def doctor(as_json: bool, no_scan: bool) -> None:
+def doctor(for_bug: bool, as_json: bool, no_scan: bool) -> None:
     """Say what was found where, and what was skipped and why."""
+    if for_bug:
+        from backscroll.cli.bug_report import print_bug_report
+
+        print_bug_report(as_json, no_scan)
+        return
     with opened(no_scan) as library:
         threads = library.threads()
         counts = Counter(thread.origin for thread in threads)
@@ -40,7 +48,7 @@ def doctor(as_json: bool, no_scan: bool) -> None:
                 for each in library.unread()
             ],
         }
-    answer(as_json, report, "\n".join(_lines(report)))
+    answer(as_json, report, "\n".join([*_lines(report), "", _REPORT_HINT]))
 
 
 def _source_json(state: SourceState, counts: Counter[Origin]) -> Json:
