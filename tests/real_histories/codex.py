@@ -16,7 +16,9 @@ REFUSAL = re.compile(
 )
 NUMBERED_HUNK = re.compile(r"@@ -[1-9].* \+[1-9]")
 EXIT = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.M)
-PRINTED_EXIT = re.compile(r'(?<!\\)"(?:exit_code|\w+_exit)": ?(-?\d+)|\bexit=(-?\d+)$', re.M)
+PRINTED_EXIT = re.compile(
+    r'(?<!\\)"(?:exit_code|\w+_exit)": ?(-?\d+)|\bexit=(-?\d+)$|\(exit (\d+)\):$', re.M
+)
 
 
 def differences(shown):

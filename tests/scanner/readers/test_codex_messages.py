@@ -125,6 +125,7 @@ def test_the_models_own_goal_is_no_prompt(rollout):
             FINDING,
         ),
         (r'::code-comment{body="Say \"{x}\", not `y`."}', 'Say "{x}", not `y`.'),
+        ('::code-comment{body="A 9" tin."}', 'A 9" tin.'),
         (json.dumps(REVIEW), f"**Patch is incorrect.**\n\n{FINDING}"),
         (
             '{"outcome":"deny","risk_level":"high","rationale":"Hot."}',

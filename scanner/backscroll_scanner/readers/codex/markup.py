@@ -13,11 +13,15 @@ _MARKUP = re.compile(
     r"|<oai-mem-citation>(?s:.*?)(?:</oai-mem-citation>|\Z)"
     r"|^</?proposed_plan>\n?"
     r"|^:::[a-z]+\{.*\}\n(?P<contained>(?s:.*?))(?:\n:::$|\Z)"
-    r"|(?:^[ \t]*::(?=[a-z])|(?<![\w:])::(?=[a-z]+-)|(?<!:):(?=codex-))(?P<name>[a-z-]++)"
-    rf"(?:\[(?P<label>[^\]\n]*+)\])?\{{(?P<attributes>{_ATTRIBUTES}|.*)\}}(?P<end>[ \t]*\n)?",
+    r"|(?:(?P<block>^[ \t]*+::)(?=[a-z])|(?<![\w:])::(?=[a-z]+-)|(?<!:):(?=codex-))"
+    r"(?P<name>[a-z-]++)(?:\[(?P<label>[^\[\]\n]*+)\])?"
+    # On a line of its own, a directive is taken whole even if the model left a quote unescaped.
+    rf"\{{(?P<attributes>{_ATTRIBUTES}|(?(block).*))\}}(?P<end>[ \t]*\n)?",
     re.MULTILINE,
 )
-_ATTRIBUTE = re.compile(r'\b(\w++)=(?:"((?:[^\\]|\\.)*?)"(?=\s+\w+=|\s*$)|(\S+))', re.DOTALL)
+_ATTRIBUTE = re.compile(
+    r'\b(\w++)=(?:"((?:[^\\]|\\.)*?)(?:"(?=\s+\w+=|\s*$)|\\?$)|(\S+))', re.DOTALL
+)
 _ESCAPE = re.compile(r'\\(["\\])')
 
 
