@@ -8,7 +8,7 @@ from pathlib import Path
 
 KINDS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 GENERATED = re.compile(
-    r"<(command-name|local-command|bash-|task-notification|teammate-message)|\[Request interrupted"
+    r"<(command-name|local-command|bash-|\w+-notification|teammate-message)|\[Request interrupted"
     r"|Operation stopped by hook|Stop hook feedback|This session is being continued"
 )
 NOTES = re.compile(r"<(ide_\w+|system-reminder)>.*?</\1>", re.S)
@@ -25,7 +25,7 @@ def differences(shown):
     found = {
         "ending": ((shown["state"], shown["cause"]), ending(records, file)),
         "prompts": (
-            Counter(words(e["text"]) for e in events if e["kind"] == "user"),
+            Counter(words(e["text"]) for e in events if e["kind"] == "user" and e["text"]),
             Counter(typed),
         ),
         "calls": (
@@ -172,7 +172,12 @@ def outcomes(records, file):
         record, result = results.pop(call["id"], ({}, None))
         details = record.get("toolUseResult")
         details = details if isinstance(details, dict) else {}
-        names = {call["id"], details.get("backgroundTaskId"), details.get("agentId")}
+        names = {
+            call["id"],
+            details.get("backgroundTaskId"),
+            details.get("agentId"),
+            details.get("taskId"),
+        }
         if result is None or record.get("toolDenialKind") == "interrupted":
             yield call["name"], "unfinished"
         elif call is calls[-1] and call["name"] == "ExitPlanMode" and plan_went_on(file):

@@ -28,11 +28,6 @@ def rollout(root):
     return Rollout(root, "one")
 
 
-def read(rollout):
-    rollout.save()
-    return read_all(READER, rollout.path.parents[2])[rollout.name]
-
-
 def test_a_rewind_undoes_a_prompt_and_parallel_calls_undo_nothing(threads):
     cart = threads["cart"]
     assert [event.text for event in cart.events if event.undone] == ["Delete the module.", "Done."]
@@ -58,6 +53,7 @@ def test_a_fork_counts_only_its_own_tokens(threads, name):
     own = [event.text for event in threads[name].events if not event.inherited]
     assert own[1:] == ["Try it another way.", "Done."]
     assert threads[name].thread.tokens == 100
+    assert threads[name].thread.parent_id == "cart"
 
 
 def test_a_subagent_is_a_spawned_thread_that_resumes_through_its_parent(threads):
@@ -74,7 +70,7 @@ def test_only_typed_text_is_a_prompt(rollout):
     tags = "<command-name>/triage</command-name><command-args>4812</command-args>"
     rollout.user(f"<command-message>triage</command-message>{tags}")
     rollout.user("The expansion", isMeta=True)
-    reading = read(rollout)
+    reading = rollout.read()
     assert reading.texts(Kind.USER) == ["/triage 4812"]
     assert reading.texts(Kind.CONTEXT) == ["/clear", "! ls", "The expansion"]
 
@@ -83,7 +79,7 @@ def test_the_last_usage_of_a_reply_counts(rollout):
     for output in (1, 30):
         usage = {"input_tokens": 5, "cache_read_input_tokens": 100, "output_tokens": output}
         rollout.say("Part", reply="same", usage=usage)
-    assert read(rollout).thread.tokens == 135
+    assert rollout.read().thread.tokens == 135
 
 
 def test_a_killed_turn_stays_killed_when_resuming_patches_it_up(rollout):
@@ -91,7 +87,7 @@ def test_a_killed_turn_stays_killed_when_resuming_patches_it_up(rollout):
     rollout.call("a", "Bash", command="make")
     rollout.result("a", "Interrupted", is_error=True, toolDenialKind="interrupted")
     rollout.say("No response requested.", model="<synthetic>")
-    reading = read(rollout)
+    reading = rollout.read()
     assert (reading.thread.cause, reading.events[-1].status) == (Cause.KILLED, Status.UNFINISHED)
 
 
@@ -106,7 +102,7 @@ def test_a_killed_turn_stays_killed_when_resuming_patches_it_up(rollout):
 def test_a_usage_limit_says_when_it_resets(rollout, message, resets_at):
     rollout.user("Go on.")
     rollout.api_error(message, error="rate_limit")
-    failure = read(rollout).events[-1].failure
+    failure = rollout.read().events[-1].failure
     assert (failure.cause, failure.resets_at) == (Cause.USAGE_LIMIT, resets_at)
 
 
@@ -117,7 +113,7 @@ def test_a_far_rewind_needs_no_large_cursor(rollout):
     rollout.tip = kept
     rollout.link("system", subtype="local_command", content="/model")
     rollout.turn("Again")
-    reading = read(rollout)
+    reading = rollout.read()
     assert reading.texts(Kind.USER) == ["First", "Again"]
     assert len(reading.cursor) < 10_000
 

@@ -1,8 +1,11 @@
 """Made-up Claude Code threads."""
 
+from backscroll_scanner.readers.claude import READER
 from tests.support.histories.linked import LinkedFile
+from tests.support.reading import read_all
 
 PROJECT = "projects/-home-dev-shop"
+REFUSAL = "The user doesn't want to proceed with this tool use."
 IMAGE = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "AAAA"}}
 
 
@@ -17,6 +20,16 @@ class Rollout(LinkedFile):
 
     def note(self, kind, **fields):
         self.records.append({"type": kind, **fields})
+
+    def queue(self, operation, content=None):
+        self.note("queue-operation", operation=operation, content=content)
+
+    def attach(self, kind, **fields):
+        return self.link("attachment", attachment={"type": kind, **fields})
+
+    def read(self):
+        self.save()
+        return read_all(READER, self.path.parents[2])[self.name]
 
     def user(self, content, **fields):
         return self.link("user", message={"role": "user", "content": content}, **fields)

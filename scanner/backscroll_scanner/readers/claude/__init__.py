@@ -24,6 +24,7 @@ from backscroll_scanner.readers.claude.state import State
 from backscroll_scanner.readers.claude.survey import COMPACTION, SUBAGENT_PREFIX, Side, entries
 from backscroll_scanner.readers.claude.transcript import Transcript
 from backscroll_scanner.sources.files import slashed
+from backscroll_scanner.sources.regular import read_regular
 
 _VARIABLE = "CLAUDE_CONFIG_DIR"
 _SLUG = re.compile(r"-|[A-Za-z]--")
@@ -71,7 +72,7 @@ class ClaudeReader(Reader):
             out.start_over()
             state = out.state(State)
             state.lineage, state.copies.replies = lineage, copied_replies
-        out.facts.title = state.custom_title or state.ai_title or side.summary
+        out.facts.title = state.custom_title or state.ai_title or side.summary or state.summary
         out.facts.fallback_title = out.facts.fallback_title or state.task
 
     def resume_command(self, thread: Thread, *, fork: bool = False) -> Command:
@@ -138,7 +139,7 @@ def _is_default(origin: Origin) -> bool:
 
 def _holds(claim: Path, session: str | None) -> bool:
     try:
-        content = embedded(claim.read_bytes()) if claim.is_file() else {}
+        content = embedded(read_regular(claim))
     except OSError:
         return False
     if not claim.stem.isdecimal() or content.get("sessionId") != session:

@@ -3,6 +3,7 @@
 from backscroll_scanner.model import Action, EventDetails, Status
 from backscroll_scanner.reader_kit.errors import Unreadable
 from backscroll_scanner.reader_kit.images import images_in
+from backscroll_scanner.reader_kit.recent import remember
 from backscroll_scanner.reader_kit.recorder import Recorder
 from backscroll_scanner.reader_kit.text import decoded
 from backscroll_scanner.reader_kit.values import Json, as_dict, as_dicts, as_text, required
@@ -11,7 +12,7 @@ from backscroll_scanner.readers.claude.clues import text_digest
 from backscroll_scanner.readers.claude.edits import change_in
 from backscroll_scanner.readers.claude.kinship import HANDOVER_SECONDS
 from backscroll_scanner.readers.claude.rollout import Rollout
-from backscroll_scanner.readers.claude.state import State, remember
+from backscroll_scanner.readers.claude.state import State
 from backscroll_scanner.sources.tree import cause_of
 
 _REMEMBERED_TASKS = 128

@@ -36,7 +36,7 @@ class Handover(Struct, frozen=True, array_like=True):
     """A thread began with a plan that was accepted in another."""
 
     source: str  # that thread's id, if it is named
-    plan: int  # a digest
+    plan: str  # a digest
     time: float
 
 
@@ -119,8 +119,8 @@ def summary_of(clues: Clues | None, summaries: Mapping[int, str]) -> str:
     return next((summaries[key] for key in reversed(clues.records) if key in summaries), "")
 
 
-def text_digest(text: str) -> int:
-    return digest(text.strip().encode())
+def text_digest(text: str) -> str:
+    return f"{digest(text.strip().encode()):x}"
 
 
 def digest(data: bytes) -> int:

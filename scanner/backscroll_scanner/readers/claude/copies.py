@@ -35,6 +35,13 @@ class Copies:
             return True
         return time <= state.horizons[0] and self._rollout.has_before(uuid, self._out.place)
 
+    def has_passed(self, uuid: str) -> bool:
+        """Say whether an earlier record of this file has the uuid."""
+        place = self._out.place
+        if place is None or not self._out.count:
+            return False
+        return self._lineage.knows(uuid) or self._rollout.has_before(uuid, place)
+
     def trace(self, record: Json, *, opens: bool) -> None:
         """Note whether a record was inherited, and from whom.
 

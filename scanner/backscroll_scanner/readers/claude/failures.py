@@ -30,6 +30,8 @@ def api_failure(record: Json, message: str, now: float | None) -> Failure:
         cause = Cause.USAGE_LIMIT
     elif "Request was aborted" in message:
         cause = Cause.STOPPED_BY_USER
+    elif "malformed response" in message:
+        cause = Cause.PROVIDER_ERROR
     else:
         cause = cause_of_error(" ".join((message, *codes)), as_int(record.get("apiErrorStatus")))
     return Failure(cause, message, resets_at=_reset_time(message, now))

@@ -14,7 +14,7 @@ from backscroll_scanner.reader_kit.values import (
 
 INTERRUPTED = "[Request interrupted by user"
 HOOK_REFUSAL = "Operation stopped by hook"
-REPORT = "<task-notification>"
+REPORTS = ("<task-notification>", "<agent-notification>", "<bash-notification>")
 COMMAND_OUTPUT = "<local-command-std"
 OLD_SUMMARY = "This session is being continued from a previous conversation that ran out"
 FROM_AGENTS = (
@@ -31,13 +31,11 @@ _INJECTED = (
     *FROM_AGENTS,
     INTERRUPTED,
     HOOK_REFUSAL,
-    REPORT,
+    *REPORTS,
     "<local-command-",
     "<bash-input>",
     "<bash-stdout>",
     "<bash-stderr>",
-    "<bash-notification>",
-    "<agent-notification>",
     "<command-name>",
     "<user-memory-input>",
     "<tick>",

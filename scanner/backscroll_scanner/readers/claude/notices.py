@@ -12,12 +12,12 @@ PASSED_OVER = frozenset(
     content-replacement continued-in cost-state dev-mods ended-by-model file-history-delta
     file-history-snapshot frame-link history-suppression isolation-latch last-prompt
     marble-origami-commit marble-origami-reset marble-origami-snapshot memory-mode mode
-    observer-ref permission-mode session-owner speculation-accept summary tag tools-used
+    observer-ref permission-mode session-owner speculation-accept tag tools-used
     worktree-state
     """.split()  # noqa: SIM905
 )
 END_MARKERS = ("turn_duration", "stop_hook_summary")
-SILENT_SUBTYPES = (*END_MARKERS, "agents_killed", "api_metrics", "memory_saved", "thinking")
+SILENT_SUBTYPES = (*END_MARKERS, "agents_killed", "api_metrics", "away_summary", "memory_saved")
 
 _ATTACHMENT_TEXTS = ("content", "text", "prompt", "snippet", "message", "reason", "planContent")
 

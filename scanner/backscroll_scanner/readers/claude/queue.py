@@ -4,13 +4,16 @@
 the running turn; only newer versions then write it again, as an attachment.
 """
 
+import re
 import zlib
 
 from msgspec import Struct
 
 from backscroll_scanner.model import Place
 from backscroll_scanner.reader_kit.values import Json, as_text, texts_of
+from backscroll_scanner.readers.claude.messages import REPORTS
 
+_COMMAND = re.compile(r"/[\w:-]+(\s|$)")
 _MOST_WAITING = 64
 
 
@@ -18,7 +21,7 @@ class Waiting(Struct, array_like=True):
     place: Place
     digest: int
     is_report: bool  # a background task's, which lets what was typed go first
-    is_command: bool  # these wait for the turn's end
+    is_command: bool  # these never reach a running turn
     shown: bool = False
 
 
@@ -30,8 +33,9 @@ class Queue(Struct, array_like=True):
     def take(self, record: Json, place: Place) -> None:
         operation, text = record.get("operation"), texts_of(record.get("content"))
         if operation == "enqueue":
-            is_report = text.startswith("<task-notification>")
-            self.waiting.append(Waiting(place, _digest(text), is_report, text.startswith("/")))
+            is_report = text.startswith(REPORTS)
+            is_command = bool(_COMMAND.match(text))
+            self.waiting.append(Waiting(place, _digest(text), is_report, is_command))
             del self.waiting[:-_MOST_WAITING]
         elif operation == "popAll":  # back into the editor
             self.waiting = [each for each in self.waiting if each.is_report]
@@ -40,7 +44,8 @@ class Queue(Struct, array_like=True):
             self._pop(text, mid_turn=False)
         elif operation == "remove" and (message := self._pop(text, mid_turn=True)):
             reason = as_text(record.get("reason"))
-            if not message.shown and (not reason or reason.startswith("absorbed")):
+            is_absorbed = not reason or reason.startswith("absorbed")
+            if is_absorbed and not message.shown and not message.is_command:
                 self.handed.append(message)
                 del self.handed[:-_MOST_WAITING]
 

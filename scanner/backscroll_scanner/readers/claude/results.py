@@ -25,6 +25,7 @@ _AFTER_THE_REASON = "\n\nNote: The user's next message may contain"
 _GENERATED_REASON = "The user wants to clarify these questions."
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})\b")
 _REPORTED_EXIT_CODE = re.compile(r"exit code (-?\d{1,10})\b")
+_REPORT_IDS = ("tool-use-id", "task-id", "agent-id", "shell-id")
 _LAUNCHED = "Async agent launched successfully."
 _TASK_ID = re.compile(r"(?:with ID|Task ID|agentId): ([\w-]+)")
 _TASK_FIELDS = re.compile(
@@ -37,7 +38,7 @@ _PERSISTED = re.compile(r"[/\\]([\w-]+)[/\\]tool-results[/\\]([\w-][\w.-]*\w)")
 
 
 class Report(NamedTuple):
-    ids: tuple[str, str]  # of the call and of the task; versions give either or both
+    ids: list[str]  # of the call and of the task, as far as the version gives them
     text: str
     failed: bool
     exit_code: int | None
@@ -125,7 +126,7 @@ def report_in(text: str) -> Report:
     parts = (summary, tagged(head, "event"), rest.rpartition("</result>")[0].strip())
     codes = _REPORTED_EXIT_CODE.findall(summary[-40:])
     return Report(
-        ids=(tagged(head, "tool-use-id"), tagged(head, "task-id")),
+        ids=[name for tag in _REPORT_IDS if (name := tagged(head, tag))],
         text="\n\n".join(filter(None, parts)) or tagged(text, "task-notification"),
         failed=tagged(head, "status") == "failed",
         exit_code=int(codes[-1]) if codes else None,

@@ -66,6 +66,8 @@ class Speech:
 
     def deliver_queued(self) -> None:
         """Take the messages that were handed to the turn, of which only the queue has a record."""
+        if not self._state.queue.handed:
+            return
         out = self._out
         time, place = out.time, out.place
         for out.place in self._state.queue.deliver():
@@ -78,7 +80,7 @@ class Speech:
     def inject(self, texts: list[str]) -> None:
         out, state = self._out, self._state
         for text in texts:
-            if text.startswith(messages.REPORT):
+            if text.startswith(messages.REPORTS):
                 self._calls.report(text)
             elif not text.startswith(messages.INTERRUPTED):
                 self.notice(text)

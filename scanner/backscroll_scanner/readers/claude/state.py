@@ -1,16 +1,11 @@
 """What is remembered of a rollout between two reads. All of it stays small."""
 
-from typing import TypeVar
-
 from msgspec import Struct, field
 
 from backscroll_scanner.model import Place, Tokens
 from backscroll_scanner.reader_kit.lineage import Lineage
 from backscroll_scanner.reader_kit.tail import Tail
 from backscroll_scanner.readers.claude.queue import Queue
-
-K = TypeVar("K")
-V = TypeVar("V")
 
 
 class CopyState(Struct, array_like=True):
@@ -26,11 +21,11 @@ class CopyState(Struct, array_like=True):
 
 class CallState(Struct, array_like=True):
     tasks: dict[str, int] = {}  # positions of calls that may hear more, by call id and task id
-    prompts: dict[int, int] = {}  # positions of delegating calls, by their prompt's digest
+    prompts: dict[str, int] = {}  # positions of delegating calls, by their prompt's digest
     sidechains: dict[str, int] = {}  # the same, by the uuid of a recent step
     inlined: list[str] = []  # sub-agents whose steps were taken from this file
     step_edits: dict[str, Place] = {}  # a sub-agent's edits that await their results
-    plan: tuple[str, int] | None = None  # the id and digest of the latest plan put forward
+    plan: tuple[str, str] | None = None  # the id and digest of the latest plan put forward
     plan_went_on: bool = False  # so the interruption that follows is none
     told_to_stop: bool = False
     missing_outputs: list[str] = []
@@ -48,12 +43,7 @@ class State(Struct, array_like=True):
     unanswered_since: float | None = None  # the time of that prompt, until the model answers
     custom_title: str = ""
     ai_title: str = ""
+    summary: str = ""
     task: str = ""  # what another agent asked of this one
     compaction: int | None = None  # a divider that waits for its summary
     tokens: dict[str, Tokens] = {}  # counted so far, by reply
-
-
-def remember(recent: dict[K, V], key: K, value: V, most: int) -> None:
-    recent[key] = value
-    if len(recent) > most:
-        del recent[next(iter(recent))]

@@ -5,13 +5,14 @@ sub-agent's own file.
 """
 
 from backscroll_scanner.model import Action, FileChange
+from backscroll_scanner.reader_kit.recent import remember
 from backscroll_scanner.reader_kit.recorder import Recorder
 from backscroll_scanner.reader_kit.values import Json, as_dict, as_dicts, as_text, texts_of
 from backscroll_scanner.readers.claude import results, tools
 from backscroll_scanner.readers.claude.clues import text_digest
 from backscroll_scanner.readers.claude.edits import change_in
 from backscroll_scanner.readers.claude.rollout import Rollout
-from backscroll_scanner.readers.claude.state import State, remember
+from backscroll_scanner.readers.claude.state import State
 
 _REMEMBERED_STEPS = 32
 

@@ -39,10 +39,11 @@ _DEEPEST_OUTLINE = 12
 
 def describe(name: str, arguments: object) -> Call:
     """Claude Code's own tools read as words. Those of an MCP server keep their JSON."""
-    if name in TOOLBOX or name.startswith("mcp__") or not isinstance(arguments, dict):
+    action, key = TOOLBOX.get(name, (Action.OTHER, ""))
+    if not isinstance(arguments, dict) or key in arguments or name.startswith("mcp__"):
         return describe_call(TOOLBOX, name, arguments)
     write = _WRITERS.get(name)
-    return Call((write and write(arguments)) or outline(arguments))
+    return Call((write and write(arguments)) or outline(arguments), action)
 
 
 def outline(value: object, depth: int = 0) -> str:

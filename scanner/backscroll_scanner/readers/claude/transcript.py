@@ -50,10 +50,8 @@ class Transcript:
             out.time = as_time(record.get("timestamp"))
             if self._copies.is_repeat(record):
                 self._state.lineage.extend(out, record.get("uuid"))
-                return
-            if self._state.queue.handed and kind != "attachment":
-                self._speech.deliver_queued()
-            self._conversation[kind](record)
+            else:
+                self._conversation[kind](record)
 
     def _bookkeeping(self, kind: str, record: Json) -> None:
         out, state = self._out, self._state
@@ -61,6 +59,9 @@ class Transcript:
             state.custom_title = title_from(required(record, "customTitle", str))
         elif kind == "ai-title":
             state.ai_title = title_from(required(record, "aiTitle", str))
+        elif kind == "summary":
+            if self._copies.has_passed(as_text(record.get("leafUuid"))):
+                state.summary = title_from(as_text(record.get("summary")))
         elif kind == "queue-operation" and out.place:
             state.queue.take(record, out.place)
         elif kind == "pr-link":
@@ -145,6 +146,7 @@ class Transcript:
 
     def _message(self, record: Json, blocks: list[Json]) -> None:
         out, state, speech = self._out, self._state, self._speech
+        speech.deliver_queued()
         typed, injected = messages.sort_texts(record, blocks)
         if "planContent" in record:  # whatever origin it claims
             typed, injected = texts_of(blocks), []
@@ -168,6 +170,7 @@ class Transcript:
         message = required(record, "message", dict)
         blocks = messages.blocks_of(message.get("content"))
         model = as_text(message.get("model"))
+        self._speech.deliver_queued()
         self._attach(record)
         self._stamp(record, opens=model != _SYNTHETIC)
         self._copies.count_reply(record)

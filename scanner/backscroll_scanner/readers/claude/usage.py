@@ -1,10 +1,10 @@
 """Counts the tokens of replies."""
 
 from backscroll_scanner.model import Tokens
+from backscroll_scanner.reader_kit.recent import remember
 from backscroll_scanner.reader_kit.recorder import Recorder
 from backscroll_scanner.reader_kit.tokens import counts
 from backscroll_scanner.reader_kit.values import Json, as_dict, as_dicts, as_text
-from backscroll_scanner.readers.claude.state import remember
 
 _KINDS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _BILLED_APART = ("advisor_message", "compaction")  # a reply's own count leaves these out
