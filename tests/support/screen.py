@@ -3,6 +3,7 @@
 import os
 
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
 
 from backscroll.errors import UserError
 
@@ -63,8 +64,42 @@ def box_of(view, row):
     return view.itemDelegate().body(view.visualRect(view.model().index(view.rows.index(row))), row)
 
 
-def click_row(qtbot, view, row):
-    qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=box_of(view, row).center())
+def click_row(qtbot, view, row, modifier=Qt.KeyboardModifier.NoModifier):
+    middle = box_of(view, row).center()
+    qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, modifier, middle)
+
+
+def click(qtbot, button):
+    wait(qtbot, button.isVisible)
+    qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
+
+
+def press(qtbot, *sequences):
+    """Send keys to whatever has the focus."""
+    for sequence in sequences:
+        wait(qtbot, QApplication.focusWidget)
+        qtbot.keySequence(QApplication.focusWidget(), sequence)
+
+
+def activate(qtbot, window):
+    """There is no window manager to do so when a dialog opens or closes."""
+    window.activateWindow()
+    wait(qtbot, lambda: QApplication.activeWindow() is window)
+
+
+def shown_dialog(qtbot, window, kind):
+    (dialog,) = (each for each in window.findChildren(kind) if each.isVisible())
+    activate(qtbot, dialog)
+    return dialog
+
+
+def wait_until_read(qtbot, pane, text):
+    def is_read():
+        view = pane.transcript
+        is_loaded = all(view.sheets.is_ready(block) for block, _ in view.scroller.visible())
+        return is_loaded and text in view.visible_text()
+
+    wait(qtbot, is_read)
 
 
 def scope(qtbot, window, label):

@@ -1,6 +1,6 @@
 """What each project is called and found by, so that every view agrees on them."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable
 
 from msgspec import Struct
@@ -16,19 +16,20 @@ class ProjectName(Struct, frozen=True):
 
 
 def project_names(threads: Iterable[Thread]) -> dict[str, ProjectName]:
-    """Give them by id. Projects of one name are told apart by what comes before it."""
-    projects = {project.id: project for project in map(project_of, threads) if project}
-    names = Counter(fold(project.name) for project in projects.values())
-    tails = Counter(fold(_tail(project)) for project in projects.values())
-
-    def name(project: Project) -> ProjectName:
-        if names[fold(project.name)] == 1:
-            return ProjectName(project.name, project.name)
-        tail = _tail(project)
-        return ProjectName(tail if tails[fold(tail)] == 1 else project.id, project.id)
-
-    return {key: name(project) for key, project in projects.items()}
+    """Give them by id. Projects of one name are told apart by an owner or a folder."""
+    namesakes: defaultdict[str, list[Project]] = defaultdict(list)
+    for project in {each.id: each for each in map(project_of, threads) if each}.values():
+        namesakes[fold(project.name)].append(project)
+    return {each.id: _name(each, alike) for alike in namesakes.values() for each in alike}
 
 
-def _tail(project: Project) -> str:
-    return "/".join(project.id.replace("\\", "/").split("/")[-2:])
+def _name(project: Project, namesakes: list[Project]) -> ProjectName:
+    if len(namesakes) == 1:
+        return ProjectName(project.name, project.name)
+    shared = {part for other in namesakes if other is not project for part in _parts(other)}
+    own = next((part for part in reversed(_parts(project)) if part not in shared), project.id)
+    return ProjectName(f"{project.name} ({own})", project.id)
+
+
+def _parts(project: Project) -> list[str]:
+    return project.id.replace("\\", "/").split("/")[:-1]

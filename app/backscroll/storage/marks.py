@@ -65,27 +65,32 @@ class Marks:
 
     def change_all(self, keys: Iterable[str], **fields: Unpack[Fields]) -> dict[str, Marking]:
         """Change many threads in one write: all of them, or none."""
-        return self._update(keys, lambda marking: msgspec.structs.replace(marking, **fields))
+        return self.change_each(dict.fromkeys(keys, fields))
+
+    def change_each(self, fields: Mapping[str, Fields]) -> dict[str, Marking]:
+        """As `change_all`, with the fields for each key."""
+        return self._update(fields, lambda key, old: msgspec.structs.replace(old, **fields[key]))
 
     def retag_all(
         self, keys: Iterable[str], add: Iterable[str] = (), remove: Iterable[str] = ()
     ) -> dict[str, Marking]:
         added, unwanted = tuple(add), {tag.casefold() for tag in _clean_tags(remove)}
 
-        def retagged(marking: Marking) -> Marking:
+        def retagged(_key: str, marking: Marking) -> Marking:
             left = [tag for tag in marking.tags if tag.casefold() not in unwanted]
             return msgspec.structs.replace(marking, tags=(*left, *added))
 
         return self._update(keys, retagged)
 
     def _update(
-        self, keys: Iterable[str], edit: Callable[[Marking], Marking]
+        self, keys: Iterable[str], edit: Callable[[str, Marking], Marking]
     ) -> dict[str, Marking]:
         changed: dict[str, Marking] = {}
         unmarked = Marking()
 
         def edited(marks: _Marks) -> _Marks:
-            changed.update((key, _cleaned(edit(marks.threads.get(key, unmarked)))) for key in keys)
+            for key in keys:
+                changed[key] = _cleaned(edit(key, marks.threads.get(key, unmarked)))
             markings = (marks.threads | changed).items()
             return _Marks(threads={key: each for key, each in markings if each != unmarked})
 

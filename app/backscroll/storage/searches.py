@@ -1,46 +1,32 @@
 """The searches that the user saved as scopes. They lie beside the marks."""
 
-from collections.abc import Callable
-from pathlib import Path
-
 from msgspec import Struct
 
-from backscroll.storage import atomic, documents, folders
-
-FORMAT = 1
+from backscroll.storage.documents import Document
 
 Searches = dict[str, str]  # the query, by name
 
 
-class _Document(Struct):
-    version: int
+class _Saved(Struct):
+    version: int = 1
     searches: Searches = {}
 
 
+_FILE = Document("searches.json", _Saved)
+
+
 def load() -> Searches:
-    document = documents.read(_path(), _Document, FORMAT)
-    return document.searches if document else {}
+    return _FILE.load().searches
 
 
 def save(name: str, query: str) -> Searches:
     """It replaces a search of that name, and another name for that query."""
-    return _change(lambda searches: {**_without(searches, query), name: query})
+    return _FILE.change(lambda old: _Saved(searches=_without(old, query) | {name: query})).searches
 
 
 def remove(query: str) -> Searches:
-    return _change(lambda searches: _without(searches, query))
+    return _FILE.change(lambda old: _Saved(searches=_without(old, query))).searches
 
 
-def _without(searches: Searches, query: str) -> Searches:
-    return {name: each for name, each in searches.items() if each != query}
-
-
-def _change(edit: Callable[[Searches], Searches]) -> Searches:
-    with atomic.locked(_path()):
-        searches = edit(load())
-        documents.write(_path(), _Document(FORMAT, searches))
-    return searches
-
-
-def _path() -> Path:
-    return folders.data_folder() / "searches.json"
+def _without(saved: _Saved, query: str) -> Searches:
+    return {name: each for name, each in saved.searches.items() if each != query}

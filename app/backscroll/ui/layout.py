@@ -1,18 +1,15 @@
 """What the window remembers from one start to the next."""
 
-from pathlib import Path
-
 from msgspec import Struct
 
-from backscroll.storage import documents, folders
+from backscroll.storage.documents import Document
 from backscroll.ui.search.finder import Order
-
-FORMAT = 1
 
 
 class Layout(Struct, frozen=True):
-    version: int = FORMAT
+    version: int = 1
     geometry: bytes = b""  # as Qt saves it
+    panes: bytes = b""  # unused, but older files have it
     shows_scopes: bool = True
     scopes_width: int | None = None
     list_width: int | None = None
@@ -23,14 +20,12 @@ class Layout(Struct, frozen=True):
     toggled_scopes: frozenset[str] = frozenset()
 
 
+_FILE = Document("window.json", Layout)
+
+
 def load() -> Layout:
-    return documents.read(_path(), Layout, FORMAT) or Layout()
+    return _FILE.load()
 
 
 def save(layout: Layout) -> None:
-    load()  # raises rather than let a newer or damaged file be written over
-    documents.write(_path(), layout)
-
-
-def _path() -> Path:
-    return folders.data_folder() / "window.json"
+    _FILE.change(lambda _: layout)

@@ -50,6 +50,8 @@ class Menus(QObject):
         self._add(menu, "Add a folder or host…", partial(self._show_settings, "Sources"))
         self._add(menu, "Look for changes now", self._look_now, "F5")
         menu.addSeparator()
+        menu.addActions(self._frame.scopes.actions())
+        menu.addSeparator()
         settings = self._add(menu, "Settings…", partial(self._show_settings, "General"), "Ctrl+,")
         settings.setMenuRole(QAction.MenuRole.PreferencesRole)
         leave = self._add(menu, "Quit", self._window.close, "Ctrl+Q")

@@ -1,17 +1,24 @@
 """The strips that report on the whole: the status bar, and a banner for what went wrong."""
 
-from PySide6.QtCore import Qt
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QPushButton, QStatusBar, QWidget
 
+from backscroll.library.unread import Unread
 from backscroll.text import counted, moment
+from backscroll.ui import background
 from backscroll.ui.widgets import controls
 from backscroll.ui.window_state import WindowState
+from backscroll_scanner.readers.registry import READERS
 from backscroll_scanner.scan.status import ScanStatus
 from backscroll_scanner.sources.source import SourceState
 
 _MESSAGE_MS = 6000
 _NOTICEABLE_BYTES = 2_000_000  # an append must not make the progress bar blink
 _LONGEST_COMPLAINT = 600
+_UNREAD_PAUSE_MS = 5000
+_KINDS_NAMED = 3
 
 
 class StatusBar(QStatusBar):
@@ -22,13 +29,14 @@ class StatusBar(QStatusBar):
         self.count.setToolTip("The total includes archived threads and sub-agents")
         self.indexing = controls.label(role="muted")
         self.progress = QProgressBar(textVisible=False)
-        self.progress.setFixedWidth(120)
+        self.progress.setMaximumWidth(120)
         self.progress.setAccessibleName("Indexing")
         self.offline = QPushButton(flat=True)
         self.offline.clicked.connect(self._show_sources)
+        self.unread = UnreadNotice(state)
         self.setContentsMargins(8, 0, 8, 0)
         self.addWidget(self.count)
-        for widget in (self.indexing, self.progress, self.offline):
+        for widget in (self.indexing, self.progress, self.unread, self.offline):
             self.addPermanentWidget(widget)
             widget.hide()
         state.told.connect(self._tell)
@@ -69,6 +77,44 @@ class StatusBar(QStatusBar):
 
     def _show_sources(self) -> None:
         self._state.settings_requested.emit("Sources")
+
+
+class UnreadNotice(QPushButton):
+    """Says quietly that an agent has written much that no reader knows. A click says what."""
+
+    def __init__(self, state: WindowState) -> None:
+        super().__init__("Some history is unread", flat=True)
+        self._state = state
+        self._details = ""
+        self._is_due = False
+        self._inquiry = background.Latest(self)
+        self._pause = QTimer(self, singleShot=True, interval=_UNREAD_PAUSE_MS)
+        self._pause.timeout.connect(self._look)
+        self.clicked.connect(lambda: state.complain(self._details))
+        state.status_changed.connect(self._look_soon)
+
+    def _look_soon(self, status: ScanStatus) -> None:
+        self._is_due = True
+        if not (self._pause.isActive() or status.busy):
+            self._look()
+
+    def _look(self) -> None:
+        if self._is_due:
+            self._is_due = False
+            self._pause.start()
+            # An index that cannot be read is reported by the loading of the threads.
+            self._inquiry.run(self._state.library.unread, self._show, lambda _: None)
+
+    def _show(self, unread: Sequence[Unread]) -> None:
+        much = sorted((each for each in unread if each.is_much), key=lambda each: -each.count)
+        agents = ", ".join(dict.fromkeys(READERS[each.agent].label for each in much))
+        kinds = ", ".join(each.kind for each in much[:_KINDS_NAMED])
+        self._details = (
+            f"{agents} wrote records that this version of Backscroll does not know ({kinds}), "
+            "so threads may be missing or incomplete. `backscroll doctor` lists them all."
+        )
+        self.setToolTip(controls.tooltip(self._details))
+        self.setVisible(bool(much))
 
 
 class Complaint(QFrame):

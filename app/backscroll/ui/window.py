@@ -61,6 +61,7 @@ class MainWindow(QMainWindow):
         remembered = self._layout()
         background.run(self, lambda: _save(remembered))
         self.threads.stop()
+        self.organise.bar.cancel()
         self.state.close()
         self.hide()  # children may take a while to end
         QGuiApplication.sync()
@@ -76,12 +77,17 @@ class MainWindow(QMainWindow):
         column.addWidget(self.complaint)
         column.addWidget(RetentionBanner(self.state, self))
         column.addWidget(self.frame, 1)
+        self.threads.add_bar(self.organise.bar)
         self.setStatusBar(self.status)
 
     def _connect(self) -> None:
         self.thread_pane.thread_changed.connect(self.organise.set_thread)
+        self.threads.list.selection_changed.connect(self._take_selection)
         self.threads.listed.connect(self._show_count)
         self.state.settings_changed.connect(self._apply_theme)
+
+    def _take_selection(self) -> None:
+        self.organise.set_selection(self.threads.list.selected_threads())
 
     def _show_count(self) -> None:
         self.status.show_count(self.threads.count, searching=not self.threads.results.complete)

@@ -25,9 +25,15 @@ def contrast(*pair):
 
 
 def test_text_is_legible_on_every_background(colours):
-    for text in ("text", "muted", "accent", "failure", "success"):
+    for text in ("text", "muted", "accent", "failure", "success", "warning"):
         for ground in ("sidebar", "panel", "page", "raised", "hover", "selected"):
             assert contrast(getattr(colours, text), getattr(colours, ground)) >= 4.5, (text, ground)
+    for text in ("text", "muted", "accent"):
+        for ground in ("accent_tint", "failure_tint", "warning_tint", "success_tint"):
+            assert contrast(getattr(colours, text), getattr(colours, ground)) >= 4.5, (text, ground)
+    for ground in ("match", "current_match", "selection"):
+        assert contrast(colours.text, getattr(colours, ground)) >= 4.5, ground
+    assert contrast(colours.on_accent, colours.accent) >= 4.5
 
 
 def test_every_icon_is_drawn_in_the_colour_of_the_theme(colours):

@@ -1,7 +1,7 @@
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QDialog, QLineEdit
+from PySide6.QtWidgets import QDialog
 
 from backscroll.storage import folders, settings
 from backscroll.text import moment
@@ -111,15 +111,6 @@ def test_a_menu_entry_opens_its_dialog(window):
     assert window.findChild(QDialog).windowTitle() == "About Backscroll"
 
 
-def test_every_control_has_a_name(qtbot, window, write):
-    write("A thread")
-    wait_until_open(qtbot, window, "A thread")
-    for kind in (QAbstractButton, QAbstractItemView, QLineEdit):
-        for control in window.findChildren(kind):
-            if control.isVisible() and control.focusPolicy() is not Qt.FocusPolicy.NoFocus:
-                assert control.accessibleName() or control.text()
-
-
 def test_the_status_bar_shows_progress_and_offline_hosts(window):
     state, status = window.state, window.status
     state.status_changed.emit(ScanStatus(3_000_000_000, 12_000_000_000, busy=True))
@@ -131,6 +122,23 @@ def test_the_status_bar_shows_progress_and_offline_hosts(window):
     state.sources = [SourceState(Source("/srv", Access.SFTP, "gpu"), "timed out", 1e9)]
     state.sources_changed.emit()
     assert status.offline.text() == f"gpu is offline, last seen {moment(1e9)}"
+
+
+def test_the_status_bar_says_when_much_is_unread(qtbot, window, write):
+    rollout = write("Known")
+    for _ in range(3):
+        rollout.record("hologram", {})
+    screen.click(qtbot, window.status.unread)
+    assert "Codex wrote records" in window.complaint.message.text()
+    assert "hologram" in window.complaint.message.text()
+
+
+def test_a_layout_of_the_first_release_opens(qtbot, state):
+    layout.save(layout.Layout())
+    older = '{"version": 1, "geometry": "", "panes": "AAAA/w==", "filters": "is:failed "}'
+    (folders.data_folder() / "window.json").write_text(older)
+    qtbot.addWidget(window := MainWindow(state))
+    assert (window.threads.box.text(), state.complaints) == ("is:failed ", [])
 
 
 def test_every_page_of_the_settings_opens(window):

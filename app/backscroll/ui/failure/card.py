@@ -20,6 +20,7 @@ from backscroll.ui import background, icons, theme
 from backscroll.ui.failure.evidence import ElidedLabel, Evidence, StateMark
 from backscroll.ui.failure.pages import shortened
 from backscroll.ui.widgets import controls
+from backscroll.ui.widgets.flow import FlowLayout
 from backscroll.ui.widgets.text_box import TextBox
 from backscroll.ui.window_state import WindowState
 from backscroll_scanner.model import State, Thread
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from backscroll.ui.failure.inspector import Inspector
 
 _ERROR_LINES = 3
+_ROOM_FOR_DETAILS = 640  # in a lower window the card begins as one line
 
 
 class FailureCard(QFrame):
@@ -45,6 +47,7 @@ class FailureCard(QFrame):
         self._position: int | None = None  # of an earlier failure that the user asked for
         self._expanded = False
         self._brief = False
+        self._folded = False  # to one line
         self.snapshot: Snapshot | None = None
         self.inspector: Inspector | None = None
 
@@ -58,6 +61,8 @@ class FailureCard(QFrame):
         self.copy_button = _button("Copy report", self._copy, "As Markdown, with secrets masked")
         self.resume_button = _button("Resume", self.resume_requested.emit)
         self.dismiss_button = _button("Dismiss", self._dismiss)
+        self.fold_button = controls.icon_button("chevron-up", "Fold or unfold the failure")
+        self.fold_button.clicked.connect(self.toggle_fold)
         self._lay_out()
         self.hide()
 
@@ -65,6 +70,7 @@ class FailureCard(QFrame):
         before, self._thread = self._thread, thread
         if thread is None or before is None or thread.key != before.key:
             self._position, self._expanded = None, False
+            self._folded = self.window().height() < theme.scaled(_ROOM_FOR_DETAILS)
             self._take(None)
         elif (thread.revision, thread.state) == (before.revision, before.state):
             self._present()
@@ -77,9 +83,18 @@ class FailureCard(QFrame):
             self._brief, self._expanded = brief, False
             self._present()
 
+    def fold(self) -> None:
+        """Shrink to one line, unless the inspector is open."""
+        if self.snapshot and not (self._folded or self._expanded):
+            self.toggle_fold()
+
+    def toggle_fold(self) -> None:
+        self._folded, self._expanded = not self._folded, False
+        self._present()
+
     def inspect(self, position: int | None = None) -> None:
         """Open the inspector on the turn that the error at `position` ended, or on the last."""
-        self._position, self._expanded = position, True
+        self._position, self._expanded, self._folded = position, True, False
         self._load()
 
     def _load(self) -> None:
@@ -126,11 +141,14 @@ class FailureCard(QFrame):
         elif silent:
             self._dress("card", "info", "muted")
             self.explanation.show_text(report.NO_REPLY)
-        detailed = snapshot is not None and (self._expanded or not (dismissed or self._brief))
+        unfolded = snapshot is not None and not self._folded
+        detailed = unfolded and (self._expanded or not (dismissed or self._brief))
         self.heading.setVisible(snapshot is not None)
         self.error.setVisible(detailed and bool(snapshot and snapshot.message))
         self.evidence.setVisible(detailed and not self._expanded)
-        self._buttons.setVisible(snapshot is not None)
+        self._buttons.setVisible(unfolded)
+        self.fold_button.setVisible(snapshot is not None)
+        self.fold_button.setIcon(icons.icon("chevron-up" if unfolded else "chevron-down"))
         self.resume_button.setVisible(not (self._is_earlier or self._brief))
         self._present_inspector()
         self.setVisible(snapshot is not None or silent)
@@ -156,7 +174,6 @@ class FailureCard(QFrame):
         if self.inspector:
             self.inspector.setVisible(self._expanded)
         self.inspect_button.setText("Collapse" if self._expanded else "Inspect")
-        self.inspect_button.setIcon(icons.icon("chevron-up" if self._expanded else "chevron-down"))
 
     def _dress(self, role: str, icon: str, colour: str) -> None:
         self.mark.show_icon(icons.icon(icon, colour))
@@ -173,17 +190,15 @@ class FailureCard(QFrame):
         top.addWidget(self.mark)
         top.addWidget(self.heading)
         top.addWidget(self.explanation, 1)
+        top.addWidget(self.fold_button)
         self._buttons = QWidget()
-        row = QHBoxLayout(self._buttons)
-        row.setSpacing(4)
-        row.setContentsMargins(0, 0, 0, 0)
+        row = FlowLayout(self._buttons)
         for button in (self.inspect_button, self.jump_button, self.copy_button, self.resume_button):
             row.addWidget(button)
-        row.addStretch()
         row.addWidget(self.dismiss_button)
         self._column = QVBoxLayout(self)
-        self._column.setSpacing(8)
-        self._column.setContentsMargins(12, 10, 12, 8)
+        self._column.setSpacing(6)
+        self._column.setContentsMargins(12, 6, 8, 6)
         self._column.addLayout(top)
         for part in (self.error, self.evidence, self._buttons):
             self._column.addWidget(part)

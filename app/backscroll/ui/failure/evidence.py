@@ -43,7 +43,7 @@ class StateMark(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._icon = QIcon()
-        self.setFixedSize(icons.SIZE, icons.SIZE)
+        self.setFixedSize(theme.scaled(icons.SIZE), theme.scaled(icons.SIZE))
 
     def show_icon(self, icon: QIcon) -> None:
         self._icon = icon

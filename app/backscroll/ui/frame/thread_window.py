@@ -34,6 +34,7 @@ class ThreadWindow(QMainWindow):
         column.setSpacing(0)
         column.addWidget(Complaint(self.state))
         column.addWidget(self.thread_pane, 1)
+        column.addWidget(self.organise.bar)
         self.statusBar().setSizeGripEnabled(False)
         self._build_menu()
         self.state.told.connect(lambda message: self.statusBar().showMessage(message, _MESSAGE_MS))

@@ -1,6 +1,6 @@
-"""What the user can do to the chosen thread, for menus and keys."""
+"""What the user can do to the open thread or to the selected ones, for menus and keys."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QObject
@@ -11,6 +11,7 @@ from backscroll.keeping.wording import kept_message
 from backscroll.text import counted
 from backscroll.ui import background, icons
 from backscroll.ui.organise import prompts
+from backscroll.ui.organise.batch_actions import BatchActions, can_be_dismissed, tags_in_use
 from backscroll.ui.widgets import controls
 from backscroll.ui.window_state import WindowState
 from backscroll_scanner.model import Thread
@@ -22,15 +23,23 @@ class OrganiseActions(QObject):
         self._state, self._window = state, parent
         self._library = state.library
         self._thread: Thread | None = None
+        self._selection: Sequence[Thread] = ()
+        self._has_copy = False
         self._trouble: str | None = None
         self._inquiry = background.Latest(self)
-        self.star = self._action("&Star", self._toggle_star, "Ctrl+D", "S")
-        self.rename = self._action("Re&name…", self._rename, "F2")
-        self.tag = self._action("&Tags…", self._edit_tags, "Ctrl+T")
-        self.keep = self._action("&Keep a copy", self._keep)
+        batch = BatchActions(state, parent)
+        self.bar = batch.bar
+        self.star = self._action("&Star", self._toggle_star, batch.star, "Ctrl+D", "S")
+        self.rename = self._action("Re&name…", self._rename, None, "F2")
+        self.tag = self._action("&Tag…", self._edit_tags, batch.tag, "Ctrl+T")
+        self.dismiss = self._action(
+            "&Dismiss the failure", lambda thread: batch.dismiss([thread]), batch.dismiss, "D"
+        )
+        self.keep = self._action("&Keep a copy", self._keep, batch.keep)
         self.restore = self._action("Rest&ore its files", self._restore)
         self.forget = self._action("For&get the copy…", self._forget)
-        self.export = self._action("E&xport…", self._export, "Ctrl+E")
+        self.export = self._action("E&xport…", self._export, batch.export, "Ctrl+E")
+        self.bar.offer([self.star, self.tag, self.dismiss, self.keep, self.export])
         self.rename.setIcon(icons.icon("edit"))
         self.tag.setIcon(icons.icon("tag"))
         self.keep.setIcon(icons.icon("archive"))
@@ -39,25 +48,57 @@ class OrganiseActions(QObject):
         self.set_thread(None)
 
     def menu_actions(self) -> list[QAction]:
-        return [self.star, self.rename, self.tag, self.keep, self.restore, self.forget, self.export]
+        marking = [self.star, self.rename, self.tag, self.dismiss]
+        return [*marking, self.keep, self.restore, self.forget, self.export, self.bar.undo]
 
     def set_thread(self, thread: Thread | None) -> None:
         is_other = thread is None or self._thread is None or thread.key != self._thread.key
         self._thread = thread
-        for action in (self.star, self.rename, self.tag, self.export):
-            action.setEnabled(thread is not None)
-        starred = bool(thread and thread.starred)
-        self.star.setText("Un&star" if starred else "&Star")
-        self.star.setIcon(icons.icon("star-filled", "warning") if starred else icons.icon("star"))
         if is_other:
             self._inquiry.cancel()
-            self._show_copy(bool(thread and thread.kept))
+            self._has_copy = bool(thread and thread.kept)
+        self._enable()
         self._ask_about_copy()
 
-    def _action(self, text: str, act: Callable[[Thread], None], *keys: str) -> QAction:
-        return controls.action(
-            self, text, lambda: act(self._thread) if self._thread else None, keys
-        )
+    def set_selection(self, threads: Sequence[Thread]) -> None:
+        self._selection = threads
+        self.bar.show_selection(len(threads))
+        self._enable()
+
+    @property
+    def _many(self) -> Sequence[Thread]:
+        """The selection, unless it is just the open thread."""
+        keys = [thread.key for thread in self._selection[:2]]
+        return () if self._thread and keys == [self._thread.key] else self._selection
+
+    def _action(
+        self,
+        text: str,
+        on_one: Callable[[Thread], None],
+        on_many: Callable[[Sequence[Thread]], None] | None = None,
+        *keys: str,
+    ) -> QAction:
+        def act() -> None:
+            if self._many and on_many:
+                on_many(self._many)
+            elif self._thread:
+                on_one(self._thread)
+
+        return controls.action(self, text, act, keys)
+
+    def _enable(self) -> None:
+        many = self._many
+        threads = many or ([self._thread] if self._thread else [])
+        for action in (self.star, self.tag, self.export):
+            action.setEnabled(bool(threads))
+        self.rename.setEnabled(bool(threads) and not many)
+        self.dismiss.setEnabled(any(map(can_be_dismissed, threads)))
+        self.keep.setEnabled(bool(many or (threads and not self._has_copy)))
+        for action in (self.restore, self.forget):
+            action.setEnabled(self._has_copy and not many)
+        starred = bool(threads) and all(thread.starred for thread in threads)
+        self.star.setText("Un&star" if starred else "&Star")
+        self.star.setIcon(icons.icon("star-filled", "warning") if starred else icons.icon("star"))
 
     def _follow(self) -> None:
         if self._thread:
@@ -74,9 +115,8 @@ class OrganiseActions(QObject):
             self._inquiry.run(has_copy, self._show_copy, self._state.complain)
 
     def _show_copy(self, has_copy: bool) -> None:
-        self.keep.setEnabled(self._thread is not None and not has_copy)
-        self.restore.setEnabled(has_copy)
-        self.forget.setEnabled(has_copy)
+        self._has_copy = has_copy
+        self._enable()
 
     def _do(self, work: Callable[[], str]) -> None:
         """`work` gives what to tell the user."""
@@ -115,8 +155,10 @@ class OrganiseActions(QObject):
             saved = self._library.marks.change(thread.key, tags=tags).tags
             return f"Tagged. Find it with tag:{saved[0]}" if saved else "It has no tags now."
 
-        known = {tag for each in self._state.threads.values() for tag in each.tags}
-        prompts.ask_tags(self._window, thread, known, lambda tags: self._do(partial(save, tags)))
+        known = tags_in_use(self._state)
+        prompts.ask_tags(
+            self._window, thread.tags, known, lambda tags: self._do(partial(save, tags))
+        )
 
     def _keep(self, thread: Thread) -> None:
         self._do(lambda: kept_message(self._library.keeper.keep(thread)))

@@ -13,7 +13,6 @@ from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
     QFileDialog,
-    QHBoxLayout,
     QPlainTextEdit,
     QVBoxLayout,
     QWidget,
@@ -21,9 +20,12 @@ from PySide6.QtWidgets import (
 
 from backscroll.sharing.export import Format
 from backscroll.sharing.export.document import Export, save
-from backscroll.sharing.masking import MASK, mask
+from backscroll.sharing.masking import MASK
+from backscroll.text import counted
 from backscroll.ui import background, theme
+from backscroll.ui.organise.batches import file_stem
 from backscroll.ui.widgets import controls
+from backscroll.ui.widgets.flow import FlowLayout
 from backscroll.ui.window_state import WindowState
 from backscroll_scanner.model import Thread
 
@@ -45,10 +47,7 @@ class ExportDialog(QDialog):
         self.content = QComboBox()
         self.content.addItems(["Whole thread", "Failure report"][: 2 if thread.cause else 1])
         self.content.setEnabled(thread.cause is not None)
-        self.format = QComboBox()
-        self.format.addItems(list(_FORMATS))
-        self.masked = QCheckBox("&Mask keys, tokens and the home path")
-        self.masked.setChecked(True)
+        self.format, self.masked = _choices()
         self.preview = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.preview.setFont(theme.font(theme.DETAIL, mono=True))
         self._highlighter = _MaskHighlighter(self.preview.document())
@@ -87,12 +86,10 @@ class ExportDialog(QDialog):
 
     def _lay_out(self) -> None:
         self.content.setAccessibleName("What to export")
-        self.format.setAccessibleName("Format")
         self.preview.setAccessibleName("Preview")
-        choices = QHBoxLayout()
+        choices = FlowLayout(spacing=8)
         choices.addWidget(self.content)
         choices.addWidget(self.format)
-        choices.addStretch()
         choices.addWidget(self.masked)
         layout = QVBoxLayout(self)
         layout.addLayout(choices)
@@ -129,14 +126,13 @@ class ExportDialog(QDialog):
         self.note.setText(" ".join(sentences))
 
     def _choose_file(self) -> None:
-        name = "-".join(re.findall(r"\w+", mask(self._thread.title).lower()))[:60] or "thread"
         chooser = QFileDialog(
             self, "Export", filter=f"{self.format.currentText()} (*.{self._format})"
         )
         chooser.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         chooser.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         chooser.setDefaultSuffix(self._format)
-        chooser.selectFile(f"{name}.{self._format}")
+        chooser.selectFile(f"{file_stem(self._thread)}.{self._format}")
         chooser.fileSelected.connect(self.save_to)
         chooser.open()
 
@@ -154,6 +150,46 @@ class ExportDialog(QDialog):
         self._buttons.setEnabled(True)
         self.note.setText(str(error))
         self._state.complain(error)
+
+
+class FolderExportDialog(QDialog):
+    """For many threads, each of which gets a file. It has no preview."""
+
+    def __init__(
+        self, count: int, then: Callable[[Path, Format, bool], object], parent: QWidget
+    ) -> None:
+        super().__init__(parent)
+        self._then = then
+        self.setWindowTitle(f"Export {counted(count, 'thread')}")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.format, self.masked = _choices()
+        note = "Each thread gets a new file. Look them over, since masking can miss a secret."
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        choose = buttons.addButton("Choose a &folder…", QDialogButtonBox.ButtonRole.AcceptRole)
+        choose.setProperty("role", "primary")
+        buttons.accepted.connect(self._choose_folder)
+        buttons.rejected.connect(self.reject)
+        layout = QVBoxLayout(self)
+        for widget in (self.format, self.masked, controls.label(note, "muted", wrap=True), buttons):
+            layout.addWidget(widget)
+
+    def save_to(self, folder: str) -> None:
+        self._then(Path(folder), _FORMATS[self.format.currentText()], self.masked.isChecked())
+        self.accept()
+
+    def _choose_folder(self) -> None:
+        chooser = QFileDialog(self, self.windowTitle(), fileMode=QFileDialog.FileMode.Directory)
+        chooser.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        chooser.fileSelected.connect(self.save_to)
+        chooser.open()
+
+
+def _choices() -> tuple[QComboBox, QCheckBox]:
+    format, masked = QComboBox(), QCheckBox("&Mask keys, tokens and the home path")
+    format.setAccessibleName("Format")
+    format.addItems(list(_FORMATS))
+    masked.setChecked(True)
+    return format, masked
 
 
 def _survey(

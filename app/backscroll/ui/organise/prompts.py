@@ -25,7 +25,7 @@ class LinePrompt(QDialog):
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setMinimumWidth(460)
+        self.setMinimumWidth(440)
         self.field = QLineEdit(text, maxLength=LONGEST_NAME)
         self.field.setAccessibleName(title)
         kinds = QDialogButtonBox.StandardButton
@@ -49,10 +49,13 @@ def ask_name(parent: QWidget, thread: Thread, then: Callable[[str], object]) -> 
 
 
 def ask_tags(
-    parent: QWidget, thread: Thread, known: Iterable[str], then: Callable[[tuple[str, ...]], object]
+    parent: QWidget,
+    tags: Iterable[str],
+    known: Iterable[str],
+    then: Callable[[tuple[str, ...]], object],
 ) -> None:
     hint = "Separate tags with spaces. To find them, search for tag:name."
-    prompt = LinePrompt(parent, "Tags", "".join(f"{tag} " for tag in thread.tags), hint)
+    prompt = LinePrompt(parent, "Tags", "".join(f"{tag} " for tag in tags), hint)
     _complete_last_word(prompt.field, sorted(known, key=str.casefold))
     prompt.accepted.connect(lambda: then(tuple(prompt.field.text().replace(",", " ").split())))
     prompt.open()

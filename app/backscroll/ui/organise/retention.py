@@ -2,6 +2,7 @@
 
 import time
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QWidget
 
 from backscroll.keeping import retention
@@ -9,6 +10,8 @@ from backscroll.keeping.retention import Risk
 from backscroll.ui import background
 from backscroll.ui.widgets import controls
 from backscroll.ui.window_state import WindowState
+
+_PAUSE_MS = 1000
 
 
 class RetentionBanner(QFrame):
@@ -34,15 +37,16 @@ class RetentionBanner(QFrame):
         layout.addWidget(self.keep_button)
         layout.addWidget(self.decline_button)
         self.hide()
+        self._soon = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._soon.timeout.connect(self._look)
         state.threads_changed.connect(self._look_if_new)
-        state.status_changed.connect(self._look_if_new)
         state.settings_changed.connect(self._look)
         self._look_if_new()
 
     def _look_if_new(self) -> None:
-        status = self._state.status
-        if len(self._state.threads) != self._looked_at and status and not status.busy:
-            self._look()
+        """It does not wait for the scan to end, which a slow host may put off for long."""
+        if len(self._state.threads) != self._looked_at and not self._soon.isActive():
+            self._soon.start()
 
     def _look(self) -> None:
         library, threads = self._state.library, self._state.threads

@@ -31,6 +31,7 @@ class Scope(Struct, frozen=True):
     children: tuple["Scope", ...] = ()
     unfolded: bool | None = None
     depth: int = 0
+    is_saved: bool = False  # so its query is the whole search, words included
 
     @property
     def text(self) -> str:
@@ -68,6 +69,21 @@ def build(threads: Collection[Thread]) -> list[Scope]:
             if scopes
         ),
     ]
+
+
+def with_saved(scopes: Sequence[Scope], searches: Mapping[str, str]) -> list[Scope]:
+    """Saved searches go before the first section. They have no count, which would take a search."""
+    saved = tuple(
+        Scope(name, saved_key(query), query, icon="search", tip=query, is_saved=True)
+        for name, query in sorted(searches.items(), key=lambda search: fold(search[0]))
+    )
+    section = [Scope("Saved searches", "Saved", children=saved, unfolded=True)] if saved else []
+    sections = [scope for scope in scopes if scope.is_heading]
+    return [*(scope for scope in scopes if not scope.is_heading), *section, *sections]
+
+
+def saved_key(query: str) -> str:
+    return f"saved {query.strip()}"
 
 
 def flatten(scopes: Sequence[Scope], toggled: Set[str], depth: int = 0) -> Iterator[Scope]:

@@ -1,11 +1,12 @@
 """Shows the scopes. Choosing one only writes its filter into the search box."""
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from backscroll.ui import background
 from backscroll.ui.scopes import tree
 from backscroll.ui.scopes.delegate import ScopeDelegate
+from backscroll.ui.scopes.saved import SavedSearches
 from backscroll.ui.scopes.tree import Scope
 from backscroll.ui.widgets.row_list import RowList
 from backscroll.ui.widgets.row_model import Index
@@ -25,6 +26,10 @@ class ScopeList(RowList[Scope]):
         self._state = state
         self._scopes = tree.build(())
         self._query = ""
+        self.saved = SavedSearches(state, self)
+        self.saved.changed.connect(self._show_saved)
+        self.addActions([self.saved.save, self.saved.remove])
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self._building = background.Latest(self)
         self.chosen.connect(self._choose)
         self.activated.connect(self._activate)
@@ -38,7 +43,9 @@ class ScopeList(RowList[Scope]):
     def follow(self, query: str) -> None:
         """Mark the scope that a query keeps to, if there is one."""
         self._query = query
-        self.mark(tree.key_of(query))
+        self.saved.follow(query)
+        saved = self.row_with(tree.saved_key(query))
+        self.mark(saved.key if saved else tree.key_of(query))
 
     def _rebuild_soon(self) -> None:
         """Counting a large history takes a while, so the list of threads goes first."""
@@ -49,15 +56,26 @@ class ScopeList(RowList[Scope]):
         threads = self._state.threads
         self._building.run(lambda: tree.build(threads.values()), self._take)
 
+    def _flattened(self) -> list[Scope]:
+        return list(tree.flatten(tree.with_saved(self._scopes, self.saved.searches), self.toggled))
+
+    def _show_saved(self) -> None:
+        self.set_rows(self._flattened())
+        self.follow(self._query)
+
     def _take(self, scopes: list[Scope]) -> None:
         self._scopes = scopes
-        self.update_rows(list(tree.flatten(scopes, self.toggled)))
+        self.update_rows(self._flattened())
         if self.current is None:
             self.follow(self._query)
 
     def _choose(self, scope: Scope) -> None:
-        if scope.query is not None:
-            self.query_chosen.emit(tree.with_scope(self._query, scope.query))
+        if scope.is_saved:
+            self.query_chosen.emit(f"{scope.query} ")
+        elif scope.query is not None:
+            # The words of a saved search belong to it, and do not go on to another scope.
+            was_saved = self._query.strip() in self.saved.searches.values()
+            self.query_chosen.emit(tree.with_scope("" if was_saved else self._query, scope.query))
 
     def _click(self, scope: Scope) -> None:
         if scope.unfolded is False or scope.query is None:
@@ -73,6 +91,6 @@ class ScopeList(RowList[Scope]):
 
     def _toggle(self, scope: Scope) -> None:
         self.toggled ^= {scope.key}
-        self.set_rows(list(tree.flatten(self._scopes, self.toggled)))
+        self.set_rows(self._flattened())
         if self.current is None:
             self.follow(self._query)

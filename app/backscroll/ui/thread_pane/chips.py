@@ -4,14 +4,16 @@ from functools import partial
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QResizeEvent
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QWidget
 
+from backscroll.ui import theme
 from backscroll.ui.transcript.scrollbar import ERRORS
 from backscroll.ui.transcript.view import TranscriptView
 from backscroll.ui.widgets import controls
+from backscroll.ui.widgets.flow import FlowLayout
 from backscroll_scanner.outline import TOOLS, Mark, Outline
 
-_ROOM_FOR_ARROWS = 470
+_ROOM_FOR_ARROWS = 540
 
 
 class Chip(QFrame):
@@ -59,20 +61,19 @@ class Chips(QWidget):
         self.tools = Chip("Tools", "tool call", TOOLS, view)
         self.errors = Chip("Errors", "error", ERRORS, view)
         self.find_button = controls.icon_button("search", "Find in this thread")
+        chips = FlowLayout()
         layout = QHBoxLayout(self)
         layout.setSpacing(4)
         layout.setContentsMargins(24, 4, 20, 8)
         for chip in (self.prompts, self.replies, self.tools, self.errors):
-            layout.addWidget(chip)
-        layout.addStretch()
+            chips.addWidget(chip)
+        layout.addLayout(chips, 1)
         layout.addWidget(self.find_button)
         layout.addWidget(side_button := controls.action_button(side_panel))
         side_button.setVisible(side_panel.isVisible())
-        # Large counts must not push the splitter.
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """In a narrow pane one arrow gives way to the counts. The other goes all the way round."""
         super().resizeEvent(event)
         for chip in (self.prompts, self.replies, self.tools, self.errors):
-            chip.previous.setVisible(self.width() >= _ROOM_FOR_ARROWS)
+            chip.previous.setVisible(self.width() >= theme.scaled(_ROOM_FOR_ARROWS))

@@ -13,22 +13,20 @@ _ICON = 14
 _AROUND = 4
 
 
-class Caption(QLabel):
-    def __init__(self, pixels: int, *, bold: bool = False) -> None:
+class Title(QLabel):
+    def __init__(self) -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText)
-        self._pixels, self._bold = pixels, bold
-        self.setFont(theme.font(pixels, bold=bold))
+        self.setFont(theme.font(theme.TITLE, bold=True))
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
-    def show_text(self, text: str, more: str = "") -> None:
+    def show_text(self, text: str) -> None:
         self.setText(one_line(text))
-        self.setToolTip(controls.tooltip(more or self.text()))
+        self.setToolTip(controls.tooltip(self.text()))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colours = theme.colours()
         with QPainter(self) as painter:
-            line = Line(painter, self.rect(), self._pixels, bold=self._bold)
-            line.text(self.text(), colours.text if self._bold else colours.muted)
+            line = Line(painter, self.rect(), theme.TITLE, bold=True)
+            line.text(self.text(), theme.colours().text)
 
 
 class Fact(QAbstractButton):
@@ -57,7 +55,7 @@ class Fact(QAbstractButton):
         return self.minimumSizeHint() + QSize(self.fontMetrics().horizontalAdvance(self.words), 0)
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(_ICON + 3 * _AROUND + 2, self.fontMetrics().height() + _AROUND)
+        return QSize(theme.scaled(_ICON) + 3 * _AROUND + 2, self.fontMetrics().height() + _AROUND)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours = theme.colours()

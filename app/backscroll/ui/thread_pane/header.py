@@ -1,54 +1,47 @@
-"""The three lines that say which thread this is, and how it is related to others."""
+"""The lines that say which thread this is, and how it is related to others."""
 
+from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHBoxLayout, QMenu, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from backscroll.library import usage
-from backscroll.text import counted
-from backscroll.ui import theme
-from backscroll.ui.thread_pane.facts import Caption, Fact
+from backscroll.ui.thread_pane.facts import Fact, Title
+from backscroll.ui.thread_pane.links import Links
 from backscroll.ui.transcript.wording import short_time
 from backscroll.ui.widgets import controls
 from backscroll.ui.widgets.excerpt import one_line
+from backscroll.ui.widgets.flow import FlowLayout
 from backscroll.ui.window_state import WindowState
 from backscroll_scanner.index.query import Token
 from backscroll_scanner.model import State, Thread
 from backscroll_scanner.places import place_of, project_of
 from backscroll_scanner.readers.registry import READERS
 
-_KIN_IN_MENU = 40
-_TITLE_IN_MENU = 70
-# What a child is called, and how it links back.
-_TO_PARENT = {"fork": "Forked from", "sub-agent": "Started by", "continuation": "Continues"}
-
 
 class Header(QWidget):
     def __init__(self, state: WindowState, resume: QWidget) -> None:
         super().__init__()
         self._state = state
-        self._thread: Thread | None = None
         self._tokens: dict[Fact, Token] = {}
-        self._kin: dict[Fact, list[Thread]] = {}
-        self.title = Caption(theme.TITLE, bold=True)
-        self.details = Caption(theme.DETAIL)
+        self.title = Title()
+        self.details = controls.label(role="muted", wrap=True)
+        self.details.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.details.setWordWrap(True)
         self.project, self.branch, self.host = Fact("folder"), Fact("branch"), Fact("host")
-        self.parent_link = Fact("chevron-up", is_link=True)
-        self.child_links = {noun: Fact("fork", is_link=True) for noun in _TO_PARENT}
+        self.links = Links(state, self)
         self._lay_out(resume)
-        state.threads_changed.connect(self._show_kin)
 
     def set_thread(self, thread: Thread | None) -> None:
-        self._thread = thread
+        self.links.set_thread(thread)
         if thread:
             self.title.show_text(thread.title)
-            self.details.show_text(_details(thread), _small_print(thread))
+            self.details.setText(one_line(_details(thread)))
+            self.details.setToolTip(controls.tooltip(_small_print(thread)))
             self._show_place(thread)
-            self._show_kin()
 
     def _lay_out(self, resume: QWidget) -> None:
-        top, places = QHBoxLayout(), QHBoxLayout()
+        top, places = QHBoxLayout(), FlowLayout()
         top.setSpacing(12)
         top.setContentsMargins(4, 0, 0, 0)
         top.addWidget(self.title, 1)
@@ -56,10 +49,8 @@ class Header(QWidget):
         for fact in (self.project, self.branch, self.host):
             places.addWidget(fact)
             fact.clicked.connect(partial(self._filter_by, fact))
-        for link in (self.parent_link, *self.child_links.values()):
+        for link in self.links.all:
             places.addWidget(link)
-            link.clicked.connect(partial(self._visit, link))
-        places.addStretch()
         details = QHBoxLayout()
         details.setContentsMargins(4, 0, 0, 0)
         details.addWidget(self.details, 1)
@@ -86,42 +77,8 @@ class Header(QWidget):
             self.host: Token("host", thread.host or ""),
         }
 
-    def _show_kin(self) -> None:
-        if (thread := self._thread) is None:
-            return
-        threads = self._state.threads
-        parent = threads.get(thread.parent_key or "")
-        self._kin = {self.parent_link: [parent] if parent else []}
-        words = f"{_TO_PARENT[_kinship(thread, parent)]} {parent.title[:40]}" if parent else ""
-        self.parent_link.show_words(words, parent.title if parent else "")
-        named = (each for each in threads.values() if each.parent_id == thread.id)
-        children = [each for each in named if each.parent_key == thread.key]
-        for noun, link in self.child_links.items():
-            kin = self._kin[link] = [each for each in children if _kinship(each, thread) == noun]
-            titles = "\n".join(each.title for each in kin[:5])
-            link.show_words(counted(len(kin), noun) if kin else "", titles)
-
     def _filter_by(self, fact: Fact, _checked: bool = False) -> None:
         self._state.query_requested.emit(str(self._tokens[fact]))
-
-    def _visit(self, link: Fact, _checked: bool = False) -> None:
-        request, kin = self._state.thread_requested.emit, self._kin[link]
-        if len(kin) == 1:
-            request(kin[0].key)
-            return
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        for thread in kin[:_KIN_IN_MENU]:
-            title = one_line(thread.title)[:_TITLE_IN_MENU].replace("&", "&&")
-            text = f"{title}\t{short_time(thread.updated_at)}"
-            menu.addAction(controls.action(menu, text, partial(request, thread.key)))
-        menu.popup(link.mapToGlobal(link.rect().bottomLeft()))
-
-
-def _kinship(child: Thread, parent: Thread) -> str:
-    if child.spawned:
-        return "sub-agent"
-    return "fork" if child.origin == parent.origin else "continuation"
 
 
 def _details(thread: Thread) -> str:
@@ -130,18 +87,31 @@ def _details(thread: Thread) -> str:
         READERS[thread.agent].label,
         *thread.models[-1:],
         short_time(thread.updated_at),
-        f"{usage.abbreviated(thread.tokens)} tokens" if thread.tokens else "",
+        "scripted run" if thread.headless and not thread.spawned else "",
+        _tokens(thread, usage.abbreviated),
         "archived" if thread.archived else "",
         *(f"#{tag}" for tag in thread.tags),
     )
     return " · ".join(filter(None, parts))
 
 
+def _tokens(thread: Thread, number: Callable[[int], str]) -> str:
+    tokens = thread.tokens_by_kind
+    kinds = {
+        "in": tokens.input,
+        "out": tokens.output,
+        "from cache": tokens.cache_read,
+        "to cache": tokens.cache_write,
+    }
+    by_kind = ", ".join(f"{number(count)} {kind}" for kind, count in kinds.items() if count)
+    return f"{number(tokens.total)} tokens" + f" ({by_kind})" * bool(by_kind) if tokens else ""
+
+
 def _small_print(thread: Thread) -> str:
     lines = {
         "Started": short_time(thread.started_at),
         "Models": ", ".join(thread.models[-10:]),
-        "Tokens": f"{thread.tokens:,}",
+        "Spent": _tokens(thread, "{:,}".format) or "not recorded",
         "Id": thread.id,
         "File": thread.file,
     }

@@ -63,6 +63,7 @@ class ThreadPane(Page):
         self.failure.resume_requested.connect(self.resume.resume)
         self.conversation.conversing.connect(self.failure.set_brief)
         self.conversation.sent.connect(self.transcript.go_to_end)
+        self.transcript.scrolled.connect(self.failure.fold)
         self.side_panel.jump_requested.connect(self.jump_to)
         state.threads_changed.connect(self._follow_thread)
         self._present(None)
@@ -165,7 +166,7 @@ class ThreadPane(Page):
 
     def _build_menu(self) -> QMenu:
         keys, chips, size = QKeySequence.StandardKey, self.chips, self._text_size
-        action = partial(controls.action, self)
+        action, links = partial(controls.action, self), self.header.links
         groups = (
             (
                 action("Find in thread", self.find_bar.begin, [keys.Find]),
@@ -184,6 +185,8 @@ class ThreadPane(Page):
                 action("Next tool call", partial(chips.tools.step, True), ["T"]),
                 action("Previous tool call", partial(chips.tools.step, False), ["Shift+T"]),
                 action("Go to latest", self.transcript.go_to_end, ["Shift+G"]),
+                action("Go to the parent thread", partial(links.follow, links.to_parent), ["U"]),
+                action("Fold or unfold the failure", self.failure.toggle_fold, ["F"]),
             ),
             (self.side_panel.toggle, *self.side_panel.tab_actions),
             (

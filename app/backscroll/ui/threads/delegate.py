@@ -63,13 +63,21 @@ class ThreadDelegate(RowDelegate[ThreadRow]):
             painter.fillRect(left - 8, top, 2, box.height() - 2 * _PADDING, theme.colours().line)
         title = QRect(left, top, width, theme.scaled(_TITLE))
         details = QRect(left, title.bottom() + 2, width, theme.scaled(_DETAIL))
-        self._paint_title(Line(painter, title, theme.TEXT), row)
-        self._paint_details(Line(painter, details, theme.DETAIL), row)
+        below = Line(painter, details, theme.DETAIL)
+        self._paint_details(below, row)
+        # The cause goes where it costs least: after the branch if there is room.
+        cause = "" if row.runs or "cause" in self._known else state_in_words(row.thread)
+        if below.width_of(cause) <= below.room:
+            below.last_text(cause, _colour_of(row.thread))
+            cause = ""
+        if below.width_of(worktree := row.worktree) <= below.room and not row.runs:
+            below.text(worktree, theme.colours().muted, marked=self._words)
+        self._paint_title(Line(painter, title, theme.TEXT), row, cause)
         if self._words:
             snippet = details.translated(0, details.height())
             self._paint_snippet(Line(painter, snippet, theme.DETAIL), row)
 
-    def _paint_title(self, line: Line, row: ThreadRow) -> None:
+    def _paint_title(self, line: Line, row: ThreadRow, cause: str) -> None:
         colours, thread = theme.colours(), row.thread
         line.last_text(age(thread.updated_at), colours.muted)
         if row.unfolded is not None:
@@ -81,8 +89,7 @@ class ThreadDelegate(RowDelegate[ThreadRow]):
         if row.children:
             line.last_text(str(row.children), colours.accent, gap=2)
             line.last_icon("agent", colours.accent, 13)
-        if "cause" not in self._known:
-            line.last_text(state_in_words(thread), _colour_of(thread))
+        line.last_text(cause, _colour_of(thread))
         if thread.starred:
             line.last_icon("star-filled", colours.warning, 13)
         if thread.archived:
@@ -118,8 +125,6 @@ class ThreadDelegate(RowDelegate[ThreadRow]):
             line.icon("host", colours.muted, 12, gap=3)
             line.text(thread.host, colours.muted)
         line.text(" ".join(f"#{tag}" for tag in thread.tags), colours.accent, marked=words)
-        if line.width_of(worktree := row.worktree) <= line.room:
-            line.text(worktree, colours.muted, marked=words)
 
     def _paint_snippet(self, line: Line, row: ThreadRow) -> None:
         muted = theme.colours().muted

@@ -58,7 +58,7 @@ class ListPane(QWidget):
         top.addSpacing(4)
         top.addWidget(self.box)
         self._pages = QStackedLayout()
-        layout = QVBoxLayout(self)
+        layout = self._column = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
         layout.addLayout(top)
@@ -86,6 +86,10 @@ class ListPane(QWidget):
         """Put them before the search box."""
         for action in actions:
             self._buttons.addWidget(controls.action_button(action))
+
+    def add_bar(self, bar: QWidget) -> None:
+        """Put it under the list."""
+        self._column.addWidget(bar)
 
     def focus_search(self) -> None:
         self.box.setFocus(Qt.FocusReason.ShortcutFocusReason)

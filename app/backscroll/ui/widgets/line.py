@@ -14,7 +14,7 @@ GAP = 8
 _LONGEST = 300  # characters; more than any pane is wide
 _REMEMBERED = 2048
 _BADGE_TEXT = 10
-_BADGE_WIDTH = 22
+_BADGE_WIDTH, _BADGE_HEIGHT = 22, 16
 _END_OF_MEASURING = "\x9c"  # Qt measures a text only up to this, yet draws all of it
 _AT_END = Qt.TextElideMode.ElideRight
 
@@ -58,7 +58,8 @@ class Line:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(theme.colours().line)
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.drawRoundedRect(box.adjusted(0.5, 1.5, -0.5, -1.5), 4, 4)
+        spare = (box.height() - theme.scaled(_BADGE_HEIGHT)) // 2 + 0.5
+        painter.drawRoundedRect(box.adjusted(0.5, spare, -0.5, -spare), 4, 4)
         painter.setFont(tiny.font)
         self._draw(
             round(box.center().x() - (tiny.width_of(letters) - 1) / 2), tiny, letters, colour
@@ -90,6 +91,7 @@ class Line:
         if not shown or room <= 0:
             return
         for start, stop in spans(shown, marked) if marked else ():
+            colour = theme.colours().text  # no other is legible on a mark
             left = self._left + self.width_of(shown[:start]) - 1
             box = self._box(left, self.width_of(shown[start:stop]))
             self._painter.fillRect(box.adjusted(0, 1, 0, -1), theme.colours().match)

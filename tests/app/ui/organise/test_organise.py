@@ -8,6 +8,8 @@ from backscroll.ui.organise.export_dialog import ExportDialog
 from backscroll.ui.organise.prompts import LinePrompt
 from backscroll.ui.organise.retention import RetentionBanner
 from backscroll.ui.settings.kept_page import KeptPage
+from backscroll.ui.window_state import WindowState
+from backscroll_scanner.scan.status import ScanStatus
 from tests.support.histories import claude
 from tests.support.histories.codex import Rollout
 from tests.support.keeping import SECRET
@@ -99,6 +101,15 @@ def test_deleting_agents_are_named_once(qtbot, home, window, state, accepted):
     assert not banner.isVisible()
     wait(qtbot, lambda: retention.already_told() == {"claude"})
     wait(qtbot, lambda: len(state.library.keeper.store.keys_with_copies()) == 4 * accepted)
+
+
+def test_the_warning_does_not_wait_for_a_slow_host(qtbot, home, state):
+    claude.write(home)
+    wait(qtbot, lambda: state.threads)
+    slow = WindowState(state.library)
+    slow.threads, slow.status = state.threads, ScanStatus(busy=True)
+    qtbot.addWidget(banner := RetentionBanner(slow))
+    wait(qtbot, lambda: "will delete" in banner.message.text())
 
 
 def test_the_settings_page_keeps_an_agent_shows_the_space_and_forgets(qtbot, rollout, state):

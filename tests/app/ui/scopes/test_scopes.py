@@ -1,12 +1,27 @@
+from datetime import date
+
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from PySide6.QtCore import Qt
 
 from backscroll.library.selection import select
+from backscroll.library.usage import Facet, summarise
+from backscroll.storage import searches
+from backscroll.ui.organise.prompts import LinePrompt
 from backscroll.ui.scopes import tree
 from backscroll_scanner.index.query import parse
 from backscroll_scanner.model import Cause, Origin, State, Thread
-from tests.support.screen import click_row, scope, search, wait, wait_for_titles
+from tests.support.screen import (
+    activate,
+    click_row,
+    press,
+    scope,
+    search,
+    shown_dialog,
+    wait,
+    wait_for_titles,
+)
 
 AWKWARD = st.sampled_from(["main", "Main", "fix/a", "fix/ab", 'say "hi"', "-x", "=y", "né"])
 THREADS = st.builds(
@@ -23,7 +38,7 @@ THREADS = st.builds(
     **dict.fromkeys(("spawned", "archived", "starred", "dismissed"), st.sampled_from([0, 0, 1])),
     state=st.sampled_from(State),
     cause=st.sampled_from([Cause.AUTH, Cause.KILLED]),
-    cwd=st.sampled_from([None, "/a/shop", "/b/shop", "/a/my shop"]),
+    cwd=st.sampled_from([None, "/a/shop", "/b/shop", "/c/b/shop", "/a/my shop"]),
     remote_url=st.sampled_from([None, "git@example.com:acme/shop.git"]),
     branch=st.none() | AWKWARD,
     tags=st.lists(AWKWARD, max_size=2, unique=True).map(tuple),
@@ -43,6 +58,35 @@ def test_every_count_is_what_the_scope_lists(threads):
     for each in scopes:
         listed = select(threads, parse(each.query), everything=False, spawned=False).threads
         assert each.count == len(listed), each.query
+
+
+@given(st.lists(THREADS, min_size=8, max_size=25))
+def test_usage_has_the_same_projects(threads):
+    threads = [replace(each, spawned=False, archived=False) for each in threads]
+    scopes = [each for each in walk(tree.build(threads)) if each.icon == "folder"]
+    tallies = summarise(threads, date.today()).by[Facet.PROJECT]
+    in_usage = {(each.label, each.query, each.threads) for each in tallies if each.query}
+    assert {(each.label, each.query, each.count) for each in scopes} == in_usage
+    assert len({each.label for each in scopes}) == len(scopes)
+
+
+def test_a_search_is_saved_as_a_scope_and_removed(qtbot, window, write):
+    write("Round the total", 0, branch="fix/a"), write("Tidy up", 1, branch="fix/a")
+    search(qtbot, window, "branch:fix round")
+    press(qtbot, "Ctrl+S")
+    qtbot.keyClicks(shown_dialog(qtbot, window, LinePrompt).field, "Rounding\r")
+    activate(qtbot, window)
+    assert scope(qtbot, window, "Rounding") == window.scopes.current
+    assert searches.load() == {"Rounding": "branch:fix round"}
+
+    click_row(qtbot, window.scopes, scope(qtbot, window, "All threads"))
+    wait_for_titles(qtbot, window, ["Tidy up", "Round the total"])
+    click_row(qtbot, window.scopes, scope(qtbot, window, "Rounding"))
+    wait_for_titles(qtbot, window, ["Round the total"])
+
+    window.scopes.saved.remove.trigger()
+    wait(qtbot, lambda: not any(row.is_saved for row in window.scopes.rows))
+    assert searches.load() == {}
 
 
 def test_a_click_writes_the_filter_and_keeps_the_words(qtbot, window, write):

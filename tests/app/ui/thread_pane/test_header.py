@@ -1,9 +1,10 @@
 from msgspec.structs import replace
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMenu
 
 from backscroll_scanner.index.query import parse
 from tests.support.histories.codex import START, Rollout
-from tests.support.screen import thread_with_id
+from tests.support.screen import click, thread_with_id
 
 
 def test_it_names_project_branch_model_and_tokens(reader, rollout):
@@ -16,7 +17,18 @@ def test_it_names_project_branch_model_and_tokens(reader, rollout):
     assert "recorded main" in header.branch.toolTip()
     assert not header.host.isVisible()
     assert "Codex · gpt-5.5" in header.details.text()
-    assert "12.3k tokens" in header.details.text()
+    assert "12.3k tokens (12.3k in)" in header.details.text()
+
+
+def test_a_pull_request_opens_on_a_click_if_it_is_on_the_web(reader, rollout, monkeypatch):
+    opened, url = [], "https://git.example.com/acme/shop/pull/12"
+    monkeypatch.setattr(QDesktopServices, "openUrl", opened.append)
+    reader.open(rollout.turn("Hello"))
+    reader.pane.update_thread(replace(reader.pane.shown, pull_requests=(url, "file:///bin/sh")))
+    link = reader.pane.header.links.to_pull_requests
+    assert (link.words, opened) == ("Pull request 12", [])
+    click(reader.qtbot, link)
+    assert [each.toString() for each in opened] == [url]
 
 
 def test_a_click_on_a_fact_searches_for_its_like(reader, rollout, home):
@@ -34,7 +46,7 @@ def test_a_click_on_a_fact_searches_for_its_like(reader, rollout, home):
 def test_parents_and_forks_link_to_each_other(reader, rollout):
     header, state = reader.pane.header, reader.state
     reader.open(rollout.turn("The original"))
-    parent, forks = reader.pane.shown, header.child_links["fork"]
+    parent, forks = reader.pane.shown, header.links.to_children["fork"]
     fork = rollout.fork().turn("One way")
     rollout.turn("Meanwhile").fork().turn("Another way")
     reader.wait(lambda: forks.words == "2 forks")
@@ -46,9 +58,9 @@ def test_parents_and_forks_link_to_each_other(reader, rollout):
     assert state.threads[request.args[0]].parent_key == parent.key
 
     reader.open(fork)
-    assert header.parent_link.words == "Forked from The original"
+    assert header.links.to_parent.words == "Forked from The original"
     with reader.qtbot.waitSignal(state.thread_requested) as request:
-        header.parent_link.click()
+        header.links.to_parent.click()
     assert request.args == [parent.key]
 
 

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication
 
 from backscroll.ui.threads.rows import ThreadRow, age
 from backscroll.ui.threads.view import ThreadList
+from backscroll.ui.widgets.line import Line
 from backscroll_scanner.index.search import Hit
 from tests.support import screen
 from tests.support.screen import titles, wait, wait_for_titles, wait_until_open
@@ -80,6 +81,52 @@ def test_sub_agents_fold_under_their_parent(qtbot, window, write):
     assert titles(window) == ["Parent"]
 
 
+def test_scripted_runs_fold_but_a_failed_one_stays_and_all_are_found(qtbot, window, write):
+    for hour, title in enumerate(["Nightly lint", "Nightly audit", "Nightly docs"]):
+        write(title, hour / 10, source="exec")
+    write("Nightly build", 0.4, source="exec").prompt("Go on").fail()
+    write("By hand", 0.5)
+    view = window.threads.list
+
+    def shown():
+        return [row.title for row in view.rows]
+
+    wait(qtbot, lambda: shown() == ["By hand", "Nightly build", "3 scripted runs"])
+    assert "scripted run" in spoken(window, 1)
+    screen.click_row(qtbot, view, view.rows[2])
+    assert shown()[3:] == ["Nightly docs", "Nightly audit", "Nightly lint"]
+    assert view.current.title == "3 scripted runs"
+    assert len(view.selected_threads()) == 3
+    screen.press(qtbot, "Left")
+    assert len(shown()) == 3
+
+    audit = next(each for each in window.state.threads.values() if "audit" in each.title)
+    window.state.thread_requested.emit(audit.key)
+    assert view.current.title == "Nightly audit"
+    screen.search(qtbot, window, "lint")
+    assert shown() == ["Nightly lint"]
+
+
+def test_a_long_branch_and_project_are_whole_until_the_scope_says_them(
+    qtbot, window, write, monkeypatch
+):
+    project, branch = "warehouse-manage", "feat/nightly-usage-stats"
+    rollout = write("Count", branch=branch, remote=f"git@h:acme/{project}.git", cwd=f"/{project}")
+    rollout.spawn().turn("Help")
+    rollout.prompt("Go on").fail()
+    wait(qtbot, lambda: "Usage limit" in spoken(window) and "sub-agent" in spoken(window))
+    drawn, draw = [], Line._draw
+    monkeypatch.setattr(Line, "_draw", lambda *given: drawn.append(given[3]) or draw(*given))
+    window.threads.list.grab()
+    assert {project, branch, "Usage limit"} <= set(drawn)
+
+    screen.search(qtbot, window, f"project:={project} branch:={branch}")
+    drawn.clear()
+    window.threads.list.grab()
+    assert "Count" in drawn
+    assert not {project, branch} & set(drawn)
+
+
 def test_a_new_thread_takes_neither_the_selection_nor_the_scroll_position(qtbot, window, write):
     for hour in range(30):
         write(f"Task {hour}", hour)
@@ -141,6 +188,7 @@ def test_an_empty_home_names_the_folders_tried(qtbot, window):
 def test_the_model_keeps_to_the_rules_of_qt(qtbot, qtmodeltester, window, write):
     write("One"), write("Two", 1)
     wait_for_titles(qtbot, window, ["Two", "One"])
+    qtmodeltester.check(window.scopes.model())
     qtmodeltester.check(window.threads.list.model())
     screen.search(qtbot, window, "Two")
     assert window.threads.list.model().rowCount() == 1
