@@ -13,7 +13,7 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.benchmarks import churn, histories, peer
+from tests.benchmarks import churn, frame, histories, peer
 from tests.benchmarks.measuring import (
     backscroll,
     cold_scan,
@@ -102,6 +102,12 @@ def measure_many(folder):
     return indexed(home) | searched(home) | {"list_s": median(listing(home).wall for _ in range(7))}
 
 
+def measure_frame(folder):
+    home = frame.history(folder)
+    with screen() as display:
+        return probe(home, "frame", DISPLAY=display)
+
+
 def measure_giant(folder):
     home, _ = histories.codex_history(folder, "giant")
     return indexed(home) | window(home, "opening") | window(home, "appending")
@@ -113,6 +119,7 @@ PARTS = {
     "idle": measure_idle,
     "claude": measure_claude,
     "many": measure_many,
+    "frame": measure_frame,
     "giant": measure_giant,
     "churn": churn.run,
 }

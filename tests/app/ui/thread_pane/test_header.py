@@ -32,7 +32,9 @@ def test_a_pull_request_opens_on_a_click_if_it_is_on_the_web(reader, rollout, mo
 
 
 def test_a_click_on_a_fact_searches_for_its_like(reader, rollout, home):
-    other = Rollout(home / ".codex", time=START + 99, branch="main-2", remote="git@h:a/b.git")
+    other = Rollout(
+        home / ".codex", time=START + 99, branch="main-2", remote="git@h:a/b.git", cwd="/b"
+    )
     thread_with_id(reader.qtbot, reader.state, other.turn("Other").id)
     reader.open(rollout.turn("Hello"))
     for fact in (reader.pane.header.branch, reader.pane.header.project):
