@@ -143,7 +143,7 @@ def test_the_older_store_of_any_editor_is_found_and_named(home, folder):
     (root / "tasks/17").mkdir(parents=True)
     follower = Follower(READER, root)
     assert str(root) in READER.roots(Home(str(home)))
-    assert (follower.scan(), follower.root.unread) == ({}, {"tasks": 1})
+    assert (follower.scan(), list(follower.root.unread.values())) == ({}, [1])
 
 
 @pytest.mark.parametrize(

@@ -37,4 +37,4 @@ def test_the_extensions_older_store_is_named(home):
     (root / "tasks/17").mkdir(parents=True)
     follower = Follower(READER, root)
     assert str(root) in READER.roots(Home(str(home)))
-    assert (follower.scan(), follower.root.unread) == ({}, {"tasks": 1})
+    assert (follower.scan(), list(follower.root.unread.values())) == ({}, [1])

@@ -69,6 +69,8 @@ def add_result(out: Recorder, result: Json, use: Json, details: EventDetails) ->
     failures = [each for each in operations if each.get("success") is False]
     error = next((as_text(each.get("error")) for each in failures), "")
     output = "\n\n".join(filter(None, (_text(each, len(operations) > 1) for each in operations)))
+    if use.get("name") == "editor":  # its diff is among the call's changes
+        output = output.partition("\n```diff\n")[0]
     if exit_code := _EXIT_CODE.search(error):
         details["exit_code"] = int(exit_code[1])
     details["declined"] = declined = bool(_REFUSAL.match(error))

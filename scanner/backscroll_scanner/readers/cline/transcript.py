@@ -134,7 +134,7 @@ class Transcript:
         out.continue_turn()
         for block in blocks:
             if block["type"] == "text":
-                out.reply(required(block, "text", str))
+                out.reply(as_text(block.get("text")))
             elif block["type"] == "thinking":
                 out.reasoning(as_text(block.get("thinking")))
             elif block["type"] == "tool_use":
