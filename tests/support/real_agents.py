@@ -115,7 +115,7 @@ class RealAgent:
 
 class Claude(RealAgent):
     name, root_in_home = "claude", ".claude"
-    other_model = ("haiku", "claude-haiku")
+    other_model = ("sonnet", "claude-sonnet")
 
     def configure(self):
         write_json(self.root / "settings.json", {"permissions": {"defaultMode": "default"}})

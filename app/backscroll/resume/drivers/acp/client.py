@@ -7,8 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from importlib.metadata import version
 
-from acp import PROTOCOL_VERSION, RequestError, image_block, schema, text_block
-from acp.connection import Connection
+from acp import PROTOCOL_VERSION, RequestError, schema
+from acp.core import Connection
 from pydantic import BaseModel
 
 from backscroll.live.conversation import Notice, QuestionsAsked, Retrying, TextDelta, Withdrawn
@@ -102,10 +102,12 @@ class Client:
         if extras.mode:
             await self._call(*self._menus.choose("mode", extras.mode, self._id))
         self._report(self._menus.offered)
-        images = (image_block(each.base64, each.media_type) for each in extras.pictures)
-        request = schema.PromptRequest(
-            session_id=self._id, prompt=[text_block(order.message), *images]
+        images = (
+            schema.ImageContentBlock(type="image", data=each.base64, mime_type=each.media_type)
+            for each in extras.pictures
         )
+        text = schema.TextContentBlock(type="text", text=order.message)
+        request = schema.PromptRequest(session_id=self._id, prompt=[text, *images])
         self._in_turn, self._cancelled, self._doubtful = True, False, ""
         self._calls = tools.Calls()
         self._report(Prompted())
