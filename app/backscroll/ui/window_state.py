@@ -1,7 +1,9 @@
 """What the parts of one window share: the library, its threads, and ways to reach each other."""
 
 import logging
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from typing import Literal
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -14,6 +16,7 @@ from backscroll_scanner.model import Thread
 from backscroll_scanner.scan.status import ScanStatus
 from backscroll_scanner.sources.source import SourceState
 
+Activity = Literal["open", "working", "approval", "question"]
 _Loaded = tuple[dict[str, Thread] | None, list[SourceState]]  # None if no thread changed
 
 _PAUSE_WHILE_INDEXING_MS = 400
@@ -31,6 +34,7 @@ class WindowState(QObject):
     page_requested = Signal(str, object)  # a name in `frame.pages.PAGES`, and a `Subject`
     query_requested = Signal(str)
     settings_requested = Signal(str)  # the title of a page, such as "Model"
+    conversing_changed = Signal()
     told = Signal(str)
     complained = Signal(str)
 
@@ -40,6 +44,7 @@ class WindowState(QObject):
         self.threads: dict[str, Thread] = {}  # by key, newest first
         self.status: ScanStatus | None = None
         self.sources: list[SourceState] = []
+        self.conversing: dict[str, Activity] = {}  # by key: the conversations open in any window
         self.loaded = False
         self._troubles: tuple[str | None, ...] = ()
         self._closed = False
@@ -78,6 +83,13 @@ class WindowState(QObject):
     def reload_settings(self) -> None:
         reload = self.library.reload_settings
         background.run(self, reload, lambda _: self._announce_settings(), self.complain)
+
+    def replace_conversing(self, before: Iterable[str], now: Mapping[str, Activity]) -> None:
+        """Each window speaks for its own conversations."""
+        for key in before:
+            self.conversing.pop(key, None)
+        self.conversing.update(now)
+        self.conversing_changed.emit()
 
     def tell(self, message: str) -> None:
         """Say something in passing, in the status bar."""
@@ -165,6 +177,8 @@ class MirroredState(WindowState):
         for name in ("threads_changed", "status_changed", "sources_changed", "settings_changed"):
             getattr(main, name).connect(self._copy)
             getattr(main, name).connect(getattr(self, name))
+        self.conversing = main.conversing
+        self.conversing_changed.connect(main.conversing_changed)
         self.page_requested.connect(main.page_requested)
         self.query_requested.connect(main.query_requested)
         self.settings_requested.connect(main.settings_requested)

@@ -10,21 +10,28 @@ from msgspec.structs import replace
 
 from backscroll.errors import UserError
 from backscroll.live.choices import NO_EXTRAS, Answers, Extras, Option
-from backscroll.live.conversation import Listener, Opened, Trouble, TurnEnded, TurnStarted, Update
+from backscroll.live.conversation import (
+    Listener,
+    Offered,
+    Opened,
+    Trouble,
+    TurnEnded,
+    TurnStarted,
+    Update,
+)
 from backscroll.live.remedies import Remedy
-from backscroll.resume import trust
+from backscroll.resume import offers, trust
 from backscroll.resume.drivers import summaries
 from backscroll.resume.drivers.driver import Connection
 from backscroll.resume.drivers.errors import AgentError, OpenElsewhere, Stopped
 from backscroll.resume.drivers.holders import is_open_elsewhere
 from backscroll.resume.drivers.registry import DRIVERS
 from backscroll.resume.drivers.turn import Turn
-from backscroll.resume.handoff import agent_command
 from backscroll.resume.options import ResumeOptions
 from backscroll.resume.ways import driven_thread
 from backscroll.storage import folders
 from backscroll.text import encodable
-from backscroll_scanner.model import Thread
+from backscroll_scanner.model import Cause, Thread
 from backscroll_scanner.readers.registry import READERS
 
 
@@ -103,7 +110,8 @@ class AgentConversation:
         self._turn = connection.new_turn()
         ended = self._turn.run(message, extras)
         connection.process.stop = threading.Event()  # the turn is over, stopped or not
-        if not connection.after_turn():
+        # Only a new process is sure to see a new login.
+        if not connection.after_turn() or ended.cause is Cause.AUTH:
             self._release()
         return ended
 
@@ -130,6 +138,8 @@ class AgentConversation:
             self._thread, self._loaded = self._loaded, None
             self._options = replace(self._options, fork=False, unarchive=False, start_in=None)
             self._listener(Opened(self._thread.key, self._thread.id))
+        elif isinstance(update, Offered):
+            offers.keep(self._thread.origin, update)
         self._listener(update)
 
     def _is_behind(self) -> bool:
@@ -143,8 +153,7 @@ class AgentConversation:
 
     def _with_trust(self) -> ResumeOptions:
         thread, options = self._thread, self._options
-        if not (folder := agent_command(thread, options).cwd):
-            raise AgentError("This thread records no folder.", Remedy.TERMINAL)
+        folder = trust.folder_of(thread, options)
         if trust.agent_trusts(thread, folder):
             return replace(options, trust=False)  # there is nothing to tell it
         if options.trust or trust.user_trusts(thread, folder):

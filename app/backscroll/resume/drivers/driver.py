@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, ClassVar
 
+from backscroll.live.choices import Choice
 from backscroll.live.conversation import Listener
 from backscroll.resume.findings import Finding
 from backscroll.resume.options import ResumeOptions
@@ -26,6 +27,7 @@ class Driver(ABC):
 
     agent: ClassVar[str]  # as its reader calls it
     caution: ClassVar[str] = ""  # what the user must know before the first message
+    modes: ClassVar[tuple[Choice, ...]] = ()  # if they are known before the agent runs
     can_fork: ClassVar[bool] = True
     locks_threads: ClassVar[bool] = False  # the agent itself turns a second writer away
 

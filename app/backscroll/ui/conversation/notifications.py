@@ -5,16 +5,17 @@ import html
 from PySide6.QtCore import QObject, QProcess, QStandardPaths, Signal
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon, QWidget
 
-from backscroll.live.conversation import ApprovalAsked, Trouble, TurnEnded, Update
+from backscroll.live.conversation import ApprovalAsked, QuestionsAsked, Trouble, TurnEnded, Update
 from backscroll.ui import background
+from backscroll.ui.conversation.progress import waiting_for
 from backscroll_scanner.model import State
 
 
 def news_of(update: Update) -> str | None:
     """Say what happened, if it is worth an interruption."""
     match update:
-        case ApprovalAsked():
-            return "Waiting for your approval"
+        case ApprovalAsked() | QuestionsAsked():
+            return waiting_for(update)
         case Trouble():
             return "The conversation cannot go on"
         case TurnEnded(State.FAILED, cause=cause):

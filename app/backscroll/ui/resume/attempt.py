@@ -151,7 +151,7 @@ class Attempt(QObject):
     def _mend(self, remedy: Remedy, target: str) -> None:
         match remedy:
             case Remedy.RETRY:
-                self._state.library.nudge()
+                self._state.nudge()
                 self._check()
             case Remedy.USE_FOLDER:
                 self._check_with(folder=target)

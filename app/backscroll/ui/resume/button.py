@@ -42,6 +42,7 @@ class ResumeButton(QWidget):
         self._build_halves()
         state.settings_changed.connect(self._refresh)
         conversations.terminal_requested.connect(self._hand_over)
+        conversations.resume_requested.connect(self._resume_by)
         background.run(self, terminals.installed, self._list_terminals)
         self._refresh()
 

@@ -25,15 +25,15 @@ def card(qtbot):
     ids=["ordinary", "return", "invisible", "huge"],
 )
 def test_nothing_is_approved_unseen(card, command, shown):
-    card.show_first([ApprovalAsked("1", "Run?", command)])
+    card.show_approval(ApprovalAsked("1", "Run?", command))
     card.grab()
     assert card.detail.toPlainText() == shown
 
 
 def test_a_command_that_does_not_fit_says_so(card, qtbot):
-    card.show_first([ApprovalAsked("1", "Run?", "ls" + " x" * 2000 + "; rm x")])
+    card.show_approval(ApprovalAsked("1", "Run?", "ls" + " x" * 2000 + "; rm x"))
     qtbot.waitUntil(lambda: "Scroll" in card.unseen.text())
-    card.show_first([ApprovalAsked("2", "Run?", "ls")])
+    card.show_approval(ApprovalAsked("2", "Run?", "ls"))
     qtbot.waitUntil(lambda: card.unseen.text() == "")
 
 
@@ -50,8 +50,8 @@ def test_a_long_stream_shows_its_end_and_code_stays_code(qtbot):
 
 def test_a_double_click_approves_only_the_first_of_two(card, qtbot):
     waiting = [ApprovalAsked("1", "Run?", "ls"), ApprovalAsked("2", "Run?", "rm x")]
-    card.answered.connect(lambda asked, _: (waiting.remove(asked), card.show_first(waiting)))
-    card.show_first(waiting)
+    card.answered.connect(lambda asked, _: (waiting.remove(asked), card.show_approval(waiting[0])))
+    card.show_approval(waiting[0])
     card.approve.click()
     card.approve.click()
     assert [asked.id for asked in waiting] == ["2"]

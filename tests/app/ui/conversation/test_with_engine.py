@@ -3,6 +3,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from backscroll.storage import settings
+from backscroll_scanner.model import State
 from tests.support.engine import (
     PROVIDERS,
     SLEEPER,
@@ -86,6 +87,20 @@ def test_a_message_sent_mid_turn_waits_for_the_turn_to_finish(desk, bench):
     desk.approve()
     desk.wait_for_reply("Second.")
     assert ["And then?" in text_of(request) for request in bench.requests] == [False, False, True]
+
+
+def test_a_message_sent_mid_turn_stays_unsent_if_the_turn_fails(desk, bench):
+    bench.script(sh("true"), {"status": 400, "times": "always"})
+    resumed(desk, bench)
+    desk.say("Begin.")
+    desk.approval()
+    desk.say("And then?")
+    live = desk.view.live
+    desk.approve()
+    desk.wait_for_turn()
+    assert live.ending.state is State.FAILED
+    assert desk.view.composer.toPlainText() == "And then?"
+    assert not any("And then?" in text_of(request) for request in bench.requests)
 
 
 def test_a_retry_is_shown_and_can_be_stopped(desk, bench):

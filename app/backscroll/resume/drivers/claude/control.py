@@ -4,18 +4,10 @@ import itertools
 
 from backscroll.live.choices import Choice, Extras, Menu
 from backscroll.live.conversation import Listener, Offered
+from backscroll.resume.drivers.claude import MODES
 from backscroll.resume.drivers.errors import AgentError
 from backscroll.resume.drivers.process import LOADING_PATIENCE, AgentProcess
 from backscroll_scanner.reader_kit.values import Json, as_dict, as_dicts, as_text
-
-# It lists its models, but not these. `bypassPermissions` can be chosen only as it starts.
-MODES = (
-    Choice("default", "Ask first", "Asks before it edits a file or runs a command"),
-    Choice("acceptEdits", "Accept edits", "Edits files without asking"),
-    Choice("plan", "Plan", "Changes nothing until you accept its plan"),
-    Choice("auto", "Auto", "A model decides what needs your approval"),
-    Choice("dontAsk", "Never ask", "Declines whatever your rules do not allow"),
-)
 
 
 class Control:

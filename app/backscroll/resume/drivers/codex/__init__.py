@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from backscroll.live.conversation import Listener
 from backscroll.live.remedies import Remedy
+from backscroll.resume.drivers.codex import sandbox
 from backscroll.resume.drivers.driver import Connection, Driver
 from backscroll.resume.findings import Finding, Obstacle
 from backscroll.resume.options import ResumeOptions
@@ -12,6 +13,7 @@ from backscroll_scanner.model import Thread
 
 class CodexDriver(Driver):
     agent = "codex"
+    modes = tuple(sandbox.MODES)
     locks_threads = True
 
     def connect(self, thread: Thread, options: ResumeOptions, listener: Listener) -> Connection:

@@ -20,7 +20,7 @@ _SETTINGS_RECORD = '"type": ?"(turn_context|thread_settings_applied)"'
 _RECORDS = 50
 _RESTORABLE = ("read-only", "workspace-write", "danger-full-access")
 # Each with its approval policy. A mode's id is its sandbox, as Codex's command line spells it.
-_MODES = {
+MODES = {
     Choice("read-only", "Read only", "Asks before it edits a file or goes online"): "on-request",
     Choice("workspace-write", "Workspace", "Works in its folder, and asks for more"): "on-request",
     Choice("danger-full-access", "Full access", "No sandbox, and no approvals"): "never",
@@ -31,15 +31,15 @@ def modes(policy: Json, approvals: object) -> Menu:
     """The thread's own settings may be none of them."""
     fitting = (
         mode.id
-        for mode, its_approvals in _MODES.items()
+        for mode, its_approvals in MODES.items()
         if (_camel_case(mode.id), its_approvals) == (policy.get("type"), approvals)
     )
-    return Menu(tuple(_MODES), next(fitting, None))
+    return Menu(tuple(MODES), next(fitting, None))
 
 
 def settings_of(mode_id: str) -> Json:
     """Give a mode as `turn/start` takes it."""
-    for mode, approvals in _MODES.items():
+    for mode, approvals in MODES.items():
         if mode.id == mode_id:
             return {"sandboxPolicy": {"type": _camel_case(mode.id)}, "approvalPolicy": approvals}
     raise AgentError(f"Codex has no mode {mode_id}. It has {', '.join(_RESTORABLE)}.")
