@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 from backscroll.resume import mentions
 from backscroll.system.machine import Machine
 from backscroll.ui import background
-from backscroll.ui.search.suggestions import Suggestions
+from backscroll.ui.widgets.suggestions import Suggestions
 
 
 class MentionList(Suggestions):

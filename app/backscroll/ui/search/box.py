@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from backscroll.ui import icons
 from backscroll.ui.search import completion
-from backscroll.ui.search.suggestions import Suggestions
+from backscroll.ui.widgets.suggestions import Suggestions
 from backscroll.ui.window_state import WindowState
 from backscroll_scanner.index.query import Token
 

@@ -1,4 +1,4 @@
-"""The list that drops from the search box."""
+"""The list that drops from a box as the user types."""
 
 from PySide6.QtCore import QStringListModel, Qt, Signal
 from PySide6.QtWidgets import QListView, QWidget
