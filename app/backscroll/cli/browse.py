@@ -15,9 +15,9 @@ from msgspec import Struct
 
 from backscroll.cli.common import flag, json_flag, no_scan_flag, opened, scan_with_progress
 from backscroll.cli.output import plain, print_json, warn
-from backscroll.library.finding import Reach
+from backscroll.library.finding import Order, Reach
 from backscroll.library.selection import within_project_of
-from backscroll.sharing.contract import thread_json
+from backscroll.sharing.contract import Json, thread_json
 from backscroll_scanner.index.query import parse
 from backscroll_scanner.index.search import Hit
 from backscroll_scanner.model import State, Thread
@@ -47,7 +47,7 @@ class _QueryCommand(click.Command):
     ignore_unknown_options = True
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        is_literal = "--" in args
+        is_literal = "--" in args or "--best" in args  # which takes pasted commands
         rest = super().parse_args(ctx, args)
         for word in () if is_literal else ctx.params["query"] or ():
             if re.fullmatch(r"--[a-z][\w=-]*", word):
@@ -78,6 +78,7 @@ class _Request(Struct, frozen=True):
     here: bool
     as_json: bool
     no_scan: bool
+    best: bool = False
 
 
 @click.command("list", cls=_QueryCommand)
@@ -94,14 +95,20 @@ def list_threads(request: _Request) -> None:
 
 @click.command(cls=_QueryCommand)
 @click.argument("query", nargs=-1, required=True)
+@flag("--best", help="Best match first, with close matches too.")
 @_query_options
 def search(request: _Request) -> None:
     """Find threads by branch or by any word, with snippets."""
     hits = _first_hits(request, "spawned")
     if request.as_json:
-        print_json([thread_json(hit.thread) | {"snippet": hit.snippet} for hit in hits])
+        print_json([_hit_json(hit, best=request.best) for hit in hits])
     else:
         _print_rows(hits, snippets=True)
+
+
+def _hit_json(hit: Hit, *, best: bool) -> Json:
+    closeness = {"exact": hit.exact, "taken_for": dict(hit.taken_for)} if best else {}
+    return thread_json(hit.thread) | {"snippet": hit.snippet} | closeness
 
 
 def _first_hits(request: _Request, reach: Reach) -> list[Hit]:
@@ -110,12 +117,13 @@ def _first_hits(request: _Request, reach: Reach) -> list[Hit]:
         threads = library.threads()
         if request.here:
             threads = within_project_of(os.getcwd(), threads)
-        hits = library.find(query, reach="all" if request.everything else reach).hits(threads)
+        order: Order = "best" if request.best else "newest"
+        hits = library.find(query, order, "all" if request.everything else reach).hits(threads)
         if limit is not None or request.as_json or not sys.stdout.isatty():
             return list(islice(hits, limit and min(limit, len(threads))))
         shown = list(islice(hits, _SHOWN_BY_DEFAULT))
         if next(hits, None):
-            warn(f"These are the newest {_SHOWN_BY_DEFAULT}; --limit shows more.")
+            warn(f"These are the {order} {_SHOWN_BY_DEFAULT}; --limit shows more.")
         return shown
 
 
@@ -127,6 +135,9 @@ def _print_rows(hits: list[Hit], *, snippets: bool) -> None:
         thread = hit.thread
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(thread.updated_at))
         lines = [f"{when}  {thread.title}", f"    {' · '.join(_details(thread))}"]
+        if not hit.exact:
+            taken = (f"“{found}” for “{typed}”" for typed, found in hit.taken_for)
+            lines[1] += f" · close match: {', '.join(taken) or 'most of the words'}"
         if snippets and hit.snippet:
             lines.append(f"    {hit.snippet}")
         first, second, *rest = (plain(" ".join(line.split("\n"))) for line in lines)

@@ -6,13 +6,14 @@ from typing import Literal
 
 from backscroll.library.selection import select
 from backscroll_scanner.index.query import Query, Word
+from backscroll_scanner.index.ranking.request import request_of
 from backscroll_scanner.index.search import Cancelled, Hit, Searcher, never
 from backscroll_scanner.index.text import fold
 from backscroll_scanner.model import State, Thread
 
-# "newest" goes by the last message alone. The others are for people, so they put first the
-# threads whose title and branch hold all the words.
-Order = Literal["newest", "activity", "start", "title", "size", "tokens"]
+# "newest" goes by the last message alone, and "best" by how well the words match. The others
+# put first the threads whose title and branch hold all the words.
+Order = Literal["newest", "best", "activity", "start", "title", "size", "tokens"]
 # Which of the threads that no filter asks for are included: both archived and spawned ones,
 # spawned ones only, or neither.
 Reach = Literal["all", "spawned", "listed"]
@@ -37,6 +38,13 @@ class Search:
         reach = self._reach
         chosen = select(threads, self.query, everything=reach == "all", spawned=reach == "spawned")
         self._left_out = chosen.hidden
+        if self._order == "best" and (request := request_of(self.query)).terms:
+            unfiltered = (
+                select(threads, Query(), everything=reach == "all", spawned=reach == "spawned")
+                if request.pasted and self.query.filters
+                else chosen
+            )
+            return self._searcher.rank(request, chosen.threads, unfiltered.threads, cancelled)
         return self._matching(_ordered(chosen.threads, self._order, self.query.sought), cancelled)
 
     def hidden(self, cancelled: Cancelled = never) -> dict[str, int]:

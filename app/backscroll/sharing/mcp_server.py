@@ -52,16 +52,22 @@ class Tools:
         query: str = "",
         limit: Annotated[int, Field(ge=1, le=50)] = 10,
         offset: Offset = 0,
+        best: Annotated[
+            bool, Field(description="Best match first, with close matches too")
+        ] = False,
     ) -> Json:
         """Find threads, newest first, archived ones too. An empty query lists them.
 
         Words are ANDed and match inside longer words; "a phrase" and -excluded work. Filters:
         branch:, was: (an earlier branch), agent:, host:, project:, tag:, model:, file: (changed),
         in:prompt|reply|tool, is:failed|interrupted|starred, after:2026-10-01, before:3d.
+        With best, the query may be a question, a pasted error, or have typos.
         A hit's position is a good start for read_thread.
         """
         parsed = parse(query)
-        hits = self._library.find(parsed, reach="all").hits(self._library.threads())
+        hits = self._library.find(parsed, "best" if best else "newest", "all").hits(
+            self._library.threads()
+        )
         page = list(islice(hits, offset, offset + limit + 1))
         return {
             "threads": [self._hit(hit, parsed.sought) for hit in page[:limit]],
@@ -122,11 +128,11 @@ class Tools:
         snippet = ""
         if hit.position is not None:
             text = self._text_at(hit.thread, hit.position)
-            first = next(iter(spans(text, (word.text for word in words))), (0, 0))[0]
+            first = next(iter(spans(text, hit.words or (word.text for word in words))), (0, 0))[0]
             start = max(0, first - _BEFORE_MATCH)
             snippet = " ".join(text[start : start + _SNIPPET_CHARACTERS].split())
         fields = _masked(contract.thread_json(hit.thread), hit.thread)
-        return fields | {"position": hit.position, "snippet": snippet}
+        return fields | {"position": hit.position, "snippet": snippet, "exact": hit.exact}
 
     def _text_at(self, thread: Thread, position: int) -> str:
         events = self._library.events(thread, position, position + 1)
@@ -174,7 +180,13 @@ def build(library: Library, *, scan: bool = True) -> MCPServer:
     server = MCPServer("backscroll", instructions=_INSTRUCTIONS, log_level="ERROR")
     hints = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     tools = Tools(library)
-    for tool in (tools.search_threads, tools.read_thread, tools.read_event, tools.failure_snapshot):
+    offered: tuple[Callable[..., Json], ...] = (
+        tools.search_threads,
+        tools.read_thread,
+        tools.read_event,
+        tools.failure_snapshot,
+    )
+    for tool in offered:
         server.add_tool(guarded(tool), annotations=hints)
     return server
 

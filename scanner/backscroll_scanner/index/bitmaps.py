@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
+from functools import cached_property
 from math import ceil
 
 import numpy as np
@@ -72,27 +73,47 @@ class Candidates:
     """The chunks, by thread, that can hold a word. Some may have been deleted since."""
 
     def __init__(self, owners: Owners) -> None:
-        order = np.argsort(owners[:, 0], kind="stable")
-        # As plain memory, since numpy would let go of the interpreter for each small lookup.
-        self._threads, self._chunks = owners[order, 0].data, owners[order, 1].data
-        self.threads = set(np.flatnonzero(np.bincount(owners[:, 0])).tolist())
+        self.owners = owners
+
+    @cached_property
+    def threads(self) -> set[int]:
+        return set(np.flatnonzero(np.bincount(self.owners[:, 0])).tolist())
 
     def of(self, thread: int) -> list[int]:
-        span = slice(bisect_left(self._threads, thread), bisect_right(self._threads, thread))
-        return sorted(set(self._chunks[span]))
+        threads, chunks = self._by_thread
+        return sorted(set(chunks[bisect_left(threads, thread) : bisect_right(threads, thread)]))
+
+    @cached_property
+    def _by_thread(self) -> tuple[memoryview, memoryview]:
+        """As plain memory, since numpy would let go of the interpreter for each small lookup."""
+        order = np.argsort(self.owners[:, 0], kind="stable")
+        return self.owners[order, 0].data, self.owners[order, 1].data
 
 
-def candidates(db: Connection, word: str, thread: int | None = None) -> Candidates | None:
-    """Look a folded word up, for one thread or for all. None means that any chunk can hold it."""
-    probes = grams.probes(word.encode(errors="replace"))
-    if not probes:
-        return None
-    segments = {id: each for id, each in _segments(db) if thread is None or thread in each[:, 0]}
-    found = [
-        segments[segment][np.flatnonzero(np.unpackbits(slots, bitorder="little"))]
-        for segment, slots in _slots_with(db, probes, list(segments))
-    ]
-    return Candidates(np.concatenate([*found, _in_unsealed(db, probes, thread)]))
+class Signatures:
+    """Looks words up for one search, in one thread or in all."""
+
+    def __init__(self, db: Connection, thread: int | None = None) -> None:
+        self._db = db
+        self._thread = thread
+        self._segments = {
+            id: each for id, each in _segments(db) if thread is None or thread in each[:, 0]
+        }
+        self._known: dict[str, Candidates | None] = {}
+
+    def candidates(self, word: str) -> Candidates | None:
+        """Take a folded word. None means that any chunk can hold it."""
+        if word not in self._known:
+            probes = grams.probes(word.encode(errors="replace"))
+            self._known[word] = self._look_up(probes) if probes else None
+        return self._known[word]
+
+    def _look_up(self, probes: list[int]) -> Candidates:
+        found = [
+            self._segments[segment][np.flatnonzero(np.unpackbits(slots, bitorder="little"))]
+            for segment, slots in _slots_with(self._db, probes, list(self._segments))
+        ]
+        return Candidates(np.concatenate([*found, _in_unsealed(self._db, probes, self._thread)]))
 
 
 def _slots_with(

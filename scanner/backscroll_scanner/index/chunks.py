@@ -7,7 +7,7 @@ import zstandard
 from msgspec import Struct
 
 from backscroll_scanner.index.folding import fold, folds_as_ascii
-from backscroll_scanner.index.text import texts_of
+from backscroll_scanner.index.text import texts_of, words_of
 from backscroll_scanner.model import Event
 
 CHUNK_CHARACTERS = 18 * 1024
@@ -26,6 +26,7 @@ class Chunk(Struct, frozen=True, array_like=True):
     plain: bool  # see `_folded`
     data: bytes
     signatures: bytes
+    words: tuple[str, str]
 
 
 def pack(events: Sequence[Event], first: int) -> list[Chunk]:
@@ -36,7 +37,8 @@ def pack(events: Sequence[Event], first: int) -> list[Chunk]:
     for group, weight in _groups(events):
         folded, plain = _folded(group)
         data = packer.compress(_encode(group))
-        chunks.append(Chunk(first, len(group), weight, plain, data, grams.signatures(folded)))
+        signatures = grams.signatures(folded)
+        chunks.append(Chunk(first, len(group), weight, plain, data, signatures, words_of(group)))
         first += len(group)
     return chunks
 

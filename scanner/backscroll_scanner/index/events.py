@@ -1,11 +1,12 @@
 """Writes threads' events: their chunks, signatures and outlines."""
 
 from backscroll_scanner import outline
-from backscroll_scanner.index import chunks
+from backscroll_scanner.index import chunks, words
 from backscroll_scanner.index.batch import Batch
 from backscroll_scanner.index.chunks import Chunk
 from backscroll_scanner.index.connection import Connection
 from backscroll_scanner.index.store import count_up
+from backscroll_scanner.index.text import words_of
 from backscroll_scanner.index.transcript import Transcript
 from backscroll_scanner.outline import Outline
 from backscroll_scanner.reader_kit.delta import Amendment, Extension, Undo
@@ -16,8 +17,8 @@ class EventWriter:
 
     def __init__(self, db: Connection) -> None:
         self._db = db
-        # By chunk. Together they may fill a segment, and then need not be written twice.
-        self._signatures: dict[int, tuple[int, bytes]] = {}
+        # By id. Together their signatures may fill a segment, and then need not be written twice.
+        self._unindexed: dict[int, tuple[int, Chunk]] = {}
 
     def store(self, thread: int, batch: Batch) -> Outline:
         if batch.restart:
@@ -45,11 +46,12 @@ class EventWriter:
             count_up(db, "dropped since tidying")
 
     def finish(self) -> None:
-        if self._signatures:
+        if self._unindexed:
             from backscroll_scanner.index import bitmaps  # numpy is slow to import
 
-            new = [(thread, chunk, bits) for chunk, (thread, bits) in self._signatures.items()]
-            bitmaps.add(self._db, new)
+            new = self._unindexed.items()
+            bitmaps.add(self._db, ((thread, id, chunk.signatures) for id, (thread, chunk) in new))
+            words.add(self._db, ((thread, id, chunk.words) for id, (thread, chunk) in new))
 
     def _amend(self, thread: int, edit: Amendment | Extension, marks: bytearray) -> None:
         query = """SELECT id, first, data FROM chunks
@@ -78,13 +80,16 @@ class EventWriter:
         for chunk in new:
             row = (thread, chunk.first, chunk.count, chunk.weight, chunk.plain, chunk.data)
             self._db.execute(query, row)
-            self._signatures[self._db.last_insert_rowid()] = thread, chunk.signatures
+            self._unindexed[self._db.last_insert_rowid()] = thread, chunk
 
     def _drop_chunk(self, chunk: int) -> None:
         db = self._db
-        db.execute("DELETE FROM chunks WHERE id = ?", (chunk,))
-        if self._signatures.pop(chunk, None):
+        thread, data = db.execute(
+            "DELETE FROM chunks WHERE id = ? RETURNING thread, data", (chunk,)
+        ).get
+        if self._unindexed.pop(chunk, None):
             return
+        words.remove(db, thread, chunk, words_of(chunks.unpack(data)))
         db.execute("DELETE FROM unsealed WHERE chunk = ?", (chunk,))
         if not db.changes():
             count_up(db, "dead chunks")

@@ -91,6 +91,7 @@ class Filter(Struct, frozen=True):
 class Query(Struct, frozen=True):
     words: tuple[Word, ...] = ()
     filters: tuple[Filter, ...] = ()
+    text: str = ""  # as typed
 
     @property
     def sought(self) -> tuple[Word, ...]:
@@ -132,7 +133,7 @@ def parse(text: str) -> Query:
         else:
             words.append(Word(f"{token.name}:{value}" if token.name else value, token.negated))
     words = [Word(word.text, word.negated, frozenset(parts)) for word in words]
-    return Query(tuple(dict.fromkeys(words + files)), tuple(filters))
+    return Query(tuple(dict.fromkeys(words + files)), tuple(filters), text)
 
 
 def _test_for(token: Token) -> Test | None:

@@ -10,11 +10,12 @@ import apsw
 import msgspec
 import zstandard
 
+from backscroll_scanner.index import words
 from backscroll_scanner.index.connection import BUSY_SECONDS, Connection, connect, is_damage
 
 # Raise it with any change to the schema, to a stored struct or to the signatures.
 # It is in the file's name, so two releases never write to one file.
-VERSION = 4
+VERSION = 5
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL);
@@ -174,7 +175,7 @@ class Store:
             raise IndexTrouble(
                 f"The index {self.path} cannot be made: {error.strerror}."
             ) from error
-        return connect(self.path, _SCHEMA, VERSION)
+        return connect(self.path, _SCHEMA + words.SCHEMA, VERSION)
 
 
 def counter(db: Connection, name: str) -> int:

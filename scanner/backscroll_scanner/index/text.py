@@ -1,6 +1,6 @@
 """Which of an event's text is searched."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 
 from backscroll_scanner.index.folding import fold as fold
@@ -38,5 +38,13 @@ def texts_of(event: Event, parts: frozenset[Part] = frozenset()) -> Iterator[str
                 yield from texts_of(call)
 
 
+def words_of(events: Sequence[Event]) -> tuple[str, str]:
+    """Give the word index what was said, and the start of each call."""
+    said = "\n".join(event.text for event in events if event.kind in _PARTS)
+    ran = "\n".join(event.input[:_CALL_CHARACTERS] for event in events if event.input)
+    return fold(said), fold(ran)
+
+
+_CALL_CHARACTERS = 120
 _PARTS = {Kind.USER: Part.PROMPT, Kind.ASSISTANT: Part.REPLY}
 _MEMORY_BYTES = 1 << 20

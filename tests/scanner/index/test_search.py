@@ -131,7 +131,7 @@ def test_every_stretch_of_a_megabyte_of_output_is_found(index):
     with index.store.reading() as db:
         # These overlap, so some lie across any boundary between pieces.
         for at in [*range(0, 70_000, 61), *range(len(output) - 400, len(output) - 1, 7)]:
-            assert bitmaps.candidates(db, output[at : at + 300]).of(thread.row)
+            assert bitmaps.Signatures(db).candidates(output[at : at + 300]).of(thread.row)
     assert found(index, output[500_000:560_000]) == {"0"}
     assert found(index, output[500_000:560_000] + "z") == set()
 

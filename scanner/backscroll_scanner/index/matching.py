@@ -1,0 +1,131 @@
+"""Finds words in threads, exactly as a plain scan would."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from msgspec import Struct
+
+from backscroll_scanner.index import chunks
+from backscroll_scanner.index.connection import Connection
+from backscroll_scanner.index.folding import fold, unfolded, without_colours
+from backscroll_scanner.index.query import Word
+from backscroll_scanner.index.text import Part, texts_of
+from backscroll_scanner.index.transcript import Transcript
+from backscroll_scanner.model import Event, Thread
+
+Cancelled = Callable[[], bool]
+
+_BEFORE_MATCH = 24
+_SNIPPET_CHARACTERS = 160
+
+
+class Hit(Struct, frozen=True):
+    thread: Thread
+    position: int | None = None  # of the event that the snippet is from
+    snippet: str = ""
+    # By best match only:
+    exact: bool = True
+    words: tuple[str, ...] = ()  # folded, as they stand in the thread
+    taken_for: tuple[tuple[str, str], ...] = ()  # a typed word, and the one found in its place
+
+
+class Labels:
+    """Every keystroke asks for the labels of all threads, and few have changed since the last."""
+
+    def __init__(self) -> None:
+        self._folded: dict[int, tuple[Thread, str]] = {}
+
+    def __call__(self, thread: Thread) -> str:
+        known = self._folded.get(thread.row)
+        if known is None or known[0] is not thread:
+            known = self._folded[thread.row] = thread, fold("\0".join(labels_of(thread)))
+        return known[1]
+
+
+class Matcher:
+    """It serves one search, in one transaction. Given a row, it knows only that thread."""
+
+    def __init__(
+        self, db: Connection, labels: Labels, cancelled: Cancelled, row: int | None = None
+    ) -> None:
+        from backscroll_scanner.index.bitmaps import Signatures  # numpy is slow to import
+
+        self.db = db
+        self.labels = labels
+        self.cancelled = cancelled
+        self.signatures = Signatures(db, row)
+
+    def hits(self, threads: Iterable[Thread], words: Sequence[Word]) -> Iterator[Hit]:
+        for word in words:
+            threads = threads if word.negated else self._narrow(threads, word.text)
+        for thread in threads:
+            hit = self.hit(thread, words)
+            if self.cancelled():
+                return
+            if hit:
+                yield hit
+
+    def hit(self, thread: Thread, words: Sequence[Word]) -> Hit | None:
+        hit = Hit(thread)
+        for word in words:
+            is_label = not word.parts and word.text in self.labels(thread)
+            found = next(self.matches(thread, word), None)
+            if bool(found or is_label) == word.negated:
+                return None
+            if found and hit.position is None:
+                hit = Hit(thread, found[0], _snippet_of(found[1], word))
+            elif is_label and not hit.snippet:
+                label = next(each for each in labels_of(thread) if word.text in fold(each))
+                hit = Hit(thread, None, _snippet_of(label, word))
+        return hit
+
+    def matches(self, thread: Thread, word: Word) -> Iterator[tuple[int, str]]:
+        """Yield the position and the matching text of each event that holds the word."""
+        if (candidates := self.signatures.candidates(word.text)) is None:
+            query = "SELECT id FROM chunks WHERE thread = ? ORDER BY first"
+            ids: Iterable[int] = (row[0] for row in self.db.execute(query, (thread.row,)))
+        else:
+            ids = candidates.of(thread.row)
+        for position, event in self.events_in(ids, word.text):
+            if Part.CHANGED_FILE in word.parts and event.changes:
+                (event,) = Transcript(self.db, thread.row).as_they_stand([event], position)
+            for text in texts_of(event, word.parts):
+                if word.text in fold(text):
+                    yield position, text
+                    break
+
+    def events_in(self, ids: Iterable[int], holding: str = "") -> Iterator[tuple[int, Event]]:
+        """Yield the events of chunks, but for those whose bytes show that they lack a word."""
+        word = holding.encode(errors="replace")
+        for chunk in ids:
+            if self.cancelled():
+                return
+            query = "SELECT first, plain, data FROM chunks WHERE id = ?"
+            for first, plain, data in self.db.execute(query, (chunk,)):
+                is_told = plain and word
+                events = chunks.unpack_if_holding(data, word) if is_told else chunks.unpack(data)
+                yield from enumerate(events, first)
+
+    def _narrow(self, threads: Iterable[Thread], text: str) -> Iterable[Thread]:
+        """Leave out the threads that cannot match, at the cost of no chunk."""
+        if (candidates := self.signatures.candidates(text)) is None:
+            return threads
+        rows, labels = candidates.threads, self.labels
+        return (each for each in threads if each.row in rows or text in labels(each))
+
+
+def labels_of(thread: Thread) -> tuple[str, ...]:
+    return (thread.title, thread.current_branch or "", *thread.all_folders, thread.id, *thread.tags)
+
+
+def snippet(text: str, folded_at: int, length: int = 0) -> str:
+    """Start just before the match, so that a narrow row still shows it."""
+    text = without_colours(text)
+    ((at, _),) = unfolded(text, [(folded_at, folded_at + 1)])
+    start = max(0, at - _BEFORE_MATCH)
+    stop = at + max(_SNIPPET_CHARACTERS, length)
+    piece = " ".join(text[start:stop].split())
+    return f"{'…' * (start > 0)}{piece}{'…' * (stop < len(text))}"
+
+
+def _snippet_of(text: str, word: Word) -> str:
+    return snippet(text, fold(text).find(word.text), len(word.text))

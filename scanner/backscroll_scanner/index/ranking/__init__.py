@@ -1,0 +1,1 @@
+"""Best match: a shortlist from the indexes alone, and then a close reading of its best chunks."""
