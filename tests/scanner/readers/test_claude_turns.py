@@ -196,9 +196,9 @@ def test_a_background_report_joins_its_call_by_either_id(rollout):
     assert (make.status, make.exit_code, later_prompts(rollout)) == (Status.FAILED, 3, [])
 
 
-@pytest.mark.parametrize("original", ["if x {\n\tdo(1)\n}\n", None])
+@pytest.mark.parametrize("original", ["if x {\n" * 900 + "\tdo(1)\n}\n", None])
 def test_a_diff_gets_its_tabs_back(rollout, original):
-    hunk = {"oldStart": 2, "oldLines": 1, "newStart": 2, "newLines": 1}
+    hunk = {"oldStart": 901, "oldLines": 1, "newStart": 901, "newLines": 1}
     details = {
         "filePath": "a.go",
         "originalFile": original,
@@ -208,7 +208,7 @@ def test_a_diff_gets_its_tabs_back(rollout, original):
     }
     rollout.call("a", "Edit", file_path="a.go")
     rollout.result("a", "Updated", toolUseResult=details)
-    diff = "@@ -2,1 +2,1 @@\n-\tdo(1)\n+\tdo(2)\n"
+    diff = "@@ -901,1 +901,1 @@\n-\tdo(1)\n+\tdo(2)\n"
     assert rollout.read().events[-1].changes == (FileChange("a.go", diff),)
 
 

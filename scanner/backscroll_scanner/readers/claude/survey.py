@@ -48,6 +48,7 @@ class _Rollout(Struct):
 
 
 def entries(root: Root) -> list[Entry]:
+    list(root.list("sessions"))  # so that `doctor` names a claim file that cannot be read
     rollouts, side_files = _files(root)
     projects = defaultdict(list)
     for rollout in rollouts:
