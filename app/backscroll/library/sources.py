@@ -78,7 +78,8 @@ def _find(address: str, sources: Sequence[Source]) -> Source:
     alike = [each for each in sources if (each.access, each.host) == (draft.access, draft.host)]
     if draft.host and not draft.path and len(alike) == 1:
         return alike[0]
-    if alike if draft.host else sources:
+    candidates = alike if draft.host else sources
+    if candidates:  # which may have it under its real name
         with suppress(Unreachable, KeyError):
             return named[inspect(draft).name]
     raise UserError(f"{address} is not a source. `backscroll source list` shows their names.")

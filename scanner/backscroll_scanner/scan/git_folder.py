@@ -4,11 +4,12 @@ import re
 from pathlib import Path
 
 from backscroll_scanner.model import Checkout
+from backscroll_scanner.sources.regular import open_regular
 
 _ORIGIN_URL = re.compile(r'^\[remote "origin"\][^\[]*?^\s*url\s*=\s*(\S+)', re.MULTILINE)
 _PACKED_BRANCH = re.compile(r" refs/(?:heads|remotes/[^/\s]+)/(\S+)")
 _MERGED_BRANCH = re.compile(r"\tmerge (\S+):")
-_MOST_CHARACTERS = 4 << 20
+_MOST_BYTES = 4 << 20
 
 
 def checkout_at(folder: Path) -> Checkout | None:
@@ -45,5 +46,5 @@ def branches_of(repository: Path) -> set[str]:
 def _text(path: Path) -> str:
     if not path.is_file():
         return ""
-    with path.open(encoding="utf-8", errors="replace") as file:
-        return file.read(_MOST_CHARACTERS)
+    with open_regular(path) as file:
+        return file.read(_MOST_BYTES).decode(errors="replace")
