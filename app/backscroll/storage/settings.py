@@ -9,7 +9,8 @@ import msgspec
 from msgspec import Struct, field
 
 from backscroll.errors import UserError
-from backscroll.storage import atomic, folders
+from backscroll.storage import atomic, documents, folders
+from backscroll_scanner.sources.regular import read_regular
 from backscroll_scanner.sources.source import Source
 
 FORMAT = 1
@@ -76,7 +77,7 @@ def change(key: Sequence[str], value: object) -> Settings:
     path = folders.settings_file()
     with atomic.locked(path):
         text = _read(path)
-        _parse(text, path)  # a bad file is the user's to mend, and is never written over
+        before = _parse(text, path)  # a bad file is the user's to mend, and is never written over
         document = tomlkit.parse(text)
         document.setdefault("version", FORMAT)
         table: Any = document
@@ -85,6 +86,7 @@ def change(key: Sequence[str], value: object) -> Settings:
         if value is None:
             table.pop(key[-1], None)
         else:
+            _require_all_was_read(tomllib.loads(text), before, key, path)
             table[key[-1]] = msgspec.to_builtins(value)
         text = tomlkit.dumps(document)
         settings = _parse(text, path)
@@ -93,9 +95,22 @@ def change(key: Sequence[str], value: object) -> Settings:
     return settings
 
 
+def _require_all_was_read(raw: Any, typed: Any, key: Sequence[str], path: Path) -> None:
+    """Unknown keys elsewhere stay in the file, but one in the value to be replaced would go."""
+    for name in key:
+        if name not in raw:
+            return
+        raw, typed = raw[name], typed[name] if isinstance(typed, dict) else getattr(typed, name)
+    for unknown in documents.unknown_keys(raw, typed):
+        raise UserError(
+            f"The settings in {path} have the unknown key `{unknown}` under `{'.'.join(key)}`, "
+            "which this change would drop. Mend or remove it first."
+        )
+
+
 def _read(path: Path) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return read_regular(path).decode("utf-8-sig")
     except FileNotFoundError:
         return ""
     except (OSError, UnicodeError) as error:

@@ -61,7 +61,8 @@ for n in range(10): settings.change(("resume", "ways", f"{sys.argv[1]}{n}"), "ag
 def test_a_full_disk_leaves_the_file_as_it_was():
     path = write_settings("")
     fill = f"mount -t tmpfs -o size=4k none {path.parent}; echo '# mine' > {path}"
-    script = """from backscroll import errors, folders, settings
+    script = """from backscroll import errors
+from backscroll.storage import folders, settings
 try: settings.change(("resume", "tmux"), True)
 except errors.UserError as error: print(error, folders.settings_file().read_text())"""
     output = subprocess.check_output([*in_namespace(fill), sys.executable, "-c", script], text=True)
