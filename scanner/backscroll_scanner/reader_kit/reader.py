@@ -44,6 +44,7 @@ class Entry(Struct, frozen=True, array_like=True, gc=False):
     borrowed_bytes: int = 0  # the size of those among `files` that are other threads'
 
     def with_side(self, side: object) -> Self:
+        """Kept copies store it for good, so add a field only at the end, and with a default."""
         return msgspec.structs.replace(self, side=msgspec.msgpack.encode(side))
 
     def side_as(self, kind: type[T]) -> T:

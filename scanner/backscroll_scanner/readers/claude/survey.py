@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from backscroll_scanner.reader_kit.configured import setting
 from backscroll_scanner.reader_kit.reader import Entry
@@ -32,7 +32,7 @@ class Side(Struct, array_like=True):
     project: str  # its folder's name
     summary: str
     retention_days: int | None
-    kinship: Kinship
+    kinship: Kinship = field(default_factory=Kinship)
     children: dict[str, str] = {}  # the thread id of each sub-agent that has a file, by agent id
     source_files: dict[str, str] = {}  # the path within the root of each of `kinship.sources`
 
