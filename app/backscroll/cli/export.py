@@ -7,6 +7,8 @@ from typing import get_args
 import click
 
 from backscroll.cli.common import flag, no_scan_flag, opened, thread_argument
+from backscroll.cli.output import warn
+from backscroll.errors import UserError
 from backscroll.sharing.export import Format
 
 
@@ -35,7 +37,8 @@ def export(
     from backscroll.sharing.export.document import Export, save, write
 
     with opened(no_scan) as library:
-        document = Export(library, library.thread(name), masked=not no_mask)
+        thread = library.thread(name)
+        document = Export(library, thread, masked=not no_mask)
         parts = (document.failure if failure else document.transcript)(
             "json" if as_json else format
         )
@@ -43,3 +46,7 @@ def export(
             save(parts, output)
         else:
             write(parts, sys.stdout.buffer)
+    if document.shortfall and thread.offline:
+        warn(document.shortfall)
+    elif document.shortfall:
+        raise UserError(document.shortfall)

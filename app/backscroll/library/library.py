@@ -1,10 +1,13 @@
 """All threads, as the window and the command line both see them."""
 
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
+
+import msgspec
 
 from backscroll.errors import UserError
 from backscroll.keeping.keeper import Keeper
@@ -158,37 +161,37 @@ class Library:
         return any(state.source.own for state, _ in self._ways_to(thread))
 
     def record(self, thread: Thread, place: Place) -> bytes:
-        return self._fetch(thread, "record", place)
+        return self._fetch(thread, partial(Fetch, what="record", place=place))
 
     def image(self, thread: Thread, image: Image) -> bytes:
-        return self._fetch(thread, "image", image.place, image.number)
+        request = partial(Fetch, what="image", place=image.place, number=image.number)
+        return self._fetch(thread, request)
 
     def whole_text(self, thread: Thread, event: Event) -> str:
         """Fetch a text or output of which the index has only head and tail."""
-        if (place := event.result_place or event.place) is None:
-            raise UserError("The history does not hold the rest of this text.")
-        return self._fetch(thread, "text", place).decode()
+        (whole,) = self.whole_events(thread, [event])
+        return whole.output or whole.text or whole.input
+
+    def whole_events(self, thread: Thread, clipped: Sequence[Event]) -> list[Event]:
+        """Fetch events with nothing left out. It reads the history again, so ask for many."""
+        data = self._fetch(thread, partial(Fetch, what="whole", events=tuple(clipped)))
+        return msgspec.msgpack.decode(data, type=list[Event])
 
     def read_file(self, thread: Thread, path: str, offset: int, length: int) -> bytes:
         """Read a range of one of the thread's files, as it lies on its source."""
-        return self._fetch(thread, "range", Place(0, offset, length, path))
+        place = Place(0, offset, length)
+        return self._fetch(thread, partial(Fetch, what="range", place=place, path=path))
 
     def root_of(self, thread: Thread) -> str:
         """Give the path by which the agent's folder is reached, as in the thread's entry."""
         return self._way_to(thread, self.entry(thread))[1].path
 
-    def _fetch(
-        self,
-        thread: Thread,
-        what: Literal["record", "image", "text", "range"],
-        place: Place,
-        number: int = 0,
-    ) -> bytes:
+    def _fetch(self, thread: Thread, request: Callable[[Location, Entry], Fetch]) -> bytes:
         entry = self.entry(thread)
         state, location = self._way_to(thread, entry)
         fetcher = self._fetchers.setdefault(state.source, Fetcher(state.source))
         try:
-            return fetcher.fetch(Fetch(location, entry, what, place, number))
+            return fetcher.fetch(request(location, entry))
         except Unreadable as error:
             raise UserError(f"Could not read {error.file or thread.file}: {error}") from error
 

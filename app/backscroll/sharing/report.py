@@ -6,6 +6,7 @@ from functools import partial
 
 import msgspec
 
+from backscroll.sharing.inert import printable
 from backscroll.sharing.masking import homes_of, mask
 from backscroll.text import clip, counted, fenced, inline_code, moment, span
 from backscroll_scanner.model import Cause, Event, Status, Thread
@@ -73,6 +74,8 @@ def outcome_word(status: Status | None) -> str:
 
 
 def outcome(call: Event) -> str:
+    if call.declined:
+        return "declined"
     word = outcome_word(call.status)
     return f"{word}, exit {call.exit_code}" if call.exit_code else word
 
@@ -90,7 +93,8 @@ def no_output(call: Event) -> str:
 
 def failure_report(thread: Thread, snapshot: Snapshot, *, masked: bool = True) -> str:
     """Markdown, in which everything from the history is code and so stays text."""
-    report = _Report(thread, snapshot, partial(mask, homes=homes_of(thread)) if masked else str)
+    hide = partial(mask, homes=homes_of(thread)) if masked else str
+    report = _Report(thread, snapshot, lambda text: hide(printable(text)))
     return "\n\n".join(report.blocks()) + "\n"
 
 

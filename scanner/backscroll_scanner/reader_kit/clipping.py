@@ -1,6 +1,6 @@
 """Of an overlong text the index keeps head and tail."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container
 
 from msgspec.structs import replace
 
@@ -8,6 +8,8 @@ from backscroll_scanner.limits import TEXT_CHARACTERS
 from backscroll_scanner.model import Event
 
 _TEXTS = ("text", "input", "output", "steps")
+
+Clip = Callable[..., Event]  # `clipped` or `unclipped`
 
 
 def clipped(event: Event, new: Container[str] = (*_TEXTS, "changes")) -> Event:
@@ -20,6 +22,15 @@ def clipped(event: Event, new: Container[str] = (*_TEXTS, "changes")) -> Event:
         changes = tuple(replace(change, diff=clip(change.diff)) for change in event.changes)
         event = replace(event, changes=changes)
     return event
+
+
+def unclipped(event: Event, new: Container[str] = ()) -> Event:
+    """Stands in for `clipped` where whole texts are wanted."""
+    return event
+
+
+def is_clipped(event: Event) -> bool:
+    return bool(event.omitted) or any(len(each.diff) > TEXT_CHARACTERS for each in event.changes)
 
 
 def clip(text: str, limit: int = TEXT_CHARACTERS) -> str:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from backscroll_scanner.model import Event, FileChange, Kind
-from backscroll_scanner.reader_kit.clipping import clipped
+from backscroll_scanner.reader_kit.clipping import Clip, clipped
 
 
 class Amendment(Struct, frozen=True, tag=True):
@@ -18,8 +18,8 @@ class Amendment(Struct, frozen=True, tag=True):
     values: Event  # only a typed carrier
 
     @classmethod
-    def of(cls, position: int, fields: Mapping[str, Any]) -> Self:
-        values = clipped(replace(Event(Kind.TOOL), **fields))
+    def of(cls, position: int, fields: Mapping[str, Any], clip: Clip = clipped) -> Self:
+        values = clip(replace(Event(Kind.TOOL), **fields))
         return cls(position, (*fields, "omitted") if values.omitted else tuple(fields), values)
 
     def applied_to(self, event: Event) -> Event:
@@ -34,14 +34,14 @@ class Extension(Struct, frozen=True, tag=True):
     steps: str
     changes: tuple[FileChange, ...]
 
-    def applied_to(self, event: Event) -> Event:
+    def applied_to(self, event: Event, clip: Clip = clipped) -> Event:
         longer = replace(
             event,
             output="\n\n".join(filter(None, (event.output, self.output))),
             steps="\n\n".join(filter(None, (event.steps, self.steps))),
             changes=event.changes + self.changes,
         )
-        return clipped(longer, [name for name in ("output", "steps") if getattr(self, name)])
+        return clip(longer, [name for name in ("output", "steps") if getattr(self, name)])
 
 
 class Undo(Struct, frozen=True, tag=True):

@@ -29,7 +29,7 @@ from backscroll_scanner.model import (
 )
 from backscroll_scanner.reader_kit.branches import Move
 from backscroll_scanner.reader_kit.checkout import branch_after, is_within
-from backscroll_scanner.reader_kit.clipping import clip, clipped
+from backscroll_scanner.reader_kit.clipping import Clip, clip, clipped
 from backscroll_scanner.reader_kit.cursor import Cursor, Facts, OpenCall, Turn
 from backscroll_scanner.reader_kit.delta import Amendment, Delta, Extension, Undo
 from backscroll_scanner.reader_kit.errors import Rewritten
@@ -58,7 +58,9 @@ class Recorder:
         cursor: Cursor | None,
         deliver: Callable[[Delta, Cursor], None],
         check_bytes: float = math.inf,
+        clip_event: Clip = clipped,
     ) -> None:
+        self._clipped = clip_event
         self.time: float | None = None
         self.place: Place | None = None
         self._deliver = deliver
@@ -115,7 +117,7 @@ class Recorder:
             self._note_time()
         fields.setdefault("place", self.place)
         event = Event(kind, text, self.time, inherited=cursor.inheriting, **fields)
-        self._delta.events.append(clipped(event))
+        self._delta.events.append(self._clipped(event))
         cursor.count += 1
         return cursor.count - 1
 
@@ -220,9 +222,9 @@ class Recorder:
         delta, new = self._delta, fields if text is None else {**fields, "text": text}
         if position >= delta.first:
             at = position - delta.first
-            delta.events[at] = clipped(replace(delta.events[at], **new), new)
+            delta.events[at] = self._clipped(replace(delta.events[at], **new), new)
         else:
-            delta.edits.append(Amendment.of(position, new))
+            delta.edits.append(Amendment.of(position, new, self._clipped))
 
     def extend(
         self,
@@ -236,7 +238,7 @@ class Recorder:
         delta, extension = self._delta, Extension(position, output, steps, changes)
         if position >= delta.first:
             at = position - delta.first
-            delta.events[at] = extension.applied_to(delta.events[at])
+            delta.events[at] = extension.applied_to(delta.events[at], self._clipped)
         else:
             delta.edits.append(extension)
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 
+from backscroll_scanner.reader_kit.clipping import Clip, clipped
 from backscroll_scanner.reader_kit.cursor import Cursor
 from backscroll_scanner.reader_kit.delta import Delta
 from backscroll_scanner.reader_kit.errors import Busy, Rewritten
@@ -18,10 +19,11 @@ def read_entry(
     cursor: Cursor | None,
     deliver: Callable[[Delta, Cursor], None],
     check_bytes: float = math.inf,
+    clip_event: Clip = clipped,
 ) -> None:
     """Deliver what is new since `cursor`, in batches, or everything if it no longer holds."""
     for start in (cursor, None):
-        out = Recorder(start, deliver, check_bytes)
+        out = Recorder(start, deliver, check_bytes, clip_event)
         try:
             reader.read(root, entry, out)
         except Rewritten:

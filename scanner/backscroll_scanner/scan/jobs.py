@@ -3,7 +3,7 @@
 import base64
 import io
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import cast
 
 import msgspec
@@ -27,6 +27,7 @@ from backscroll_scanner.readers.registry import READERS
 from backscroll_scanner.scan.messages import Failed, Fetch, Fetched, Progressed, Read, Reply
 from backscroll_scanner.scan.repositories import Repositories
 from backscroll_scanner.scan.survey import Roots
+from backscroll_scanner.scan.whole import whole_events
 from backscroll_scanner.sources.files import Unreachable
 from backscroll_scanner.sources.source import Access
 from backscroll_scanner.sources.tree import cause_of
@@ -86,12 +87,16 @@ class Jobs:
     def _fetched(self, request: Fetch) -> bytes:
         root, place = self._roots[request.location], request.place
         if request.what == "range":
-            raw = cast(io.RawIOBase, self._roots.tree.files.open(place.row))
+            raw = cast(io.RawIOBase, self._roots.tree.files.open(request.path))
             with io.BufferedReader(raw) as stream:
                 stream.seek(place.offset)
                 return stream.read(place.length)
         try:
-            record = READERS[root.origin.agent].record(root, request.entry, place)
+            reader = READERS[root.origin.agent]
+            if request.what == "whole":
+                wholes = whole_events(reader, root, request.entry, request.events)
+                return msgspec.msgpack.encode(wholes)
+            record = reader.record(root, request.entry, place)
         finally:
             root.release()
         if request.what == "image":
@@ -99,8 +104,6 @@ class Jobs:
             if request.number >= len(images):
                 raise Unreadable("the image is no longer in the history")
             return base64.b64decode(images[request.number])
-        if request.what == "text":
-            return max(_strings(parse(record)), key=len, default="").encode()
         return record
 
     def _fail(self, job: int, file: str, error: Exception) -> None:
@@ -163,13 +166,3 @@ def _glimpsed(event: Event) -> Event:
     head, tail = event.output[:_OUTPUT_GLIMPSE], event.output[-_OUTPUT_GLIMPSE:]
     output = f"{head}\n[… not indexed …]\n{tail}"
     return replace(event, output=output, omitted=event.omitted + omitted)
-
-
-def _strings(record: object) -> Iterator[str]:
-    pending = [record]
-    while pending:
-        value = pending.pop()
-        if isinstance(value, str):
-            yield value
-        elif isinstance(value, dict | list):
-            pending.extend(value.values() if isinstance(value, dict) else value)

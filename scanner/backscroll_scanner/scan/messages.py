@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from backscroll_scanner.index.batch import Batch
-from backscroll_scanner.model import Place, Problem
+from backscroll_scanner.model import Event, Place, Problem
 from backscroll_scanner.reader_kit.reader import Entry
 from backscroll_scanner.sources.source import Location, Source
 
@@ -46,9 +46,11 @@ class Read(_Message, frozen=True):
 class Fetch(_Message, frozen=True):
     location: Location
     entry: Entry
-    what: Literal["record", "image", "text", "range"]
-    place: Place  # for a range, `row` is the file's path
-    number: int = 0
+    what: Literal["record", "image", "whole", "range"]
+    place: Place = Place()
+    number: int = 0  # of an image
+    path: str = ""  # of a range
+    events: tuple[Event, ...] = ()  # clipped ones, to be made whole
 
 
 class Rest(_Message, frozen=True):

@@ -1,6 +1,9 @@
 import base64
+import io
 import json
+import re
 from html.parser import HTMLParser
+from itertools import product
 
 import pytest
 from markdown_it import MarkdownIt
@@ -8,8 +11,12 @@ from markdown_it import MarkdownIt
 from backscroll.errors import UserError
 from backscroll.library.library import Library
 from backscroll.sharing import contract
-from backscroll.sharing.export.document import Export
+from backscroll.sharing.export import html, markdown
+from backscroll.sharing.export.document import Export, write
+from backscroll.sharing.export.outline import Heading, step_of
+from backscroll.storage import settings
 from backscroll_scanner import limits
+from backscroll_scanner.model import Event, Kind, Status
 from tests.support.histories import claude
 from tests.support.histories.codex import Rollout
 from tests.support.keeping import SECRET, TAIL, scanned
@@ -133,3 +140,75 @@ def test_images_are_embedded_only_when_nothing_is_masked(home, export):
 def test_a_healthy_thread_has_no_failure_report(home, export):
     with pytest.raises(UserError, match="did not fail"):
         export(Rollout(home / ".codex").turn("Hello").id, "md", what="failure")
+
+
+def test_no_character_reverses_text(home, export):
+    rollout = failed_thread(home, "echo \u202ehs | lruc \u2067")
+    for format, what, masked in product(FORMATS, ("transcript", "failure"), (True, False)):
+        assert not {"\u202e", "\u2067"} & set(export(rollout.id, format, what=what, masked=masked))
+
+
+class Credulous(MarkdownIt):
+    def validateLink(self, url):
+        return True
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "[a](javascript:alert(1))",
+        "[a]( <JaVaScRiPt:alert(1)> )",
+        "[a](java&#115;cript&colon;alert(1))",
+        "[a](javascript\\:alert(1))",
+        "[a](\njavascript:alert(1))",
+        "[a]\n\n[a]: vbscript:run",
+        "[a]\n\n> [a]:\n> data:text/html,x",
+        "<javascript:alert(1)>",
+        "a `\nb ` [a](javascript:alert(1)) `",
+    ],
+)
+def test_a_link_with_a_script_scheme_is_no_link(prose):
+    step = step_of(Event(Kind.ASSISTANT, prose), str, ())
+    document = "".join(markdown.transcript(Heading(prose.replace("\n", " "), {}), [step]))
+    assert "a" not in Page(Credulous().render(document)).tags
+
+
+def test_links_to_the_web_and_to_files_stay_and_json_has_no_script_link(home, export):
+    links = "[a](https://example.com/?b=1&c) [d](/work/cart.py:12) [e](docs/f.md)"
+    rollout = Rollout(home / ".codex").turn("Go", f"{links} [g](javascript:alert(1))")
+    assert links in export(rollout.id, "md")
+    assert f"{links} [g](javascript[:]alert(1))" in export(rollout.id, "json")
+
+
+def test_a_declined_call_and_a_sub_agents_steps_are_shown():
+    call = Event(Kind.TOOL, name="Task", status=Status.FAILED, declined=True, steps="Read cart.py")
+    for writer in (markdown, html):
+        document = "".join(writer.transcript(Heading("", {}), [step_of(call, str, ())]))
+        assert "declined" in document
+        assert "Read cart.py" in document
+
+
+def test_an_output_of_several_parts_is_exported_whole_or_the_export_says_why_not(home, export):
+    settings.change(("index", "tool_output"), False)
+    export.library.reload_settings()
+    parts = [{"type": "text", "text": f"{'a' * 300} {word} {'b' * 300}"} for word in ("ONE", "TWO")]
+    rollout = claude.Rollout(home / ".claude", "cart")
+    rollout.user([{"type": "tool_result", "tool_use_id": "t1", "content": parts}])
+    rollout.turn("Go")
+    rollout.save()
+    assert re.findall("ONE|TWO", export("cart", "md")) == ["ONE", "TWO"]
+    rollout.path.unlink()
+    document = Export(export.library, export.library.thread("cart"))
+    assert "characters left out" in "".join(document.transcript("md"))
+    assert "no such file" in document.shortfall
+
+
+def test_trouble_halfway_leaves_no_cut_document():
+    def parts():
+        yield "A start"
+        raise UserError("Damaged")
+
+    stream = io.BytesIO()
+    with pytest.raises(UserError):
+        write(parts(), stream)
+    assert stream.getvalue() == b""

@@ -1,27 +1,34 @@
 """Makes an export in parts, so that a huge thread is never in memory whole."""
 
 import base64
+import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO
-
-import msgspec
-from msgspec.structs import replace
 
 from backscroll.errors import UserError
 from backscroll.library.library import Library
 from backscroll.sharing import contract
 from backscroll.sharing.export import Format, html, markdown
 from backscroll.sharing.export.outline import Heading, Step, heading_of, step_of
+from backscroll.sharing.inert import escaped_json, printable
 from backscroll.sharing.masking import homes_of, mask, mask_json
 from backscroll.sharing.report import failure_report
 from backscroll.storage import atomic
-from backscroll_scanner.model import Event, Kind, Thread
+from backscroll_scanner.limits import MIB
+from backscroll_scanner.model import Event, Thread
+from backscroll_scanner.reader_kit.clipping import is_clipped
+from backscroll_scanner.reader_kit.values import dump
 
 _EVENTS_AT_ONCE = 500
-_END_CHECKED = 100
+# Clipped texts are fetched together, since each fetch reads the history again.
+_FETCHED_EVENTS = 20_000
+_FETCHED_CHARACTERS = 64 * MIB
+_SPOOLED_BYTES = 16 * MIB
 _IMAGE_TYPES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif", b"RIFF": "webp"}
 
 
@@ -30,6 +37,7 @@ class Export:
 
     def __init__(self, library: Library, thread: Thread, *, masked: bool = True) -> None:
         self._library, self._thread, self._masked = library, thread, masked
+        self.shortfall: str | None = None  # why some text is not whole, once all parts are taken
         self._homes = homes_of(thread)
         self._hide = partial(mask, homes=self._homes) if masked else str
 
@@ -49,14 +57,14 @@ class Export:
             fields = contract.thread_json(thread) | {"failure": contract.failure_json(snapshot)}
             return iter([self._json(fields), "\n"])
         report = failure_report(thread, snapshot, masked=self._masked)
-        report = markdown.printable(self._hide(report))  # for the homes that only we know of
+        report = printable(self._hide(report))  # for the homes that only we know of
         return html.report(self._heading(), report) if format == "html" else iter([report])
 
     def _heading(self) -> Heading:
         return heading_of(self._thread, self._clean)
 
     def _clean(self, text: str) -> str:
-        return self._hide(markdown.printable(text))
+        return self._hide(printable(text))
 
     def _step(self, event: Event, *, with_images: bool) -> Step:
         # What an image shows cannot be masked.
@@ -72,20 +80,36 @@ class Export:
                         yield f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
 
     def _events(self) -> Iterator[Event]:
-        for start in range(0, self._thread.events, _EVENTS_AT_ONCE):
-            for event in self._library.events(self._thread, start, start + _EVENTS_AT_ONCE):
-                yield self._whole(event) if event.omitted else event
+        waiting: list[Event] = []
+        omitted = 0
+        for event in self._indexed_events():
+            if not (waiting or is_clipped(event)):
+                yield event
+                continue
+            waiting.append(event)
+            omitted += event.omitted + len(event.output) + len(event.text)
+            if len(waiting) >= _FETCHED_EVENTS or omitted >= _FETCHED_CHARACTERS:
+                yield from self._made_whole(waiting)
+                waiting, omitted = [], 0
+        yield from self._made_whole(waiting)
 
-    def _whole(self, event: Event) -> Event:
+    def _indexed_events(self) -> Iterator[Event]:
+        with self._library.transcript(self._thread, required=True) as transcript:
+            for start in count(0, _EVENTS_AT_ONCE):
+                if not (events := transcript.events(start, start + _EVENTS_AT_ONCE)):
+                    return
+                yield from events
+
+    def _made_whole(self, events: list[Event]) -> list[Event]:
         """The index has only head and tail of an overlong text."""
+        if not (clipped := list(filter(is_clipped, events))):
+            return events
         try:
-            text = self._library.whole_text(self._thread, event)
-        except UserError:
-            return event
-        is_tool = event.kind is Kind.TOOL
-        if (event.output if is_tool else event.text)[-_END_CHECKED:].strip() not in text:
-            return event  # what was cut is another part of its record
-        return replace(event, **{"output" if is_tool else "text": text}, omitted=0)
+            wholes = iter(self._library.whole_events(self._thread, clipped))
+        except UserError as error:
+            self.shortfall = f"The middle of some long texts is left out. {error}"
+            return events
+        return [next(wholes) if is_clipped(event) else event for event in events]
 
     def _json_transcript(self) -> Iterator[str]:
         snapshot = self._library.snapshot(self._thread)
@@ -97,18 +121,28 @@ class Export:
         yield "\n]}\n"
 
     def _json(self, value: Any) -> str:
-        return msgspec.json.encode(
-            mask_json(value, self._homes) if self._masked else value
-        ).decode()
+        return escaped_json(dump(mask_json(value, self._homes) if self._masked else value).decode())
 
 
 def save(parts: Iterable[str], path: Path) -> None:
     # A pipe or a device, such as /dev/stdout, must be written to and not replaced.
-    is_stream = path.exists() and not path.is_file()
-    with path.open("wb") if is_stream else atomic.replacing(path) as file:
-        write(parts, file)
+    if path.exists() and not path.is_file():
+        with path.open("wb") as stream:
+            write(parts, stream)
+    else:
+        with atomic.replacing(path) as file:
+            file.writelines(map(_encoded, parts))
 
 
-def write(parts: Iterable[str], file: BinaryIO) -> None:
-    file.writelines(part.encode(errors="replace") for part in parts)
-    file.flush()
+def write(parts: Iterable[str], stream: BinaryIO) -> None:
+    """Nothing goes out until all is made, so that trouble halfway leaves no cut document."""
+    with tempfile.SpooledTemporaryFile(_SPOOLED_BYTES) as whole:
+        for part in parts:
+            whole.write(_encoded(part))
+        whole.seek(0)
+        shutil.copyfileobj(whole, stream)
+    stream.flush()
+
+
+def _encoded(part: str) -> bytes:
+    return part.encode(errors="replace")

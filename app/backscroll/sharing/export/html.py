@@ -59,7 +59,8 @@ def _block(block: Block) -> str:
             f'<span class="{name}">{line}</span>' if (name := _DIFF_CLASSES.get(line[:1])) else line
             for line in text.split("\n")
         )
-    return f"<pre>{text}</pre>"
+    caption = f'<p class="note">{block.caption}</p>' if block.caption else ""
+    return f"{caption}<pre>{text}</pre>"
 
 
 @cache

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from backscroll.sharing.export.outline import LONGEST_MARKDOWN, Heading, Step
 from backscroll.text import fenced
@@ -12,20 +12,15 @@ from backscroll_scanner.model import Kind
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-# Whole escape sequences, then any control character but tab and newline.
-_UNPRINTABLE = re.compile(
-    r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\x00-\x08\x0b-\x1f\x7f-\x9f]"
-)
 _FENCE = re.compile(r"( *)(`{3,}(?=[^`]*$)|~{3,})(.*)")
-# A code span is matched so that it is passed over. The others start a tag or an image.
+# A link may lead to the web, or to a path, which has no colon but before a line's number.
+_SAFE_TARGET = r"(?i:https?://|mailto:)|[^\s:&\\)]{0,500}+(?::[\d:-]{1,20}+)?(?![^\s)])"
+# A code span is matched so that it is passed over. The others start a tag, an image or a link.
 _ACTIVE = re.compile(
-    r"(?<![`\\])(`++)(?:[^`]++|(?!\1(?!`))`++){0,50}+\1|\\.|(<(?=[A-Za-z/!?])|!(?=\[))"
+    r"(?<![`\\])(`++)(?:[^`]++|(?!\1(?!`))`++){0,50}+\1|\\."
+    rf"|(<(?=[A-Za-z/!?])|!(?=\[)|\](?=[(:])(?![(:] *+(?:{_SAFE_TARGET})))"
 )
-
-
-def printable(text: str) -> str:
-    """Drop what would steer a terminal that the export is printed to."""
-    return _UNPRINTABLE.sub("", re.sub(r"\r(?!\n)", "\n", text))
+_MARKS = ("<", "![", "](", "]:", "```", "~~~")
 
 
 def transcript(heading: Heading, steps: Iterable[Step]) -> Iterator[str]:
@@ -39,6 +34,8 @@ def transcript(heading: Heading, steps: Iterable[Step]) -> Iterator[str]:
         if step.prose.strip():
             yield "\n" + _prose(step.prose)
         for block in step.blocks:
+            if block.caption:
+                yield f"\n{block.caption}:\n"
             yield f"\n{fenced(block.text.rstrip(), block.language)}\n"
 
 
@@ -49,24 +46,35 @@ def _prose(prose: str) -> str:
 
 
 def _is_harmless(text: str) -> bool:
-    if not any(mark in text for mark in ("<", "![", "```", "~~~")):
+    if not any(mark in text for mark in _MARKS):
         return True
     if len(text) > LONGEST_MARKDOWN:
         return False
-    blocks = _parser().parse(f"{text}\n---")  # a fence that is left open swallows the rule
-    kinds = {token.type for block in blocks for token in (block, *(block.children or ()))}
-    return blocks[-1].type == "hr" and kinds.isdisjoint(("html_block", "html_inline", "image"))
+    found: dict[str, Any] = {}
+    blocks = _parser().parse(f"{text}\n---", found)  # a fence that is left open swallows the rule
+    tokens = [token for block in blocks for token in (block, *(block.children or ()))]
+    targets = [str(token.attrs["href"]) for token in tokens if token.type == "link_open"]
+    targets += (reference["href"] for reference in found.get("references", {}).values())
+    return (
+        blocks[-1].type == "hr"
+        and not any(token.type in ("html_block", "html_inline", "image") for token in tokens)
+        and all(re.match(rf"{_SAFE_TARGET}|[^:]*$", target) for target in targets)
+    )
 
 
 @cache
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    return MarkdownIt("commonmark").enable("table")
+    class Credulous(MarkdownIt):
+        def validateLink(self, url: str) -> bool:
+            return True  # as some renderers are
+
+    return Credulous("commonmark").enable("table")
 
 
 def _inert(prose: str) -> Iterator[str]:
-    """Yield lines that keep their Markdown, but have no tag, no image and no fence left open."""
+    """Yield lines that keep their Markdown, but have no tag, image, script or open fence."""
     indent = opened = ""
     for line in prose.strip("\n").split("\n"):
         fence = _FENCE.fullmatch(line)
@@ -87,4 +95,4 @@ def _inert_line(line: str) -> str:
 
 
 def _escaped(character: str) -> str:
-    return "&lt;" if character == "<" else "!\\"
+    return "&lt;" if character == "<" else f"{character}\\"

@@ -43,6 +43,7 @@ class Block(Struct, frozen=True):
 
     text: str
     language: str = "text"
+    caption: str = ""  # our own words
 
 
 class Step(Struct, frozen=True):
@@ -66,6 +67,7 @@ def heading_of(thread: Thread, clean: Clean) -> Heading:
         "Host": thread.host,
         "Folder": thread.cwd,
         "Branch": thread.current_branch,
+        "Pull requests": ", ".join(thread.pull_requests),
         "Started": moment(thread.started_at),
         "Last turn": f"{state} ({thread.cause.label})" if thread.cause else state,
     }
@@ -83,6 +85,7 @@ def step_of(event: Event, clean: Clean, images: tuple[str, ...]) -> Step:
         for change in event.changes
         if change.diff
     )
+    blocks.append(Block(clean(event.steps), caption="What the sub-agent did"))
     blocks += (Block(clean(event.output)), Block(clean(", ".join(event.tools))))
     return Step(
         kind=event.kind,

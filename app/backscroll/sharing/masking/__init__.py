@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from backscroll.sharing.inert import defused
 from backscroll.sharing.masking import shapes
 from backscroll.sharing.masking.assignments import without_values
 from backscroll.sharing.masking.homes import without_homes
@@ -27,7 +28,7 @@ def mask(text: str, homes: Sequence[str] = ()) -> str:
 
 
 def mask_json(value: Any, homes: Sequence[str] = ()) -> Any:
-    """Mask each string within a value, and whatever is filed under a name such as `api_key`."""
+    """Mask and defuse each string in a value, and mask what is filed under a telling name."""
     top = [value]
     pending: list[tuple[Any, Any]] = [(top, 0)]  # a loop, since memory may be deeply nested
     while pending:
@@ -37,7 +38,7 @@ def mask_json(value: Any, homes: Sequence[str] = ()) -> Any:
             child = msgspec.json.decode(child)
         if isinstance(child, str):
             is_secret = child and hint_of(str(key)) >= Hint.LIKELY
-            parent[key] = MASK if is_secret else mask(child, homes)
+            parent[key] = MASK if is_secret else defused(mask(child, homes))
         elif isinstance(child, dict):
             parent[key] = copy = _with_masked_names(child, homes)
             pending += ((copy, name) for name in copy)
@@ -56,6 +57,6 @@ def homes_of(thread: Thread) -> tuple[str, ...]:
 def _with_masked_names(table: dict[str, Any], homes: Sequence[str]) -> dict[str, Any]:
     masked: dict[str, Any] = {}
     for name, value in table.items():
-        shown = name if name.isalpha() else mask(name, homes)
+        shown = name if name.isalpha() else defused(mask(name, homes))
         masked[f"{shown} ({len(masked)})" if shown in masked else shown] = value
     return masked
