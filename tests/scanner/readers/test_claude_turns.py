@@ -99,8 +99,8 @@ def test_a_goal_gives_its_words_as_the_title(home):
     assert rollout.read().thread.title == "No squeak"
 
 
-@pytest.mark.parametrize("is_attached", [False, True])
-def test_a_message_handed_to_a_running_turn_is_a_prompt_once(rollout, is_attached):
+@pytest.mark.parametrize("attached", ["never", "at once", "late"])
+def test_a_message_handed_to_a_running_turn_is_a_prompt_once(rollout, attached):
     rollout.call("a", "Bash", command="make")
     rollout.queue("enqueue", "Taken back.")
     rollout.queue("popAll", "Taken back.")
@@ -108,7 +108,9 @@ def test_a_message_handed_to_a_running_turn_is_a_prompt_once(rollout, is_attache
     rollout.queue("enqueue", "Use brass.")
     rollout.queue("remove")
     rollout.result("a", "built")
-    if is_attached:
+    if attached == "late":
+        rollout.say("Nearly there.")
+    if attached != "never":
         rollout.attach("queued_command", commandMode="prompt", prompt="Use brass.")
     rollout.say("Brass it is.")
     rollout.queue("enqueue", "Now paint.")

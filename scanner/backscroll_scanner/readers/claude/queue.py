@@ -28,6 +28,7 @@ class Waiting(Struct, array_like=True):
 class Queue(Struct, array_like=True):
     waiting: list[Waiting] = []
     handed: list[Waiting] = []  # given to the turn, and shown unless an attachment follows
+    delivered: list[int] = []  # digests of those last shown so, whose attachment may yet come
     dequeued: bool = False
 
     def take(self, record: Json, place: Place) -> None:
@@ -49,24 +50,29 @@ class Queue(Struct, array_like=True):
                 self.handed.append(message)
                 del self.handed[:-_MOST_WAITING]
 
-    def note_attached(self, text: str) -> None:
-        """An attachment shows this message, so the queue need not."""
+    def claim(self, text: str) -> bool:
+        """Say whether an attachment should show this message. If so, the queue will not."""
         digest = _digest(text)
+        if digest in self.delivered:
+            self.delivered.remove(digest)
+            return False
         unshown = [each for each in (*self.handed, *self.waiting) if not each.shown]
         # Pasted text is expanded on the way, so the two may differ.
         fitting = [each for each in unshown if each.digest == digest] or unshown[: len(self.handed)]
         if fitting:
             fitting[0].shown = True
             self.handed = [each for each in self.handed if not each.shown]
+        return True
 
     def note_turn(self) -> None:
         """A prompt that did not come from the queue shows that what waited there was lost."""
         if not self.dequeued:
             self.waiting = [each for each in self.waiting if each.is_report]
-        self.dequeued = False
+        self.dequeued, self.delivered = False, []
 
     def deliver(self) -> list[Place]:
         handed, self.handed = self.handed, []
+        self.delivered = [each.digest for each in handed]
         return [each.place for each in handed]
 
     def _pop(self, text: str, *, mid_turn: bool) -> Waiting | None:

@@ -216,7 +216,8 @@ class Transcript:
         kind = attachment.get("type")
         if kind == "queued_command":
             blocks = messages.blocks_of(attachment.get("prompt"))
-            self._state.queue.note_attached(texts_of(blocks))
+            if not self._state.queue.claim(texts_of(blocks)):
+                return
             if attachment.get("commandMode", "prompt") == "prompt":
                 self._speech.aside(attachment, blocks, self._speech.images(record, blocks))
             else:
