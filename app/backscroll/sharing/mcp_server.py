@@ -16,6 +16,7 @@ from backscroll.errors import UserError
 from backscroll.library.library import Library
 from backscroll.sharing import contract
 from backscroll.sharing.contract import Json
+from backscroll.sharing.inert import defused
 from backscroll.sharing.masking import homes_of, mask, mask_json
 from backscroll.sharing.report import failure_report
 from backscroll_scanner.index.query import Word, parse
@@ -119,7 +120,7 @@ class Tools:
         found = self._library.thread(thread)
         if (snapshot := self._library.snapshot(found)) is None:
             return {"state": found.state, "cause": None, "report": None, "next_offset": None}
-        report = mask(failure_report(found, snapshot), homes_of(found))
+        report = defused(mask(failure_report(found, snapshot), homes_of(found)))
         facts = {"state": found.state, "cause": snapshot.cause, "position": snapshot.position}
         return facts | _page("report", report, offset)
 
@@ -136,7 +137,7 @@ class Tools:
 
     def _text_at(self, thread: Thread, position: int) -> str:
         events = self._library.events(thread, position, position + 1)
-        return mask("".join(map(_text_of, events)), homes_of(thread))
+        return defused(mask("".join(map(_text_of, events)), homes_of(thread)))
 
 
 class _Scans:

@@ -13,6 +13,7 @@ import zstandard
 from backscroll.errors import UserError
 from backscroll.keeping import copying
 from backscroll.keeping.keeper import Keeper
+from backscroll.keeping.putting import put
 from backscroll.storage import folders
 from backscroll.storage.marks import Marks
 from backscroll_scanner.model import Origin, ResumeHints, State, Thread
@@ -282,6 +283,7 @@ def test_keep_fails_on_damage_unless_the_original_mends_it(shelf, original):
         shelf.main.unlink()
     else:
         shelf.write(log(1, 2, 3) if original == "grown" else log(1, 3))
+    assert bool(shelf.copy.diverged) is (original == "diverged")
     if original == "grown":
         assert shelf.keeper.keep(shelf.thread)
     else:
@@ -361,3 +363,18 @@ def test_a_copy_in_the_first_format_moves_on_whole_with_its_next_change(home):
     assert "Both versions" in shelf.write(log(1))
     assert (shelf.copy.version, set(shelf.held()) >= set(before)) == (FORMAT, True)
     assert shelf.restored() == before[0] + log(1)
+
+
+def test_a_file_that_shrinks_while_it_is_copied_changes_nothing(shelf):
+    shelf.write(log(1, 2))
+    shelf.read_file = lambda *_: log(1)
+    assert "changed while it was being copied" in shelf.write(log(1, 2, 3))
+    assert shelf.held() == [log(1, 2)]
+
+
+def test_what_was_moved_aside_earlier_is_not_written_over(tmp_path):
+    target, aside = tmp_path / "a", tmp_path / "a.replaced"
+    target.write_text("now")
+    aside.write_text("earlier")
+    assert not put([b"kept"], str(target), None, aside=str(aside))
+    assert (target.read_text(), aside.read_text()) == ("now", "earlier")
