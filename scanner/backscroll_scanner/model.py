@@ -271,6 +271,7 @@ class Thread(Struct, frozen=True, array_like=True, gc=False):
     silent: bool = False  # its last turn completed without a reply
     ending_unknown: bool = False  # its last turn is over, so it is COMPLETED, but how is not known
     tokens_unknown: bool = False
+    complete: bool = True  # False until it has been read to its end, and its counts are final
     cwd: str | None = None
     latest_cwd: str | None = None
     folders: tuple[str, ...] = ()  # every other folder that it worked in

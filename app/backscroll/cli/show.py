@@ -5,7 +5,7 @@ import textwrap
 import click
 
 from backscroll.cli.common import json_flag, no_scan_flag, opened, thread_argument
-from backscroll.cli.output import plain, print_json
+from backscroll.cli.output import plain, print_json, warn
 from backscroll.sharing.contract import iso_time, transcript_json
 from backscroll.sharing.report import NO_REPLY, failure_report
 from backscroll_scanner.model import Event, Kind, Thread
@@ -23,6 +23,8 @@ def show(name: str, as_json: bool, no_scan: bool) -> None:
     """Print a transcript, and its failure snapshot."""
     with opened(no_scan) as library:
         thread = library.thread(name)
+        if not thread.complete:
+            warn("This thread has not been read to its end yet; `backscroll scan` does that.")
         with library.transcript(thread, required=True) as transcript:
             outline = transcript.outline()
             snapshot = build_snapshot(thread, outline, transcript.events, None)

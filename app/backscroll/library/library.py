@@ -97,6 +97,10 @@ class Library:
     def nudge(self) -> None:
         self._scanning.nudge()
 
+    def hurry(self, thread: Thread) -> None:
+        """Have a thread that is only listed read next."""
+        self._scanning.hurry(thread)
+
     def reload_settings(self) -> None:
         self._load_settings()
         self.keeper.nudge()

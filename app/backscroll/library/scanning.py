@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from backscroll.errors import UserError
 from backscroll_scanner.index.store import IndexTrouble, Store
+from backscroll_scanner.model import Thread
 from backscroll_scanner.scan.scanner import Scanner
 from backscroll_scanner.scan.status import ScanStatus
 from backscroll_scanner.sources.source import Source
@@ -58,6 +59,10 @@ class Scanning:
     def nudge(self) -> None:
         if self._scanner:
             self._scanner.nudge()
+
+    def hurry(self, thread: Thread) -> None:
+        if self._scanner:
+            self._scanner.hurry(thread)
 
     def repeat_status(self, listener: ScanListener | None = None) -> None:
         """Tell of a change that no scan noticed."""

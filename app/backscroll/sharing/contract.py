@@ -35,6 +35,7 @@ def thread_json(thread: Thread) -> Json:
         "tags": thread.tags,
         "state": thread.state,
         "cause": thread.cause,
+        "complete": thread.complete,
         "ending_unknown": thread.ending_unknown,
         "started_at": iso_time(thread.started_at),
         "updated_at": iso_time(thread.updated_at),

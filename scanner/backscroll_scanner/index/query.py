@@ -25,7 +25,7 @@ FLAGS: dict[str, Test] = {
     "failed": lambda thread: thread.state is State.FAILED,
     "interrupted": lambda thread: thread.state is State.INTERRUPTED,
     "running": lambda thread: thread.state is State.RUNNING,
-    "completed": lambda thread: thread.state is State.COMPLETED,
+    "completed": lambda thread: thread.state is State.COMPLETED and thread.complete,
     "starred": lambda thread: thread.starred,
     "archived": lambda thread: thread.archived,
     "spawned": lambda thread: thread.spawned,

@@ -12,7 +12,7 @@ from backscroll_scanner.index.batch import Batch
 from backscroll_scanner.index.connection import Connection
 from backscroll_scanner.index.events import EventWriter
 from backscroll_scanner.index.store import IndexDamaged, IndexTrouble, Store, count_up, counter
-from backscroll_scanner.model import Origin, Problem
+from backscroll_scanner.model import Origin, Problem, State, Thread
 from backscroll_scanner.outline import Mark
 from backscroll_scanner.reader_kit.reader import Entry
 from backscroll_scanner.sources.source import Access, SourceState
@@ -128,6 +128,19 @@ class Writer:
             events.finish()
         return stored
 
+    def add_previews(self, previews: Iterable[tuple[Ticket, Thread]]) -> None:
+        """List threads that have not been read. Their cursors are void, so they still will be."""
+        with self._store.writing() as db:
+            for ticket, preview in previews:
+                if (row := _thread_row(db, ticket)) is not None:
+                    cursor = (row, _encode(ticket.entry))
+                    db.execute("INSERT OR IGNORE INTO cursors VALUES (?, 0, '', ?, x'')", cursor)
+                    if db.changes():
+                        revision = count_up(db, "revision")
+                        summary = _encode(replace(preview, row=row, revision=revision))
+                        query = "UPDATE threads SET (revision, summary) = (?, ?) WHERE id = ?"
+                        db.execute(query, (revision, summary, row))
+
     def give_up(self, ticket: Ticket, problem: Problem, *, until_changed: bool) -> None:
         """Keep a thread's last good reading, and note why there is no newer one."""
         with self._store.writing() as db:
@@ -214,7 +227,7 @@ def _commit(db: Connection, events: EventWriter, ticket: Ticket, batch: Batch) -
     shape = events.store(thread, batch)
     ticket.revision = revision = count_up(db, "revision")
     summary = batch.thread and replace(
-        batch.thread,
+        batch.thread if batch.final else _unfinished_row(db, thread, batch.thread),
         row=thread,
         revision=revision,
         prompts=shape.count(Mark.USER),
@@ -235,6 +248,22 @@ def _commit(db: Connection, events: EventWriter, ticket: Ticket, batch: Batch) -
     cursor = (thread, revision, ticket.recipe, _encode(ticket.entry), batch.cursor)
     db.execute("REPLACE INTO cursors VALUES (?, ?, ?, ?, ?)", cursor)
     return True
+
+
+def _unfinished_row(db: Connection, row: int, so_far: Thread) -> Thread:
+    """Half a first reading knows less of a thread's latest time and branch than its preview."""
+    stored = db.execute("SELECT summary FROM threads WHERE id = ?", (row,)).get
+    before = msgspec.msgpack.decode(stored, type=Thread) if stored else None
+    if before and before.complete:
+        return so_far
+    unknown = replace(
+        so_far, complete=False, state=State.COMPLETED, cause=None, ending_unknown=True
+    )
+    return (
+        replace(before, events=so_far.events)
+        if before and before.updated_at > so_far.updated_at
+        else unknown
+    )
 
 
 def _drop_threads(db: Connection, rows: Iterable[tuple[int]]) -> None:

@@ -2,11 +2,13 @@
 
 import heapq
 import itertools
+import math
 import time
 
 from msgspec import Struct
 
 from backscroll_scanner.index.writer import Ticket
+from backscroll_scanner.model import Origin
 from backscroll_scanner.sources.source import Location
 
 Name = tuple[int, str]  # root and entry
@@ -50,6 +52,11 @@ class Backlog:
     def waits(self, name: Name) -> bool:
         return name in self._waiting
 
+    def has(self, name: Name) -> bool:
+        return name in self._waiting or (
+            name in self._running and not self._running[name].superseded
+        )
+
     def add(self, job: Job) -> None:
         if not self:
             self.done_bytes = self.total_bytes = 0
@@ -60,6 +67,12 @@ class Backlog:
             self._running[job.name].is_live = True
         else:
             self._line_up(job)
+
+    def hurry(self, origin: Origin, file: str) -> None:
+        for name, job in self._waiting.items():
+            if job.location.origin == origin and job.ticket.entry.file == file:
+                job.is_live = True
+                heapq.heappush(self._order, (-math.inf, -next(self._numbers), name))
 
     def cancel(self, name: Name) -> None:
         self._withdraw(name)

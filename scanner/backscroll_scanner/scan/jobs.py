@@ -24,12 +24,22 @@ from backscroll_scanner.reader_kit.run import read_entry
 from backscroll_scanner.reader_kit.summary import summarise
 from backscroll_scanner.reader_kit.values import parse
 from backscroll_scanner.readers.registry import READERS
-from backscroll_scanner.scan.messages import Failed, Fetch, Fetched, Progressed, Read, Reply
+from backscroll_scanner.scan.messages import (
+    Failed,
+    Fetch,
+    Fetched,
+    Preview,
+    Previewed,
+    Progressed,
+    Read,
+    Reply,
+)
+from backscroll_scanner.scan.preview import preview
 from backscroll_scanner.scan.repositories import Repositories
 from backscroll_scanner.scan.survey import Roots
 from backscroll_scanner.scan.whole import whole_events
 from backscroll_scanner.sources.files import Unreachable
-from backscroll_scanner.sources.source import Access
+from backscroll_scanner.sources.source import Access, Location
 from backscroll_scanner.sources.tree import cause_of
 
 log = logging.getLogger(__name__)
@@ -74,6 +84,9 @@ class Jobs:
         except Exception as error:  # it costs this thread, and no other
             self._fail(request.job, request.entry.file, error)
 
+    def preview(self, request: Preview) -> None:
+        self._reply(Previewed(request.number, [self._previewed(*each) for each in request.entries]))
+
     def fetch(self, request: Fetch) -> None:
         try:
             self._reply(Fetched(self._fetched(request)))
@@ -83,6 +96,15 @@ class Jobs:
     def rest(self) -> None:
         self._roots.release()
         self._repositories.forget()
+
+    def _previewed(self, location: Location, entry: Entry) -> Thread | None:
+        try:
+            thread = preview(self._roots.tree, self._roots[location], entry)
+        except Unreachable:
+            raise
+        except Exception:  # reading it whole will say why, if it fails too
+            return None
+        return thread and self._placed(thread, Cursor())
 
     def _fetched(self, request: Fetch) -> bytes:
         root, place = self._roots[request.location], request.place

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from backscroll_scanner.index.batch import Batch
-from backscroll_scanner.model import Event, Place, Problem
+from backscroll_scanner.model import Event, Place, Problem, Thread
 from backscroll_scanner.reader_kit.reader import Entry
 from backscroll_scanner.sources.source import Location, Source
 
@@ -41,6 +41,11 @@ class Read(_Message, frozen=True):
     entry: Entry
     cursor: bytes | None
     check_bytes: float  # a file of which more was read before is checked only at its ends
+
+
+class Preview(_Message, frozen=True):
+    number: int
+    entries: list[tuple[Location, Entry]]
 
 
 class Fetch(_Message, frozen=True):
@@ -78,6 +83,11 @@ class Offline(_Message, frozen=True):
     reason: str
 
 
+class Previewed(_Message, frozen=True):
+    number: int
+    threads: list[Thread | None]
+
+
 class Progressed(_Message, frozen=True):
     job: int
     batch: Batch
@@ -93,8 +103,8 @@ class Fetched(_Message, frozen=True):
     data: bytes
 
 
-Request = Open | Survey | Nudge | Read | Fetch | Rest
-Reply = Surveyed | Offline | Progressed | Failed | Fetched
+Request = Open | Survey | Nudge | Preview | Read | Fetch | Rest
+Reply = Surveyed | Offline | Previewed | Progressed | Failed | Fetched
 
 
 def send(pipe: IO[bytes], message: Request | Reply) -> None:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from backscroll_scanner.index.reader import IndexReader
 from backscroll_scanner.index.store import IndexDamaged, IndexTrouble, Store
 from backscroll_scanner.index.writer import Writer, root_identities
+from backscroll_scanner.model import Thread
 from backscroll_scanner.scan.source_scan import SourceScan
 from backscroll_scanner.scan.status import ScanStatus
 from backscroll_scanner.sources.files import Unreachable
@@ -70,6 +71,10 @@ class Scanner:
             self._wake[source].set()
             if scan:
                 scan.nudge()
+
+    def hurry(self, thread: Thread) -> None:
+        for scan in filter(None, list(self._scans.values())):
+            scan.hurry(thread)
 
     def stop(self) -> None:
         """What was finished stays. This waits for one transaction at most."""

@@ -9,10 +9,12 @@ from queue import Empty, SimpleQueue
 
 from backscroll_scanner import limits
 from backscroll_scanner.index.writer import Ticket, Writer, root_identities
+from backscroll_scanner.model import Thread
 from backscroll_scanner.readers.registry import READERS
 from backscroll_scanner.scan import edit_checks, messages
 from backscroll_scanner.scan.backlog import Backlog, Job
 from backscroll_scanner.scan.intake import Intake
+from backscroll_scanner.scan.listing import Listing
 from backscroll_scanner.scan.messages import Findings, Reply
 from backscroll_scanner.scan.process import WorkerProcess
 from backscroll_scanner.sources.files import Unreachable
@@ -46,9 +48,10 @@ class SourceScan:
         self._watch = watch
         self._checking = edit_checks.policy(local=state.source.is_local, watch=watch)
         self._changed = changed
-        self._inbox: SimpleQueue[tuple[WorkerProcess, Reply] | None] = SimpleQueue()
+        self._inbox: SimpleQueue[tuple[WorkerProcess, Reply] | Thread | None] = SimpleQueue()
         self._jobs: dict[int, tuple[WorkerProcess, Job]] = {}
         self._intake = Intake()
+        self._listing = Listing(local=state.source.is_local)
         self._numbers = itertools.count(1)
         self._rest_at: float | None = None
         self._stopped = False
@@ -58,7 +61,7 @@ class SourceScan:
 
     @property
     def is_busy(self) -> bool:
-        return not self.surveyed or bool(self.backlog)
+        return not self.surveyed or bool(self.backlog or self._listing)
 
     def stop(self) -> None:
         self._stopped = True  # ahead of the replies that wait
@@ -67,6 +70,10 @@ class SourceScan:
     def nudge(self) -> None:
         for worker in self.workers[:1]:
             worker.send(messages.Nudge())
+
+    def hurry(self, thread: Thread) -> None:
+        """Read this thread next, if it waits."""
+        self._inbox.put(thread)
 
     def run(self) -> None:
         """Raises `Unreachable` if the source goes away."""
@@ -94,8 +101,11 @@ class SourceScan:
         except Empty:
             self._rest_if_due()
         else:
-            message[0].handled()
-            self._handle(message[1])
+            if isinstance(message, Thread):
+                self.backlog.hurry(message.origin, message.file)
+            else:
+                message[0].handled()
+                self._handle(message[1])
         self._hand_out_jobs()
         if (due := self._intake.due_at) and (due <= time.monotonic() or not self._jobs):
             self._commit()
@@ -119,6 +129,12 @@ class SourceScan:
                     self._work_was_done()
                 elif not self.backlog:
                     self.workers[0].send(messages.Rest())
+            case messages.Previewed():
+                rows = zip(self._listing.answered(reply.number), reply.threads, strict=True)
+                self._writer.add_previews(
+                    (job.ticket, row) for job, row in rows if row and self.backlog.has(job.name)
+                )
+                self._work_was_done()
             case messages.Failed():
                 self._give_up(reply)
                 self._work_was_done()
@@ -146,11 +162,14 @@ class SourceScan:
         writer.save_survey(root, findings.problems, findings.unread, findings.memos)
         last_row = writer.last_row() if self.surveyed else self._last_row
         stamps = writer.stamps(root, last_row) if findings.gone is None else {}
+        new = []
         for entry, stamp in findings.changed:
             ticket = Ticket(root, entry, stamp + recipe.encode(), recipe)
             if (stored := stamps.pop(entry.name, None)) != ticket.stamp:
                 is_at_rest = stored == ticket.unchecked_stamp
-                self.backlog.add(Job(location, ticket, checks_whole=is_at_rest))
+                self.backlog.add(job := Job(location, ticket, checks_whole=is_at_rest))
+                new += [job] * (stored is None)
+        self._listing.add(new if findings.gone is None else ())
         gone = list(stamps) if findings.gone is None else findings.gone
         for name in gone:
             self.backlog.cancel((root, name))
@@ -163,10 +182,12 @@ class SourceScan:
         wanted = min(_MOST_WORKERS, len(self.backlog), 1 + left // _BYTES_PER_EXTRA_WORKER)
         if local and len(self.workers) < wanted:
             self._start_worker()
-        for worker in self.workers:
+        self._listing.hand_out(self.workers)
+        for worker in self.workers if self._listing.is_handed_out else ():
             while self._has_room(worker, local=local) and (job := self.backlog.take()):
                 number, cursor = next(self._numbers), self._writer.begin(job.ticket)
-                self._jobs[number], job.is_live = (worker, job), cursor is not None
+                self._jobs[number] = worker, job
+                job.is_live |= cursor is not None
                 limit = math.inf if job.checks_whole else self._checking.bytes_at_once
                 worker.send(messages.Read(number, job.location, job.ticket.entry, cursor, limit))
 
@@ -212,7 +233,7 @@ class SourceScan:
         if self._rest_at is None or self._rest_at > time.monotonic():
             return
         self._rest_at = None
-        if not self.backlog:
+        if not self.is_busy:
             while len(self.workers) > 1:
                 self.workers.pop().end()
             self.workers[0].send(messages.Rest())

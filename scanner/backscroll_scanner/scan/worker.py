@@ -48,7 +48,7 @@ class Worker:
 
     def handle(self, request: Request) -> None:
         """Never blocks, so that the end of the input is always noticed."""
-        pool = self._reads if isinstance(request, messages.Read) else self._pool
+        pool = self._reads if isinstance(request, messages.Read | messages.Preview) else self._pool
         pool.submit(self._guarded, partial(self._serve, request))
 
     def reply(self, message: Reply) -> None:
@@ -74,6 +74,8 @@ class Worker:
         match request:
             case messages.Read():
                 jobs.read(request)
+            case messages.Preview():
+                jobs.preview(request)
             case messages.Fetch():
                 jobs.fetch(request)
             case messages.Rest():

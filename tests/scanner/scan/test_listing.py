@@ -1,0 +1,53 @@
+"""Threads are listed from their ends first, and read whole afterwards."""
+
+import pytest
+
+from backscroll.library.library import Library
+from backscroll_scanner.index.writer import Ticket
+from backscroll_scanner.reader_kit.reader import Entry
+from backscroll_scanner.scan import listing
+from backscroll_scanner.scan.backlog import Backlog, Job
+from backscroll_scanner.scan.source_scan import SourceScan
+from backscroll_scanner.sources.files import FileInfo
+from backscroll_scanner.sources.source import Location
+from tests.support.histories.codex import Rollout
+from tests.support.indexing import ORIGIN, noise
+
+
+@pytest.fixture
+def rollouts(home, monkeypatch):
+    monkeypatch.setattr(listing, "_WORTHWHILE_BYTES", 0)
+    long = Rollout(home / ".codex", branch="fix/long").prompt("A long one")
+    for number in range(40):
+        long.command("cat", noise(20_000, number))
+    return long.fail(), Rollout(home / ".codex", branch="fix/short").turn("A short one")
+
+
+def facts(threads):
+    return {(t.key, t.title, t.branch, t.cwd, t.updated_at, t.bytes) for t in threads}
+
+
+def test_a_scan_that_is_cut_short_has_listed_all_and_the_next_reads_them(rollouts, monkeypatch):
+    with monkeypatch.context() as patch, Library() as library:
+        patch.setattr(SourceScan, "_has_room", lambda *_, **__: False)
+        patch.setattr(SourceScan, "is_busy", property(lambda s: not s.surveyed or bool(s._listing)))
+        library.scan()
+        listed = library.threads()
+    assert [(t.complete, t.cause, t.tokens_unknown) for t in listed] == [(False, None, True)] * 2
+    with Library() as library:
+        library.scan()
+        read = library.threads()
+    assert facts(listed) == facts(read)
+    assert {(t.complete, t.state, t.tool_calls) for t in read} == {
+        (True, "failed", 40),
+        (True, "completed", 0),
+    }
+
+
+def test_a_thread_that_is_opened_is_read_next():
+    backlog = Backlog()
+    for age, name in enumerate(("new", "older", "oldest")):
+        entry = Entry(name, (FileInfo(f"/{name}", 1, -age),))
+        backlog.add(Job(Location(ORIGIN, "/"), Ticket(1, entry, b"", "")))
+    backlog.hurry(ORIGIN, "/oldest")
+    assert [job.ticket.entry.name for job in iter(backlog.take, None)] == ["oldest", "new", "older"]
