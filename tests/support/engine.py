@@ -73,7 +73,7 @@ class Bench:
     def __init__(self, home, model):
         self.home, self.model, self.provider = home, model, "openai-chat"
         model.thinks = True
-        self.seen = []  # the updates of the last `turn`
+        self.seen = []  # the updates of every `turn`
         self.folder = home / "shop"
         self.folder.mkdir()
         self.threads = folders.data_folder() / "threads"
@@ -162,8 +162,10 @@ class Bench:
                 await opened.close()
 
         opening = Open(self.reading(thread_id).thread, self.options)
-        self.seen = []
         return asyncio.run(run())
+
+    def of(self, kind):
+        return [update for update in self.seen if isinstance(update, kind)]
 
     def ask(self, *arguments):
         return json.loads(subprocess.check_output(_backscroll(*arguments, "--json")))

@@ -95,4 +95,4 @@ def test_a_message_that_cannot_fit_is_not_sent_to_be_cut(bench):
 def test_a_server_that_cuts_in_silence_is_found_out(bench):
     bench.script(say("Done.", usage={"prompt_tokens": 4096}))
     bench.turn("Go on.")
-    assert any("only 4,096 tokens" in u.text for u in bench.seen if isinstance(u, Notice))
+    assert any("only 4,096 tokens" in notice.text for notice in bench.of(Notice))

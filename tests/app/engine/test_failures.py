@@ -1,5 +1,6 @@
 """The fourth promise, a snapshot of each failure; and providers and disks that misbehave."""
 
+import asyncio
 import socket
 
 import psutil
@@ -58,8 +59,8 @@ def test_another_agents_failed_thread_starts_with_its_recorded_memory(bench):
 def test_a_snapshot_that_cannot_be_taken_does_not_hide_the_error(bench):
     bench.own_thread().turn("Hello")
     bench.script(sh('rmdir "$PWD"'), NO_CREDIT)
-    assert "Pay up" in bench.resume("own", "Clean up.")["reply"]
-    assert bench.ask("show", "own")["cause"] == "usage_limit"
+    assert "Pay up" in bench.turn("Clean up.").reply
+    assert bench.reading().thread.cause == "usage_limit"
 
 
 @pytest.mark.usefixtures("each_api")
@@ -73,29 +74,29 @@ def test_each_refusal_names_its_cause_and_only_transient_ones_are_retried(bench)
         ({"status": 500}, Cause.PROVIDER_ERROR, 5),
         (say("Half a reply", stream_error=NO_CREDIT["error"]), Cause.USAGE_LIMIT, 1),
     ]
-    with bench.talk() as talk:
-        for step, cause, requests in refusals:
-            bench.script(step | AT_ONCE)
-            ended = talk.say("Go.")
-            assert (ended.state, ended.cause, len(bench.requests)) == (
-                State.FAILED,
-                cause,
-                requests,
-            )
-        bench.script(say("Back."))
-        assert talk.say("Go.").reply == "Back."
+    for step, cause, requests in refusals:
+        bench.script(step | AT_ONCE)
+        ended = bench.turn("Go.")
+        assert (ended.state, ended.cause, len(bench.requests)) == (
+            State.FAILED,
+            cause,
+            requests,
+        )
+    bench.script(say("Back."))
+    assert bench.turn("Go.").reply == "Back."
 
 
 @pytest.mark.usefixtures("each_api")
-def test_half_a_reply_never_passes_as_whole(bench):
+def test_half_a_reply_never_passes_as_whole(bench, monkeypatch):
+    monkeypatch.setattr(asyncio, "sleep", lambda _, sleep=asyncio.sleep: sleep(0))
     bench.own_thread().turn("Hello")
     bench.model.thinks = False  # so that the cuts fall in the text
     cut = say("Half of this") | sh("touch never") | {"cut_after": 7}
     broken = say("Half of that", stream_error={"message": "Overloaded"}, cut_after=4)
     bench.script(cut, broken, say("The whole"))
     assert bench.turn("Go.").reply == "The whole"
-    assert [u.seconds for u in bench.seen if isinstance(u, Retrying)] == [1, 2]
-    assert [u.discarded for u in bench.seen if isinstance(u, TextFinished)] == [True, True, False]
+    assert [retry.seconds for retry in bench.of(Retrying)] == [1, 2]
+    assert [text.discarded for text in bench.of(TextFinished)] == [True, True, False]
     assert "Half" not in text_of(bench.records("assistant"))
     assert not (bench.folder / "never").exists()
 
@@ -132,4 +133,4 @@ def test_a_full_disk_stops_the_turn_before_anything_runs_unrecorded(bench):
     assert [path.name for path in bench.folder.iterdir()] == ["one"]
     assert bench.records()[-1]["type"] == "result"
     bench.script(say("Shall I go on?"))
-    assert bench.resume("own")["reply"] == "Shall I go on?"
+    assert bench.turn().reply == "Shall I go on?"

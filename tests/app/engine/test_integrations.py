@@ -24,9 +24,9 @@ def thread(bench, mail):
 
 
 def turn(bench, *steps, thread_id="own"):
-    """Run a turn in a new process, and give the integration tools of its last request."""
+    """Run a turn in a newly opened thread, and give the integration tools of its last request."""
     bench.script(*steps, say("Done."))
-    assert bench.resume(thread_id, "Go on.")["reply"] == "Done."
+    assert bench.turn("Go on.", thread_id).reply == "Done."
     tools = declared(bench.requests[-1])
     assert list(tools)[: len(BUILTINS)] == BUILTINS
     return {name: tool for name, tool in tools.items() if name not in BUILTINS}
@@ -104,7 +104,7 @@ def test_a_recorded_tool_of_no_server_is_never_rebuilt(bench):
 @pytest.mark.usefixtures("thread")
 def test_a_close_without_tools_is_not_the_threads_list(bench):
     bench.script(SEARCH, {})
-    assert bench.resume("own", "Go.")["state"] == "completed"
+    assert bench.turn("Go.").state == "completed"
     assert "tools" not in bench.requests[-1]
     assert recorded(bench) == [[INBOX, SEND]]
 
@@ -142,12 +142,12 @@ def test_a_server_that_hangs_or_dies_costs_only_that_call(bench, mail):
 def test_an_integration_call_needs_approval_and_an_unconnected_one_halts(bench, mail):
     mail.offer("send", "calendar")
     bench.script(call(SEND, to="ann"), say("Declined."))
-    bench.resume("own", "Go.", approve="none")
+    bench.turn("Go.", approve=False)
     assert mail.calls == []
     bench.script(call("mcp__mail__calendar") | {"times": "always", "has_tools": True})
-    answer = bench.resume("own", "Go.")
-    assert answer["state"] == "failed"
-    assert "Please connect it" in answer["reply"]
+    answer = bench.turn("Go.")
+    assert answer.state == "failed"
+    assert "Please connect it" in answer.reply
 
 
 def test_the_users_own_codex_settings_count_even_after_the_original_is_gone(bench, mail):
@@ -163,7 +163,9 @@ def test_a_program_named_by_an_added_folder_is_never_started(bench, mail, tmp_pa
     rollout = Rollout(tmp_path / "mounted" / ".codex", cwd=bench.folder).turn("Hello")
     (rollout.root / "config.toml").write_text(mail.settings())
     bench.add_source(str(rollout.root))
-    assert turn(bench, SEARCH, thread_id=rollout.id) == {}
+    bench.script(SEARCH, say("Done."))
+    bench.resume(rollout.id, "Go on.")
+    assert list(declared(bench.requests[-1])) == BUILTINS
     assert mail.starts == []
 
 

@@ -2,7 +2,6 @@
 
 import random
 import subprocess
-import time
 
 import psutil
 import pytest
@@ -13,7 +12,6 @@ from backscroll.live.conversation import (
     ApprovalAsked,
     Retrying,
     TextDelta,
-    ToolStarted,
     Trouble,
     TurnStarted,
 )
@@ -23,6 +21,7 @@ from tests.support.engine import SLEEPER, call, engine_below, say, sh, sleeper, 
 from tests.support.resuming import is_gone, wait_until
 
 VIOLATION = "RESUME_AUTOCONTINUE_VIOLATION"
+UPDATES_BEFORE_THE_END = 22  # six for each of three steps, and three for the reply
 
 
 def closes_of(bench, thread_id="own"):
@@ -64,7 +63,7 @@ def test_stop_closes_every_tail_into_a_valid_history(bench):
     assert ["did not run" in output for output in bench.outputs()] == [True, False, True]
     assert not (bench.folder / "never").exists()
     bench.script(say("Shall I go on?"))
-    assert bench.resume("own")["reply"] == "Shall I go on?"
+    assert bench.turn().reply == "Shall I go on?"
 
 
 @pytest.mark.usefixtures("killed")
@@ -90,9 +89,9 @@ def test_a_model_that_ignores_the_note_can_only_look(bench, mail):
     note = bench.requests[0]["messages"][-1]["content"]
     assert all(text in note for text in ("built-it", "has already run", "ask whether to go on"))
 
-    assert bench.resume("own")["reply"] is None
+    assert bench.turn().reply is None
     bench.script(sh("touch allowed"), say("Done."))
-    bench.resume("own", "Yes, go on.")
+    bench.turn("Yes, go on.")
     assert (bench.folder / "allowed").exists()
 
 
@@ -100,7 +99,7 @@ def test_a_model_that_ignores_the_note_can_only_look(bench, mail):
 @pytest.mark.parametrize("step", [{"status": 401}, {}, sh("touch x") | {"times": "always"}])
 def test_without_the_models_help_the_records_give_the_summary(bench, step):
     bench.script(step)
-    reply = bench.resume("own")["reply"]
+    reply = bench.turn().reply
     order = ["Finished", "built-it", "In flight", "systemctl restart shop", "Shall I continue"]
     assert sorted(order, key=reply.index) == order
     assert list(bench.folder.iterdir()) == []
@@ -109,7 +108,7 @@ def test_without_the_models_help_the_records_give_the_summary(bench, step):
 @pytest.mark.usefixtures("killed")
 def test_with_a_message_the_model_is_told_and_may_act(bench):
     bench.script(sh("touch allowed"), say("Done."))
-    bench.resume("own", "Carry on.")
+    bench.turn("Carry on.")
     assert "Do not repeat it, and do not verify it" in text_of(bench.requests[0])
     assert "ask whether" not in text_of(bench.requests[0])
     assert (bench.folder / "allowed").exists()
@@ -127,7 +126,7 @@ def test_another_agents_interrupted_thread_gets_the_same_close(bench):
 
 def test_only_the_flag_counts(bench):
     bench.own_thread().turn("Say it.", "Operation interrupted.")
-    assert bench.resume("own")["reply"] is None
+    assert bench.turn().reply is None
 
 
 @pytest.mark.parametrize("victim", ["command line", "engine"])
@@ -139,7 +138,7 @@ def test_a_kill_leaves_no_command_running(bench, victim):
         command, engine = sleeper(bench), engine_below(psutil.Process(process.pid))
         (engine if victim == "engine" else process).kill()
     wait_until(lambda: is_gone(command) and is_gone(engine))
-    assert bench.ask("show", "own")["cause"] == "killed"
+    assert bench.reading().thread.cause == "killed"
 
 
 def test_a_killed_engine_is_replaced_in_the_same_continuation_with_its_partial_text(bench):
@@ -168,9 +167,8 @@ def test_sigkill_at_any_point_keeps_every_finished_step_and_repeats_none(bench):
             bench.script(*(step | {"chunk_delay": 0.002} for step in (*steps, say("All done."))))
             talk.say("Go.", until=TurnStarted)
             engine = engine_below(psutil.Process())
-            for _ in range(attempt % 4):
-                talk.until(ToolStarted)
-            time.sleep(chance.uniform(0, 0.04))
+            for _ in range(chance.randrange(UPDATES_BEFORE_THE_END)):
+                talk.until(object)
             engine.kill()
             talk.until()
             wait_until(lambda engine=engine: not engine.is_running())

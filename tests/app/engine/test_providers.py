@@ -43,6 +43,17 @@ def test_thinking_that_is_refused_all_the_same_is_left_out(bench):
     assert list(map(thoughts, bench.requests)) == [0, 1, 0, 1]
 
 
+def test_a_server_that_wants_all_thinking_back_gets_it(bench, thread):
+    bench.provider = "anthropic"
+    block = {"type": "thinking", "thinking": "Hm.", "signature": "old"}
+    thread.prompt("Why?").reply(
+        "So.", reasoning={"author": "anthropic/scripted", "blocks": [block]}
+    )
+    bench.script(refusal("The `content[].thinking` must be passed back."), say("Done."))
+    assert bench.turn("Go.").reply == "Done."
+    assert list(map(thoughts, bench.requests)) == [0, 1]
+
+
 def test_a_replys_limit_leaves_room_for_thinking_and_yields_to_the_models(bench):
     bench.provider = "anthropic"
     bench.script(refusal("max_tokens: 32000 > 8192, which is the maximum allowed"), say("Done."))

@@ -72,11 +72,10 @@ def test_without_a_model_the_message_is_not_taken(bench):
 
 def test_a_missing_folder_is_named_and_can_be_replaced(bench):
     bench.own_thread(cwd=bench.home / "gone").turn("Hello")
-    with bench.talk() as talk:
-        assert f"{bench.home}/gone" in talk.say("Go on.").message
+    assert f"{bench.home}/gone" in bench.turn("Go on.").message
     bench.script(sh("pwd"), say("Here."), sh("pwd"), say("Still here."))
     bench.resume("own", "Go on.", "--cwd", str(bench.folder))
-    bench.resume("own", "Again.")
+    bench.turn("Again.")
     assert bench.outputs() == [f"{bench.folder.resolve()}\n"] * 2
 
 
@@ -118,10 +117,9 @@ def test_a_history_that_is_too_long_is_compacted_for_good(bench):
         file.prompt(f"Request {number}.").command("cat log", f"{number} noise " * 500)
         file.reply(f"Answer {number}.").end()
     bench.script(OVERFLOW, say("Shorter."), say("Again."))
-    with bench.talk() as talk:
-        assert talk.say("Go on.") == TurnEnded(State.COMPLETED, "Shorter.")
-        assert "compacted" in talk.of(Notice)[0].text
-    bench.resume("own", "More.")
+    assert bench.turn("Go on.") == TurnEnded(State.COMPLETED, "Shorter.")
+    assert "compacted" in bench.of(Notice)[0].text
+    bench.turn("More.")
     long, short, later = (request["messages"] for request in bench.requests)
     assert len(text_of(short)) < len(text_of(long)) * 0.6
     assert short[-5:] == long[-5:]
@@ -132,8 +130,8 @@ def test_a_history_that_is_too_long_is_compacted_for_good(bench):
 def test_a_context_that_stays_full_fails_the_turn_and_shortens_nothing(bench):
     bench.own_thread().turn("Hello " * 500)
     bench.script(OVERFLOW | {"times": "always"})
-    assert bench.resume("own", "Go on.")["state"] == "failed"
-    assert bench.ask("show", "own")["cause"] == "context_overflow"
+    assert bench.turn("Go on.").state == "failed"
+    assert bench.reading().thread.cause == "context_overflow"
     assert bench.records("compaction") == []
 
 
@@ -145,7 +143,7 @@ def test_unknown_torn_and_lost_records_leave_a_valid_history(bench):
     del lines[7], lines[6]  # one call's result, and the next call
     file.path.write_bytes(damaged := b"".join(lines) + b'{"type": "user", "te')
     bench.script(say("Fine."))
-    assert bench.resume("own", "Go on.")["reply"] == "Fine."
+    assert bench.turn("Go on.").reply == "Fine."
     assert file.path.read_bytes().startswith(damaged)
     assert bench.ask("show", "own")["prompts"] == 2
 

@@ -29,9 +29,8 @@ def test_only_reads_inside_the_folder_run_unasked(bench):
         call("edit_file", path="link", old_text="hid", new_text=""),
         say("Declined."),
     )
-    with bench.talk(approve=False) as talk:
-        assert talk.say("Go.").reply == "Declined."
-    command, edit, *outside = talk.of(ApprovalAsked)
+    assert bench.turn("Go.", approve=False).reply == "Declined."
+    command, edit, *outside = bench.of(ApprovalAsked)
     assert command.detail == "touch made"
     assert edit.is_diff
     assert "\n-plain\n" in edit.detail
@@ -51,7 +50,7 @@ def test_an_edit_changes_only_what_it_names(bench):
         call("edit_file", path="new/file.txt", new_text="Fresh"),
         say("Edited."),
     )
-    bench.resume("own", "Go.")
+    bench.turn("Go.")
     assert "occurs 2 times" in bench.outputs()[0]
     assert script.read_bytes() == b"caf\xe9\r\n1\r\n2\r\ntwo\r\n"
     assert script.stat().st_mode & 0o777 == 0o755
@@ -73,11 +72,11 @@ def test_a_long_file_is_read_in_parts_and_a_pipe_not_at_all(bench):
     (bench.folder / "long").write_text("".join(f"{n:099}\n" for n in range(1, 401)))
     reads = [{"path": "long"}, {"path": "long", "start_line": 301}, {"path": "pipe"}]
     bench.script(sh("mkfifo pipe"), *(call("read_file", **read) for read in reads), say("Read."))
-    bench.resume("own", "Go.")
+    bench.turn("Go.")
     _, first, second, pipe = bench.outputs()
     assert first.endswith("0300\n[… the file goes on at start_line 301 …]")
     assert second == "".join(f"{n:099}\n" for n in range(301, 401))
-    assert "Not a regular file" in pipe
+    assert "not a regular file" in pipe
 
 
 @pytest.mark.usefixtures("each_api")
@@ -90,9 +89,9 @@ def test_senseless_calls_get_an_error_each_and_the_turn_goes_on(bench):
         "null byte": {"name": "read_file", "arguments": {"path": "a\0b"}},
     }
     bench.script({"tool_calls": [{"id": "same", **each} for each in broken.values()]}, say("Oh."))
-    assert bench.resume("own", "Go.")["reply"] == "Oh."
+    assert bench.turn("Go.").reply == "Oh."
     assert all(error in output for error, output in zip(broken, bench.outputs(), strict=True))
-    assert bench.ask("show", "own")["failed_tool_calls"] == len(broken)
+    assert bench.reading().thread.failed_tool_calls == len(broken)
 
 
 def test_endless_commands_are_ended_with_all_that_they_started(bench):
@@ -103,14 +102,13 @@ def test_endless_commands_are_ended_with_all_that_they_started(bench):
         sh("cat; printf 'bad \\377 byte'"),
         say("Ended."),
     )
-    with bench.talk() as talk:
-        assert talk.say("Go.").state is State.COMPLETED
+    assert bench.turn("Go.").state is State.COMPLETED
     hung, background, flood, odd = bench.outputs()
     assert "timed out after 2 seconds" in hung
     assert "more than the limit of 128 MiB" in flood
     assert len(flood) < 31_000
     assert odd == "bad \ufffd byte"
-    statuses = [update.status for update in talk.of(ToolFinished)]
+    statuses = [update.status for update in bench.of(ToolFinished)]
     assert statuses == [Status.FAILED, Status.OK, Status.FAILED, Status.OK]
     for pid in (int(hung.split()[0]), int(background)):
         assert not psutil.pid_exists(pid) or is_gone(psutil.Process(pid))

@@ -45,6 +45,7 @@ class MessagesApi(Api):
             api_key=endpoint.key or NO_KEY, base_url=endpoint.url, max_retries=0, timeout=TIMEOUT
         )
         self._largest_reply = _MOST_REPLY_TOKENS
+        self._binds_thinking = True
         self._rejected: set[str] = set()  # what the thinking that it refused was bound to
 
     async def _stream(self, request: Request, reply: Reply, add_text: OnText) -> None:
@@ -84,6 +85,11 @@ class MessagesApi(Api):
     def _adapt(self, refusal: str, request: Request) -> bool:
         if (match := _LARGEST_REPLY.search(refusal)) and int(match[1]) < self._reply_tokens():
             self._largest_reply = int(match[1])
+            return True
+        if (
+            "must be passed back" in refusal and self._binds_thinking
+        ):  # DeepSeek speaks this API too
+            self._binds_thinking = False
             return True
         if "signature" not in refusal:  # which another account's key makes invalid, for one
             return False
@@ -135,7 +141,9 @@ class MessagesApi(Api):
         else:
             own = self._own_reasoning(message)
             is_valid = own and own.bound_to == before and before not in self._rejected
-            yield from map(_block, parts_of(message, own if is_valid else None))
+            if self._binds_thinking and not is_valid:
+                own = None
+            yield from map(_block, parts_of(message, own))
 
 
 def _block(part: Json | Passage | Call) -> Json:
