@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import multiprocessing
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -23,6 +25,7 @@ PROVIDERS = ("openai", "openai-chat", "anthropic")
 KEY = "sk-dummy-0123456789"
 SLEEPER = "sleep 300 & echo $! > pid.new; mv pid.new pid; wait"
 BUILTINS = ["shell", "read_file", "edit_file", "remember", "tool_search"]
+_CHAT_API = "backscroll.engine.providers.chat"
 
 
 def call(name, /, **arguments):
@@ -148,21 +151,20 @@ class Bench:
 
     def turn(self, message=None, thread_id="own", *, approve=True):
         """Open the thread afresh and run one turn, in this process, which has the SDKs loaded."""
-        from backscroll.engine.open_thread import OpenThread
-
-        async def answer(question):
-            self.seen.append(question)
-            return approve
-
-        async def run():
-            opened = OpenThread(opening, self.seen.append, answer)
-            try:
-                return await opened.answer(message)
-            finally:
-                await opened.close()
-
         opening = Open(self.reading(thread_id).thread, self.options)
-        return asyncio.run(run())
+        return _run_turn(opening, message, self.seen.append, approve)
+
+    def turn_to_kill(self, message):
+        """Start a turn in a fork that has the SDK loaded. Give the process, and its updates."""
+        context = multiprocessing.get_context("forkserver")
+        context.set_forkserver_preload([__name__, "backscroll.engine.open_thread", _CHAT_API])
+        updates, sender = context.Pipe(duplex=False)
+        opening = Open(self.reading().thread, self.options)
+        arguments = (dict(os.environ), opening, message, sender)
+        process = context.Process(target=_run_turn_in_fork, args=arguments)
+        with sender:
+            process.start()
+        return process, updates
 
     def of(self, kind):
         return [update for update in self.seen if isinstance(update, kind)]
@@ -188,6 +190,29 @@ class EngineTalk(Talk):
         if isinstance(update, ApprovalAsked) and self._approve is not None:
             self.conversation.approve(update.id, update.once(allow=self._approve))
         self._updates.put(update)
+
+
+def _run_turn(opening, message, emit, approve):
+    from backscroll.engine.open_thread import OpenThread
+
+    async def answer(question):
+        emit(question)
+        return approve
+
+    async def run():
+        opened = OpenThread(opening, emit, answer)
+        try:
+            return await opened.answer(message)
+        finally:
+            await opened.close()
+
+    return asyncio.run(run())
+
+
+def _run_turn_in_fork(environment, opening, message, sender):
+    os.environ.clear()
+    os.environ.update(environment)
+    _run_turn(opening, message, sender.send, approve=True)
 
 
 def _backscroll(*arguments):

@@ -2,6 +2,7 @@
 
 import random
 import subprocess
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -161,30 +162,28 @@ def test_sigkill_at_any_point_keeps_every_finished_step_and_repeats_none(bench):
     chance, ran = random.Random(7), bench.folder / "ran"
     ran.touch()
     bench.own_thread().turn("Hello")
-    with bench.talk() as talk:
-        for attempt in range(24):
-            steps = [sh(f"echo {attempt}.{n} >> ran") | say("Next, this.") for n in range(3)]
-            bench.script(*(step | {"chunk_delay": 0.002} for step in (*steps, say("All done."))))
-            talk.say("Go.", until=TurnStarted)
-            engine = engine_below(psutil.Process())
-            for _ in range(chance.randrange(UPDATES_BEFORE_THE_END)):
-                talk.until(object)
+    for attempt in range(24):
+        steps = [sh(f"echo {attempt}.{n} >> ran") | say("Next, this.") for n in range(3)]
+        bench.script(*(step | {"chunk_delay": 0.002} for step in (*steps, say("All done."))))
+        engine, updates = bench.turn_to_kill("Go.")
+        with updates, suppress(EOFError):
+            seen = [updates.recv() for _ in range(2 + chance.randrange(UPDATES_BEFORE_THE_END))]
             engine.kill()
-            talk.until()
-            wait_until(lambda engine=engine: not engine.is_running())
+            engine.join()
+            while True:
+                seen.append(updates.recv())
 
-            reading = bench.reading()
-            stored = [e.input.split()[1] for e in reading.live(Kind.TOOL) if e.status is Status.OK]
-            announced = {u.id for u in talk.seen if getattr(u, "status", None) is Status.OK}
-            assert announced <= {record["id"] for record in bench.records("result")}
-            assert set(stored) <= set(ran.read_text().split())
-            assert reading.thread.skipped_lines == 0
+        reading = bench.reading()
+        stored = [e.input.split()[1] for e in reading.live(Kind.TOOL) if e.status is Status.OK]
+        announced = {u.id for u in seen if getattr(u, "status", None) is Status.OK}
+        assert announced <= {record["id"] for record in bench.records("result")}
+        assert set(stored) <= set(ran.read_text().split())
+        assert reading.thread.skipped_lines == 0
 
-            # A model that starts over gets nowhere.
-            bench.script(steps[0], say("Shall I go on?"))
-            while isinstance(ended := talk.say(None), Trouble):
-                assert "ended unexpectedly" in ended.message  # killed after the turn had ended
-            assert ended.state is State.COMPLETED
-            assert bool(ended.reply) == reading.thread.unfinished
+        # A model that starts over gets nowhere.
+        bench.script(steps[0], say("Shall I go on?"))
+        ended = bench.turn()
+        assert ended.state is State.COMPLETED
+        assert bool(ended.reply) == reading.thread.unfinished
     lines = ran.read_text().split()
     assert len(lines) == len(set(lines)) > 20
