@@ -66,7 +66,7 @@ def use_window(window):
         yield "the search to narrow the list"
     row = view.visualRect(view.model().index(0))
     QTest.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=row.center())
-    while REPLY not in window.reader.transcript.visible_text():
+    while REPLY not in window.thread_pane.transcript.visible_text():
         yield "the transcript"
     assert not window.windowIcon().pixmap(32).isNull(), "the window has no icon"
 
