@@ -102,8 +102,9 @@ class Surveyor:
         usual = [(agent, path) for agent, each in READERS.items() for path in each.roots(home)]
         self._tried = dict.fromkeys(path for _, path in usual)
         for agent, path in dict.fromkeys(earlier + usual):
-            info = self.tree.stat(path)
-            is_unreadable = path in self.tree.unreadable and (agent, path) in earlier
+            is_known = (agent, path) in earlier
+            info = self.tree.stat(path) if is_known else self.tree.probe(top, path)
+            is_unreadable = is_known and path in self.tree.unreadable
             if agent in READERS and (info.is_folder if info else is_unreadable):
                 yield self._location(agent, path)
         if not source.own:

@@ -26,12 +26,25 @@ class Tree:
         self.listed: set[str] = set()
         self.statted: dict[str, FileInfo | None] = {}
         self.listings: dict[str, dict[str, FileInfo]] = {}
+        self._on_the_way: set[str] = set()  # folders that were there, and need no watching
 
     def stat(self, path: str) -> FileInfo | None:
         if path not in self.statted:
             listing = self.listings.get(parent_of(path))
             self.statted[path] = self._look_at(path) if listing is None else listing.get(path)
         return self.statted[path]
+
+    def probe(self, top: str, path: str) -> FileInfo | None:
+        """As `stat`, for one of many guesses. A missing folder is watched for all beneath it."""
+        steps = path.removeprefix(top).split("/")[1:-1] if path.startswith(f"{top}/") else []
+        for depth in range(len(steps)):
+            folder = "/".join((top, *steps[: depth + 1]))
+            if folder not in self._on_the_way:
+                if not (self.statted[folder] if folder in self.statted else self._look_at(folder)):
+                    self.statted[folder] = None
+                    return None
+                self._on_the_way.add(folder)
+        return self.stat(path)
 
     def list(self, folder: str) -> Iterator[FileInfo]:
         self.listed.add(folder)
