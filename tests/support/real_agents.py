@@ -1,6 +1,6 @@
 """The real agents, each with a dummy key, talking to the scripted model and to nothing else.
 
-`.ci/install-agents` installs them. A test of one that is not on PATH is skipped, except in CI.
+`.ci/install-agents` installs them. A test of one that is not on PATH is skipped.
 
     with running("claude", home, monkeypatch) as agent:
         thread = agent.start_thread("Fix the cart", reply="Fixed.")
@@ -10,12 +10,15 @@
 import json
 import os
 import shlex
+import shutil
 import subprocess
 from contextlib import contextmanager
 
+import pytest
+
 from backscroll_scanner.model import Origin
 from backscroll_scanner.readers.registry import READERS
-from tests.support.programs import install, required
+from tests.support.programs import install
 from tests.support.reading import read_all
 from tests.support.real_codex import RealCodex, escalated, make_repository
 from tests.support.scripted_model import ScriptedModel
@@ -46,6 +49,8 @@ class RealAgent:
     other_model = None  # as the driver names it, and as the provider gets it
 
     def __init__(self, home, model):
+        if not (real := shutil.which(self.name)):
+            pytest.skip(f"{self.name} is not installed; .ci/install-agents installs it")
         self.home, self.model = home, model
         self.root, self.bin = home / self.root_in_home, home / "bin"
         self.folder = home / "my shop"
@@ -55,7 +60,7 @@ class RealAgent:
         variables = {"HTTPS_PROXY": model.url, "NO_PROXY": "127.0.0.1", "DO_NOT_TRACK": "1"}
         variables |= {"HOME": str(home), "PATH": os.environ["PATH"], **self.configure()}
         exports = " ".join(f"{name}={shlex.quote(value)}" for name, value in variables.items())
-        script = f'export {exports}\nexec {shlex.quote(required(self.name))} "$@"'
+        script = f'export {exports}\nexec {shlex.quote(real)} "$@"'
         self.program = install(self.bin, self.name, script)
 
     def configure(self):

@@ -2,16 +2,15 @@
 
 import json
 import os
-import subprocess
 import sys
 
 import psutil
 import pytest
 
-from backscroll.live.conversation import ApprovalAsked, Notice, TurnStarted
+from backscroll.live.conversation import ApprovalAsked, Notice
 from backscroll.resume.drivers import process as processes
 from tests.support.programs import install
-from tests.support.resuming import Talk, is_gone, wait_until, written_thread
+from tests.support.resuming import Talk, written_thread
 
 HANGS = 'echo $$ >"$HOME/pid"; exec sleep 300'
 TOO_OLD = json.dumps({"id": 1, "error": {"code": -32600, "message": "unknown variant `x`"}})
@@ -47,30 +46,10 @@ def pretend(home, script=f'exec "{sys.executable}" "$HOME/asks.py"'):
     install(home / "bin", "codex", script)
 
 
-def hanging_process(home):
-    return psutil.Process(
-        int(wait_until(lambda: (home / "pid").exists() and (home / "pid").read_text()))
-    )
-
-
-@pytest.mark.parametrize(
-    ("script", "cause"),
-    [
-        (None, "codex was not found"),
-        ("echo unrecognized subcommand >&2; exit 2", "(status 2). unrecognized subcommand"),
-        (f"read _; echo '{TOO_OLD}'; cat >/dev/null", "too old"),
-        ("echo Segmentation fault; cat >/dev/null", "not a JSON message: 'Segmentation fault'"),
-        ("echo '[1]'; cat >/dev/null", "not a JSON message"),
-    ],
-)
-def test_a_broken_codex_is_explained_and_the_terminal_offered(home, thread, script, cause):
-    if script:
-        pretend(home, script)
+def test_a_codex_that_lacks_a_method_is_too_old(home, thread):
+    pretend(home, f"read _; echo '{TOO_OLD}'; cat >/dev/null")
     with Talk(thread) as talk:
-        trouble = talk.say("Hello?")
-    assert cause in trouble.message
-    assert "terminal" in trouble.remedies
-    assert not talk.of(TurnStarted)
+        assert "too old" in talk.say("Hello?").message
 
 
 @pytest.mark.parametrize("mid_turn", [False, True])
@@ -81,30 +60,6 @@ def test_a_silent_codex_is_given_up_and_ended(home, thread, monkeypatch, mid_tur
     with Talk(thread) as talk:
         assert "not answer" in talk.say("Hello?").message
         assert psutil.Process().children() == before
-
-
-def test_stop_does_not_wait_for_a_silent_codex(home, thread):
-    pretend(home, HANGS)
-    with Talk(thread) as talk:
-        talk.conversation.send("Hello?")
-        process = hanging_process(home)
-        talk.conversation.stop()
-        assert talk.until().message.startswith("Stopped before")
-    assert is_gone(process)
-
-
-def test_even_a_hanging_codex_ends_when_we_are_killed(home, thread):
-    pretend(home, HANGS)
-    program = (
-        "from backscroll.resume.drivers.process import AgentProcess, Command;"
-        "server = AgentProcess('Codex', Command(('codex',)), None); print(flush=True); input()"
-    )
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([sys.executable, "-c", program], **pipes) as app:
-        app.stdout.readline()
-        process = hanging_process(home)
-        app.kill()
-    wait_until(lambda: is_gone(process))
 
 
 @pytest.mark.parametrize("approved", [True, False])

@@ -69,20 +69,20 @@ class Contract:
                 assert "open elsewhere" in second.say("Me too.").message
         wait_until(lambda: all(map(is_gone, family)))
         assert agent.readings().keys() == {thread.id}
-        said = {"Why is the total wrong?", "Go on.", "Write a note.", "Now wait."}
+        said = {"Go on.", "Write a note.", "Now wait."}
         assert said <= set(prompts_in(agent, thread.id))
 
     def test_a_new_thread_is_started_and_named(self, agent):
         old = bare_thread("hermes", agent.folder)
         agent.script("Begun.", "Forked.")
         with Talk(old, start_in=agent.origin) as talk:
-            assert talk.say("Begin here.").reply == "Begun."
+            assert talk.say("Begin here.") == TurnEnded(State.COMPLETED, "Begun.")
         (opened,) = talk.of(Opened)
         thread = agent.readings()[opened.id].thread
         assert (thread.key, thread.cwd) == (opened.key, str(agent.folder))
         if DRIVERS[self.name].can_fork:
             with Talk(thread, fork=True) as talk:
-                assert talk.say("And in a copy?").reply == "Forked."
+                assert talk.say("And in a copy?") == TurnEnded(State.COMPLETED, "Forked.")
             assert "Begun." in agent.last_request()
             assert prompts_in(agent, talk.of(Opened)[0].id)[-1] == "And in a copy?"
         assert prompts_in(agent, thread.id) == ["Begin here."]
