@@ -1,6 +1,6 @@
 """Paints a thread's row: the title, then where it worked, and in a search the hit."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QPainter
@@ -10,6 +10,7 @@ from backscroll.ui.threads.rows import ThreadRow, age, state_in_words
 from backscroll.ui.widgets.line import GAP, Line
 from backscroll.ui.widgets.monograms import monogram
 from backscroll.ui.widgets.row_delegate import RowDelegate
+from backscroll.ui.window_state import Activity
 from backscroll_scanner.index.query import Query
 from backscroll_scanner.model import State, Thread
 
@@ -29,6 +30,7 @@ class ThreadDelegate(RowDelegate[ThreadRow]):
     def __init__(self) -> None:
         super().__init__()
         self.hit_counts: dict[str, int] = {}
+        self.conversing: Mapping[str, Activity] = {}
         self._words: list[str] = []
         self._known: set[str] = set()  # what the query says of every row, which rows leave out
 
@@ -90,6 +92,9 @@ class ThreadDelegate(RowDelegate[ThreadRow]):
             line.last_text(str(row.children), colours.accent, gap=2)
             line.last_icon("agent", colours.accent, 13)
         line.last_text(cause, _colour_of(thread))
+        if activity := self.conversing.get(thread.key):
+            colour = {"open": colours.muted, "working": colours.success}.get(activity)
+            line.last_icon("threads", colour or colours.warning, 13)
         if thread.starred:
             line.last_icon("star-filled", colours.warning, 13)
         if thread.archived:

@@ -79,6 +79,8 @@ class ListPane(QWidget):
         self.empty.clear_requested.connect(self.box.clear)
         self.note.query_chosen.connect(self.box.setText)
         self._state.threads_changed.connect(self._reveal_wanted)
+        self.list.delegate.conversing = self._state.conversing
+        self._state.conversing_changed.connect(self.list.viewport().update)
         self._state.status_changed.connect(self._explain)
         self._state.sources_changed.connect(self._explain)
 
