@@ -137,7 +137,9 @@ def test_a_thread_that_a_terminal_has_resumed_is_refused(home, agent):
         terminal.stdout.readline()
         (finding,) = check(thread, "agent", ResumeOptions())
         trouble = talk.say("Hello?")
-    assert (finding.blocking, "open elsewhere" in trouble.message) == (True, True)
+    assert finding.blocking
+    assert "open elsewhere" in finding.message
+    assert "open elsewhere" in trouble.message
     assert (Remedy.FORK in trouble.remedies) == DRIVERS[agent].can_fork
     assert check(thread, "agent", ResumeOptions()) == []
 

@@ -124,7 +124,7 @@ class ConversationView(QWidget):
 
     def _show_footer(self, live: Live) -> None:
         self.status.setText(progress.status_of(live))
-        self.status.setVisible(bool(self.status.text()))
+        self.status.setVisible(bool(self.status.text()) and not live.requests)  # a card says it
         self.stop.setVisible(live.busy)
         self.leave.setVisible(not live.busy)
         self.send.setEnabled(bool(live.draft.strip()) and not (live.sending or live.queued))
