@@ -26,10 +26,12 @@ def project_names(threads: Iterable[Thread]) -> dict[str, ProjectName]:
 def _name(project: Project, namesakes: list[Project]) -> ProjectName:
     if len(namesakes) == 1:
         return ProjectName(project.name, project.name)
-    shared = {part for other in namesakes if other is not project for part in _parts(other)}
-    own = next((part for part in reversed(_parts(project)) if part not in shared), project.id)
-    return ProjectName(f"{project.name} ({own})", project.id)
+    others = [_parents(other) for other in namesakes if other is not project]
+    parents = _parents(project)
+    tails = (parents[start:] for start in reversed(range(len(parents))))
+    own = next((tail for tail in tails if all(each[-len(tail) :] != tail for each in others)), None)
+    return ProjectName(f"{project.name} ({'/'.join(own or [project.id])})", project.id)
 
 
-def _parts(project: Project) -> list[str]:
+def _parents(project: Project) -> list[str]:
     return project.id.replace("\\", "/").split("/")[:-1]

@@ -41,6 +41,7 @@ class RowList(QTableView, Generic[R]):
         self._delegate = delegate
         self._model = RowModel[R](self)
         self._waiting: Sequence[R] | None = None
+        self._resized: set[int] = set()  # rows that no longer follow the default height
         self._hold = QTimer(self, singleShot=True, interval=_HOLD_MS)
         self._hold.timeout.connect(self._release)
         self.setModel(self._model)
@@ -216,9 +217,11 @@ class RowList(QTableView, Generic[R]):
 
     def _size_rows(self) -> None:
         header, height = self.verticalHeader(), self._delegate.row_height()
-        header.setDefaultSectionSize(height)  # of every row
+        header.setDefaultSectionSize(height)
         self.verticalScrollBar().setSingleStep(height // 2)
-        for number in self._delegate.headed_rows(self.rows):
+        self._resized = {number for number in self._resized if number < len(self.rows)}
+        self._resized.update(self._delegate.headed_rows(self.rows))
+        for number in self._resized:
             header.resizeSection(number, height + self._delegate.heading_height(self.rows[number]))
 
     def _row_folded_at(self, point: QPoint) -> R | None:

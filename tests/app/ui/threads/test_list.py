@@ -194,6 +194,15 @@ def test_the_model_keeps_to_the_rules_of_qt(qtbot, qtmodeltester, window, write)
     assert window.threads.list.model().rowCount() == 1
 
 
+def test_a_row_is_taller_only_while_it_has_a_heading(qtbot, window, write):
+    write("One"), write("Two", 0.1)
+    wait_for_titles(qtbot, window, ["Two", "One"])
+    view = window.threads.list
+    assert view.rowHeight(0) > view.rowHeight(1)
+    screen.search(qtbot, window, "done")
+    assert view.rowHeight(0) == view.rowHeight(1)
+
+
 @pytest.mark.parametrize(
     ("seconds", "expected"),
     [(-500, "now"), (5, "now"), (90, "1m"), (7300, "2h"), (90_000, "1d"), (4e7, "1y")],
