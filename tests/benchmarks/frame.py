@@ -3,8 +3,11 @@
 Run as a probe, it opens the window on the index as it is. No scan runs beside it.
 """
 
+import gc
 import json
 import time
+from bisect import bisect_left
+from itertools import accumulate
 
 from tests.benchmarks.measuring import backscroll, spread
 from tests.support.histories.codex import START, Rollout
@@ -89,7 +92,8 @@ class Stage:
 
         model, bar, state = self.rows.model(), self.window.organise.bar, self.window.state
         report = {"select_all_ms": round(self.cost(self.rows.selectAll))}
-        rows = QItemSelection(model.index(0), model.index(SELECTED - 1))
+        counts = list(accumulate(len(row.threads) for row in self.rows.rows))
+        rows = QItemSelection(model.index(0), model.index(bisect_left(counts, SELECTED)))
         self.rows.selectionModel().select(rows, QItemSelectionModel.SelectionFlag.ClearAndSelect)
         report["tagged"] = len(self.rows.selected_threads())
         self.window.organise.tag.trigger()
@@ -106,7 +110,7 @@ def main():
     from PySide6.QtWidgets import QApplication
 
     from backscroll.library.library import Library
-    from backscroll.ui import theme
+    from backscroll.ui import background, theme
     from backscroll.ui.window import MainWindow
     from backscroll.ui.window_state import WindowState
 
@@ -116,9 +120,12 @@ def main():
         state = WindowState(library, application)
         stage = Stage(MainWindow(state))
         stage.window.show()
+        gc.freeze()  # as the app does
         stage.cost(state.refresh, lambda: len(stage.window.scopes.rows) > 9 and stage.rows.rows)
         stage.cost(lambda: None, stage.shows(f"Answer {PROMPTS - 1}"))
         print(json.dumps(stage.scrolling() | stage.going_back() | stage.tagging()))
+        state.close()
+        background.finish(30)
 
 
 if __name__ == "__main__":

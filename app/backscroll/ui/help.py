@@ -17,6 +17,7 @@ _LIST_KEYS = (
     ("Esc", "Clear the search"),
     ("j, k", "Move down and up"),
     ("Right, Left", "Unfold and fold"),
+    ("Shift, Ctrl, Ctrl+A", "Select many threads"),
 )
 _QUERIES = (
     ("cart total", "Both words, anywhere in a thread"),
@@ -41,7 +42,7 @@ class KeysDialog(QDialog):
     def __init__(self, menus: Iterable[QMenu], parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setWindowTitle("Keys and search")
-        self.resize(860, 620)
+        self.resize(theme.scaled(860), theme.scaled(620))
         in_menus = {controls.name_of(menu.menuAction()): list(_keys_of(menu)) for menu in menus}
         self.keys = _page("Keys", in_menus)
         layout = QHBoxLayout(self)
@@ -79,7 +80,7 @@ def _page(name: str, sections: Mapping[str, _Table]) -> QTextBrowser:
 
 
 def _section(title: str, rows: _Table) -> str:
-    first = f'width="140" style="color: {theme.colours().accent.name()}"'
+    first = f'width="{theme.scaled(140)}" style="color: {theme.colours().accent.name()}"'
     cells = (
         f"<tr><td {first}>{escape(keys)}</td><td>{escape(what)}</td></tr>" for keys, what in rows
     )

@@ -1,8 +1,12 @@
+import inspect
+import threading
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDialog
 
+from backscroll.library.library import Library
 from backscroll.storage import folders, settings
 from backscroll.text import moment
 from backscroll.ui import background, layout, theme
@@ -139,6 +143,27 @@ def test_a_layout_of_the_first_release_opens(qtbot, state):
     (folders.data_folder() / "window.json").write_text(older)
     qtbot.addWidget(window := MainWindow(state))
     assert (window.threads.box.text(), state.complaints) == ("is:failed ", [])
+
+
+def test_the_gui_thread_never_waits_for_the_library(qtbot, window, write, monkeypatch):
+    write("Older").prompt("Go on").fail(), write("Newer", 1)
+    wait_for_titles(qtbot, window, ["Newer", "Older"])
+    callers = set()
+
+    def noting(name, method):
+        def call(*arguments, **options):
+            callers.add((name, threading.current_thread() is threading.main_thread()))
+            return method(*arguments, **options)
+
+        return call
+
+    for name, method in inspect.getmembers(Library, inspect.isfunction):
+        if not name.startswith("_") and name != "find":  # which only describes a search
+            monkeypatch.setattr(Library, name, noting(name, method))
+    screen.search(qtbot, window, "go on")
+    screen.press(qtbot, "Down", "S", "F5", "Ctrl+U")
+    wait(qtbot, lambda: {("nudge", False), ("snapshot", False)} <= callers)
+    assert [name for name, on_gui_thread in callers if on_gui_thread] == []
 
 
 def test_every_page_of_the_settings_opens(window):

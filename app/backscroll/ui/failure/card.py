@@ -30,12 +30,12 @@ if TYPE_CHECKING:
     from backscroll.ui.failure.inspector import Inspector
 
 _ERROR_LINES = 3
-_ROOM_FOR_DETAILS = 640  # in a lower window the card begins as one line
 
 
 class FailureCard(QFrame):
     jump_requested = Signal(int)
     resume_requested = Signal()
+    covering = Signal(bool)  # whether the transcript should make way
 
     def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -48,6 +48,7 @@ class FailureCard(QFrame):
         self._expanded = False
         self._brief = False
         self._folded = False  # to one line
+        self._is_cramped = False
         self.snapshot: Snapshot | None = None
         self.inspector: Inspector | None = None
 
@@ -70,7 +71,7 @@ class FailureCard(QFrame):
         before, self._thread = self._thread, thread
         if thread is None or before is None or thread.key != before.key:
             self._position, self._expanded = None, False
-            self._folded = self.window().height() < theme.scaled(_ROOM_FOR_DETAILS)
+            self._folded = self._is_cramped
             self._take(None)
         elif (thread.revision, thread.state) == (before.revision, before.state):
             self._present()
@@ -81,6 +82,13 @@ class FailureCard(QFrame):
         """Leave out the details, to make room for a conversation."""
         if brief != self._brief:
             self._brief, self._expanded = brief, False
+            self._present()
+
+    def set_cramped(self, is_cramped: bool) -> None:
+        """In a low pane the card begins as one line, and the inspector takes all the room."""
+        if is_cramped != self._is_cramped:
+            self._is_cramped = is_cramped
+            self._folded = is_cramped and not self._expanded
             self._present()
 
     def fold(self) -> None:
@@ -152,6 +160,7 @@ class FailureCard(QFrame):
         self.resume_button.setVisible(not (self._is_earlier or self._brief))
         self._present_inspector()
         self.setVisible(snapshot is not None or silent)
+        self.covering.emit(self._is_cramped and self._expanded and snapshot is not None)
 
     def _present_heading(self, snapshot: Snapshot, dismissed: bool) -> None:
         failed = snapshot.cause.state is State.FAILED

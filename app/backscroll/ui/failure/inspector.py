@@ -16,6 +16,8 @@ QTabWidget::pane { border: 0; }
 QTabBar::tab { background: transparent; color: palette(placeholder-text); padding: 6px 2px;
     margin-right: 16px; border-bottom: 2px solid transparent; }
 QTabBar::tab:selected { color: palette(text); border-bottom-color: palette(link); }
+QTabBar { outline: 0; }
+QTabBar::tab:selected:focus { background: palette(highlight); }
 QTreeView, QPlainTextEdit { background: palette(base); border: 1px solid palette(mid);
     border-radius: 6px; padding: 2px; outline: 0; }
 QTreeView:focus, QPlainTextEdit:focus { border-color: palette(link); }
@@ -32,6 +34,7 @@ class Inspector(QTabWidget):
     def __init__(self, snapshot: Snapshot, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setAccessibleName("Failure inspector")
+        self.tabBar().setAccessibleName("Parts of the failure")
         self.setStyleSheet(_STYLE)
         for title, make in _parts(snapshot):
             page = make(snapshot)

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from backscroll.ui import theme
 from backscroll.ui.settings.general_page import GeneralPage
 from backscroll.ui.settings.integrations_page import IntegrationsPage
 from backscroll.ui.settings.kept_page import KeptPage
@@ -35,14 +36,14 @@ class SettingsDialog(QDialog):
     def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setWindowTitle("Settings")
-        self.resize(820, 580)
+        self.resize(theme.scaled(820), theme.scaled(580))
         self._state = state
         self._built: dict[str, QWidget] = {}
         self.pages = QStackedWidget()
         self.titles = QListWidget()
         self.titles.setObjectName("pages")
         self.titles.setAccessibleName("Pages")
-        self.titles.setFixedWidth(168)
+        self.titles.setFixedWidth(theme.scaled(168))
         self.titles.ensurePolished()  # or its rows are measured before the theme pads them
         self.titles.addItems(list(PAGES))
         self.titles.currentTextChanged.connect(self._turn_to)

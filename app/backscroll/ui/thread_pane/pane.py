@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QMenu, QStackedLayout, QVBoxLayout, QWidget
 
+from backscroll.ui import theme
 from backscroll.ui.conversation.panel import ConversationPanel
 from backscroll.ui.failure.card import FailureCard
 from backscroll.ui.resume.button import ResumeButton
@@ -27,6 +28,7 @@ from backscroll_scanner.index.query import Word
 from backscroll_scanner.model import Thread
 
 _BOOKMARKS = 500
+_ROOM_FOR_CARD = 600  # the height at which a failure card leaves the transcript about half
 
 
 class ThreadPane(Page):
@@ -63,6 +65,7 @@ class ThreadPane(Page):
         self.failure.resume_requested.connect(self.resume.resume)
         self.conversation.conversing.connect(self.failure.set_brief)
         self.conversation.sent.connect(self.transcript.go_to_end)
+        self.failure.covering.connect(self._make_way)
         self.transcript.scrolled.connect(self.failure.fold)
         self.side_panel.jump_requested.connect(self.jump_to)
         state.threads_changed.connect(self._follow_thread)
@@ -118,6 +121,14 @@ class ThreadPane(Page):
     def shut_down(self) -> None:
         self.show_thread(None)
         self.conversation.shut_down()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.failure.set_cramped(self.height() < theme.scaled(_ROOM_FOR_CARD))
+
+    def _make_way(self, for_inspector: bool) -> None:
+        for part in (self.chips, self.side_panel):
+            part.setVisible(not for_inspector)
 
     def _keep_bookmark(self) -> None:
         if self.shown:

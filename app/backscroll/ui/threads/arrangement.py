@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from backscroll.text import moment
 from backscroll.ui.search.finder import Order, Results
 from backscroll.ui.threads.rows import ThreadRow
 from backscroll_scanner.index.search import Hit
@@ -23,7 +22,8 @@ _TIMES: dict[Order, _Time] = {
     "start": attrgetter("started_at"),
 }
 _WEEKS_NAMED = 4
-_OLDEST_NAMED = datetime(2020, 1, 1).timestamp()  # an earlier date is a history's mistake
+# A date beyond these is a history's mistake, and may be none that Python can name.
+_OLDEST_NAMED, _LATEST_NAMED = (datetime(year, 1, 1).timestamp() for year in (2020, 2200))
 
 
 class Arrangement(NamedTuple):
@@ -59,12 +59,16 @@ def arrange(results: Results, order: Order, unfolded: Set[str], today: date) -> 
 
 def _folds(hits: Sequence[Hit], time_of: _Time) -> dict[str, ThreadRow]:
     """Give the fold of each run that is in one, by the run's key."""
-    runs: defaultdict[str, list[Hit]] = defaultdict(list)
+    runs: defaultdict[tuple[date, str], list[Hit]] = defaultdict(list)
     for hit in hits:
-        if hit.thread.headless and not _stays_in_view(hit.thread):
-            project, day = project_of(hit.thread), moment(time_of(hit.thread), "%Y-%m-%d")
-            runs[f"runs {day} {project.id if project else ''}"].append(hit)
-    rows = (ThreadRow(key, each[0], runs=tuple(each)) for key, each in runs.items() if each[1:])
+        if (thread := hit.thread).headless and not _stays_in_view(thread):
+            project = project_of(thread)
+            runs[_day_of(time_of(thread)), project.id if project else ""].append(hit)
+    rows = (
+        ThreadRow(f"runs {day} {project}", each[0], unfolded=False, runs=tuple(each))
+        for (day, project), each in runs.items()
+        if len(each) > 1
+    )
     return {hit.thread.key: row for row in rows for hit in row.runs}
 
 
@@ -75,8 +79,9 @@ def _stays_in_view(run: Thread) -> bool:
 
 def _fold_and_runs(fold: ThreadRow, children: _Children, unfolded: Set[str]) -> list[ThreadRow]:
     is_open = fold.key in unfolded
-    runs = [row for run in fold.runs for row in _family(run, children, unfolded, 1, is_open)]
-    return [replace(fold, unfolded=is_open), *runs]
+    walked = (run for run in fold.runs if is_open or run.thread.key in children)
+    runs = [row for run in walked for row in _family(run, children, unfolded, 1, is_open)]
+    return [replace(fold, unfolded=True), *runs] if is_open else [fold]
 
 
 def _family(
@@ -103,9 +108,9 @@ def _add_headings(rows: list[ThreadRow], time_of: _Time, today: date) -> None:
 
 def period_of(then: float, today: date) -> tuple[str, float]:
     """Name the day, week or month of a moment, the older the coarser, and say when it begins."""
-    if then < _OLDEST_NAMED:
+    if then <= _OLDEST_NAMED:
         return "Earlier", float("-inf")
-    day = date.fromtimestamp(min(then, _start_of(today)))
+    day = min(_day_of(then), today)
     monday, this_monday = (each - timedelta(each.weekday()) for each in (day, today))
     if (days := (today - day).days) < 2:
         return ("Today", "Yesterday")[days], _start_of(day)
@@ -114,6 +119,10 @@ def period_of(then: float, today: date) -> tuple[str, float]:
     if (weeks := (this_monday - monday).days // 7) < _WEEKS_NAMED:
         return "Last week" if weeks == 1 else f"{weeks} weeks ago", _start_of(monday)
     return f"{day:%B %Y}", _start_of(day.replace(day=1))
+
+
+def _day_of(then: float) -> date:
+    return date.fromtimestamp(then if _OLDEST_NAMED < then < _LATEST_NAMED else _LATEST_NAMED)
 
 
 def _start_of(day: date) -> float:

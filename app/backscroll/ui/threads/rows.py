@@ -56,8 +56,9 @@ class ThreadRow(Struct, frozen=True, gc=False):
     def worktree(self) -> str:
         """Empty if its name says no more than the project and the branch do."""
         place, branch = place_of(self.thread), self.thread.current_branch or ""
-        said = (self.project.casefold(), branch.replace("/", "-").casefold())
-        return "" if any(each.endswith(place.casefold()) for each in said) else place
+        name = place.casefold()
+        is_said = branch.replace("/", "-").casefold().endswith(name)
+        return "" if is_said or self.project.casefold() == name else place
 
     @property
     def snippet(self) -> str:

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from math import ceil
 
-from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
+from PySide6.QtCore import QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPixmap, QStaticText, QTransform
 
 from backscroll.ui import icons, theme
 from backscroll_scanner.index.search import spans
@@ -12,7 +13,8 @@ from backscroll_scanner.index.search import spans
 GAP = 8
 
 _LONGEST = 300  # characters; more than any pane is wide
-_REMEMBERED = 2048
+_REMEMBERED = 512
+_UPRIGHT = QTransform()
 _BADGE_TEXT = 10
 _BADGE_WIDTH, _BADGE_HEIGHT = 22, 16
 _END_OF_MEASURING = "\x9c"  # Qt measures a text only up to this, yet draws all of it
@@ -20,14 +22,21 @@ _AT_END = Qt.TextElideMode.ElideRight
 
 
 class _Face:
-    """A font that remembers its measurements, since shaping a text costs more than drawing it."""
+    """A font that remembers the texts that it shaped, which costs more than drawing them."""
 
     def __init__(self, font: QFont) -> None:
         metrics = QFontMetrics(font)
         self.font = font
-        self.rise = metrics.ascent() - metrics.descent()
-        self.width_of = lru_cache(_REMEMBERED)(lambda text: metrics.horizontalAdvance(text) + 1)
+        self.height = metrics.height()
+        self.shaped = lru_cache(_REMEMBERED)(self._shape)
+        self.width_of = lru_cache(_REMEMBERED)(lambda text: ceil(self.shaped(text).size().width()))
         self.elided = lru_cache(_REMEMBERED)(metrics.elidedText)
+
+    def _shape(self, text: str) -> QStaticText:
+        shaped = QStaticText(text)
+        shaped.setTextFormat(Qt.TextFormat.PlainText)
+        shaped.prepare(_UPRIGHT, self.font)
+        return shaped
 
 
 class Line:
@@ -53,19 +62,11 @@ class Line:
 
     def badge(self, letters: str, colour: QColor) -> None:
         """Draw a letter or two in a small box."""
-        tiny, painter = _face(_BADGE_TEXT, True, theme.current().scale), self._painter
-        box = self._box(self._left, theme.scaled(_BADGE_WIDTH)).toRectF()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(theme.colours().line)
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        spare = (box.height() - theme.scaled(_BADGE_HEIGHT)) // 2 + 0.5
-        painter.drawRoundedRect(box.adjusted(0.5, spare, -0.5, -spare), 4, 4)
-        painter.setFont(tiny.font)
-        self._draw(
-            round(box.center().x() - (tiny.width_of(letters) - 1) / 2), tiny, letters, colour
-        )
-        painter.setFont(self._face.font)
-        self._left += round(box.width()) + 6
+        painter, size = self._painter, (theme.scaled(_BADGE_WIDTH), theme.scaled(_BADGE_HEIGHT))
+        colours = (colour.rgba(), theme.colours().line.rgba())
+        badge = _badge(letters, size, colours, painter.device().devicePixelRatioF())
+        painter.drawPixmap(self._left, self._top + (self._height - size[1]) // 2, badge)
+        self._left += size[0] + 6
 
     def last_icon(self, name: str, colour: QColor, side: int) -> None:
         side = theme.scaled(side)
@@ -92,7 +93,7 @@ class Line:
             return
         for start, stop in spans(shown, marked) if marked else ():
             colour = theme.colours().text  # no other is legible on a mark
-            left = self._left + self.width_of(shown[:start]) - 1
+            left = self._left + self.width_of(shown[:start])
             box = self._box(left, self.width_of(shown[start:stop]))
             self._painter.fillRect(box.adjusted(0, 1, 0, -1), theme.colours().match)
         self._draw(self._left, self._face, shown, colour)
@@ -111,10 +112,27 @@ class Line:
 
     def _draw(self, left: int, face: _Face, text: str, colour: QColor) -> None:
         self._painter.setPen(colour)
-        self._painter.drawText(left, self._top + (self._height + face.rise) // 2, text)
+        top = self._top + (self._height - face.height) // 2
+        self._painter.drawStaticText(left, top, face.shaped(text))
 
     def _box(self, left: int, width: int) -> QRect:
         return QRect(left, self._top, width, self._height)
+
+
+@lru_cache(maxsize=128)
+def _badge(letters: str, size: tuple[int, int], colours: tuple[int, int], ratio: float) -> QPixmap:
+    pixmap = QPixmap(QSize(*size) * ratio)
+    pixmap.setDevicePixelRatio(ratio)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    box, (ink, border) = QRectF(0, 0, *size), map(QColor.fromRgba, colours)
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(border)
+        painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), 4, 4)
+        painter.setPen(ink)
+        painter.setFont(theme.font(_BADGE_TEXT, bold=True))
+        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, letters)
+    return pixmap
 
 
 @cache

@@ -111,8 +111,9 @@ def test_a_long_branch_and_project_are_whole_until_the_scope_says_them(
     qtbot, window, write, monkeypatch
 ):
     project, branch = "warehouse-manage", "feat/nightly-usage-stats"
-    rollout = write("Count", branch=branch, remote=f"git@h:acme/{project}.git", cwd=f"/{project}")
-    rollout.spawn().turn("Help")
+    place = {"branch": branch, "remote": f"git@h:acme/{project}.git", "cwd": f"/{project}"}
+    rollout = write("Count", **place)
+    rollout.spawn(**place).turn("Help")
     rollout.prompt("Go on").fail()
     wait(qtbot, lambda: "Usage limit" in spoken(window) and "sub-agent" in spoken(window))
     drawn, draw = [], Line._draw
