@@ -38,7 +38,8 @@ def bare_thread(agent, folder, root="/nowhere"):
     """A thread that is in no history."""
     origin, thread_id = Origin(None, agent, str(root)), "0f6c2a52-7d3e-4b1a-9c55-1d2e3f4a5b6c"
     file = f"{root}/{thread_id}.jsonl"
-    return Thread(origin.key_of(thread_id), thread_id, origin, file, "", 0, 0, 0, cwd=str(folder))
+    folders = {"cwd": str(folder), "latest_cwd": str(folder)}
+    return Thread(origin.key_of(thread_id), thread_id, origin, file, "", 0, 0, 0, **folders)
 
 
 class Talk:

@@ -123,6 +123,8 @@ def _check_folder(thread: Thread, way: Way, options: ResumeOptions) -> Iterator[
     if way == "terminal":
         command = agent_command(thread, options)
         folder, needed = (None, True) if command.asks_folder else (command.cwd, False)
+    elif way == "agent":
+        folder, needed = agent_command(thread, options).cwd, True
     else:
         folder, needed = options.folder or thread.latest_cwd or thread.cwd, True
     if not folder:

@@ -75,7 +75,8 @@ def driven_thread(thread: Thread, options: ResumeOptions) -> Thread:
     if not (origin := options.start_in):
         return thread
     thread_id, folder = str(uuid.uuid4()), thread.latest_cwd or thread.cwd
-    return Thread(origin.key_of(thread_id), thread_id, origin, "", "", 0, 0, 0, cwd=folder)
+    key = origin.key_of(thread_id)
+    return Thread(key, thread_id, origin, "", "", 0, 0, 0, cwd=folder, latest_cwd=folder)
 
 
 def continuations(thread: Thread, threads: Iterable[Thread]) -> list[Thread]:

@@ -18,6 +18,7 @@ from backscroll_scanner.model import State
 from backscroll_scanner.readers.registry import READERS
 from tests.support.programs import install
 from tests.support.resuming import Talk, bare_thread, is_gone, wait_until
+from tests.support.sshd import HOST, sshd  # noqa: F401
 
 ONE_OF_EACH = ["claude", "codex", "gemini", "pi"]
 HANGS = 'echo $$ >"$HOME/pid"; exec sleep 300'
@@ -98,6 +99,16 @@ def test_even_a_hanging_agent_ends_when_we_are_killed(home, agent):
     with subprocess.Popen([sys.executable, "-c", program]) as app:
         process = hanging_process(home)
         app.kill()
+    wait_until(lambda: is_gone(process))
+
+
+def test_an_agent_on_a_host_that_ignores_the_end_of_its_input_is_ended(home, sshd):  # noqa: F811
+    install(home / "there", "pi", f"trap '' TERM; HOME={home}; {HANGS}")
+    (sshd.home / ".profile").write_text(f"PATH={home / 'there'}:$PATH")
+    thread = bare_thread("pi", home)
+    with Talk(replace(thread, origin=replace(thread.origin, host=HOST))) as talk:
+        talk.conversation.send("Hello?")
+        process = hanging_process(home)
     wait_until(lambda: is_gone(process))
 
 

@@ -12,6 +12,7 @@ from queue import Empty, SimpleQueue
 from typing import IO
 
 import orjson
+from msgspec.structs import replace
 
 from backscroll.resume.drivers.errors import AgentError, Stopped
 from backscroll.system import shell
@@ -29,6 +30,19 @@ _POLL_SECONDS = 0.1
 _CLOSING_SECONDS = 3
 _LINE_BYTES = 256 * MIB
 _COMPLAINT_BYTES = 1000
+# A host ends nothing when ssh goes away, and not every agent leaves at the end of its input.
+_WATCH_INPUT = """
+folder=$(mktemp -d) && mkfifo "$folder/input" || exit
+exec 3<&0
+{
+    trap '' TERM
+    cat <&3 >"$folder/input"
+    for signal in TERM KILL; do sleep 2; kill -s $signal -- -$$ || kill -s $signal $$ || break; done
+} >/dev/null 2>&1 &
+exec <"$folder/input" 3<&-
+rm -r "$folder"
+exec "$@"
+"""
 
 
 class AgentProcess:
@@ -51,7 +65,7 @@ class AgentProcess:
         self._passed_over: deque[Json] = deque()
         self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
         if host:
-            command = Command(tuple(shell.over_ssh(host, command)))
+            command = Command(tuple(shell.over_ssh(host, _ending_with_its_input(command))))
         argv = shell.located(command).argv
         variables = {**(environment or login_environment()), **command.env}
         self._complaints = tempfile.TemporaryFile()  # noqa: SIM115
@@ -151,3 +165,8 @@ class AgentProcess:
         how = f"signal {-status}" if status < 0 else f"status {status}"
         when = "unexpectedly" if self._greeted else "at once, as one that is too old does"
         return AgentError(f"{self.label} ended {when} ({how}). {complaints}".strip())
+
+
+def _ending_with_its_input(command: Command) -> Command:
+    script = shell.finding(command.argv[0]) + _WATCH_INPUT
+    return replace(command, argv=("sh", "-c", script, "sh", *command.argv))

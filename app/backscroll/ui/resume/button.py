@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, get_args
 
 from PySide6.QtCore import QPoint, QUrl
 from PySide6.QtGui import QAction, QDesktopServices
-from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QSizePolicy, QWidget
 
 from backscroll.errors import UserError
 from backscroll.resume import handoff, ways
@@ -88,6 +88,7 @@ class ResumeButton(QWidget):
         layout.setSpacing(1)
         for half in (self.main, self._arrow):
             half.setProperty("role", "primary")
+            half.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Minimum)
             layout.addWidget(half)
 
     def _show_menu(self) -> None:
