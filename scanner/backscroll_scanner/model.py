@@ -221,6 +221,28 @@ class Usage(Struct, frozen=True, array_like=True, gc=False):
     tokens: Tokens
 
 
+class Commit(Struct, frozen=True, array_like=True, gc=False):
+    """One that a thread made, as its history tells."""
+
+    hash: str  # often short
+    subject: str
+    branch: str
+    position: int  # of the call
+    time: float | None
+
+    def is_named(self, name: str) -> bool:
+        """Either hash may be the shorter one."""
+        return self.hash.startswith(name) or name.startswith(self.hash)
+
+
+class Stint(Struct, frozen=True, array_like=True, gc=False):
+    """A thread's stay on one branch, which lasts until the next begins."""
+
+    branch: str
+    start: int  # a position
+    time: float | None
+
+
 class Origin(Struct, frozen=True, array_like=True, gc=False):
     """An agent's folder, named as its own machine names it."""
 
@@ -280,7 +302,9 @@ class Thread(Struct, frozen=True, array_like=True, gc=False):
     branches: tuple[str, ...] = ()
     inferred_branch: str | None = None
     inferred_branches: tuple[str, ...] = ()
-    commit: str | None = None
+    stints: tuple[Stint, ...] = ()  # none if it stayed on one branch
+    commit: str | None = None  # checked out when it began
+    commits: tuple[Commit, ...] = ()
     remote_url: str | None = None
     repository: str | None = None  # the main work tree that `cwd` belonged to when last seen
     worktree: str | None = None  # the top of the work tree that holds `cwd`

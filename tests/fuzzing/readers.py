@@ -12,6 +12,7 @@ from pathlib import Path
 
 import atheris
 
+from backscroll.library.prices import Prices
 from backscroll.sharing.contract import transcript_json
 from backscroll_scanner.index import chunks
 from backscroll_scanner.reader_kit.errors import Unreadable
@@ -45,7 +46,7 @@ def run(data):
         with suppress(Unreadable):
             for reading in read_all(reader, root).values():
                 chunks.pack(reading.events, 0)
-                dump(transcript_json(reading.thread, reading.events, None))
+                dump(transcript_json(reading.thread, reading.events, None, Prices()))
     finally:
         path.write_bytes(sound)
 

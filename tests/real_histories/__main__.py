@@ -20,7 +20,9 @@ CHECKED = sorted(file.stem for file in Path(__file__).parent.glob("[!_]*.py"))
 
 
 def shown(library, thread):
-    value = transcript_json(thread, library.events(thread), library.snapshot(thread))
+    value = transcript_json(
+        thread, library.events(thread), library.snapshot(thread), library.prices
+    )
     return json.loads(json.dumps(value))
 
 

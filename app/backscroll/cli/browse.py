@@ -16,6 +16,8 @@ from msgspec import Struct
 from backscroll.cli.common import flag, json_flag, no_scan_flag, opened, scan_with_progress
 from backscroll.cli.output import plain, print_json, warn
 from backscroll.library.finding import Order, Reach
+from backscroll.library.library import Library
+from backscroll.library.prices import Prices
 from backscroll.library.selection import within_project_of
 from backscroll.sharing.contract import Json, thread_json
 from backscroll_scanner.index.query import parse
@@ -86,9 +88,10 @@ class _Request(Struct, frozen=True):
 @_query_options
 def list_threads(request: _Request) -> None:
     """List threads, newest first."""
-    hits = _first_hits(request, "listed")
+    with opened(request.no_scan) as library:
+        hits = _first_hits(library, request, "listed")
     if request.as_json:
-        print_json([thread_json(hit.thread) for hit in hits])
+        print_json([thread_json(hit.thread, library.prices) for hit in hits])
     else:
         _print_rows(hits, snippets=False)
 
@@ -99,32 +102,32 @@ def list_threads(request: _Request) -> None:
 @_query_options
 def search(request: _Request) -> None:
     """Find threads by branch or by any word, with snippets."""
-    hits = _first_hits(request, "spawned")
+    with opened(request.no_scan) as library:
+        hits = _first_hits(library, request, "spawned")
     if request.as_json:
-        print_json([_hit_json(hit, best=request.best) for hit in hits])
+        print_json([_hit_json(hit, library.prices, best=request.best) for hit in hits])
     else:
         _print_rows(hits, snippets=True)
 
 
-def _hit_json(hit: Hit, *, best: bool) -> Json:
+def _hit_json(hit: Hit, prices: Prices, *, best: bool) -> Json:
     closeness = {"exact": hit.exact, "taken_for": dict(hit.taken_for)} if best else {}
-    return thread_json(hit.thread) | {"snippet": hit.snippet} | closeness
+    return thread_json(hit.thread, prices) | {"snippet": hit.snippet} | closeness
 
 
-def _first_hits(request: _Request, reach: Reach) -> list[Hit]:
+def _first_hits(library: Library, request: _Request, reach: Reach) -> list[Hit]:
     query, limit = parse(" ".join(request.query)), request.limit
-    with opened(request.no_scan) as library:
-        threads = library.threads()
-        if request.here:
-            threads = within_project_of(os.getcwd(), threads)
-        order: Order = "best" if request.best else "newest"
-        hits = library.find(query, order, "all" if request.everything else reach).hits(threads)
-        if limit is not None or request.as_json or not sys.stdout.isatty():
-            return list(islice(hits, limit and min(limit, len(threads))))
-        shown = list(islice(hits, _SHOWN_BY_DEFAULT))
-        if next(hits, None):
-            warn(f"These are the {order} {_SHOWN_BY_DEFAULT}; --limit shows more.")
-        return shown
+    threads = library.threads()
+    if request.here:
+        threads = within_project_of(os.getcwd(), threads)
+    order: Order = "best" if request.best else "newest"
+    hits = library.find(query, order, "all" if request.everything else reach).hits(threads)
+    if limit is not None or request.as_json or not sys.stdout.isatty():
+        return list(islice(hits, limit and min(limit, len(threads))))
+    shown = list(islice(hits, _SHOWN_BY_DEFAULT))
+    if next(hits, None):
+        warn(f"These are the {order} {_SHOWN_BY_DEFAULT}; --limit shows more.")
+    return shown
 
 
 def _print_rows(hits: list[Hit], *, snippets: bool) -> None:

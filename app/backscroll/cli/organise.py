@@ -7,8 +7,8 @@ import click
 from backscroll.cli.common import flag, json_flag, no_scan_flag, opened, thread_argument
 from backscroll.cli.output import answer, plain, print_json, warn
 from backscroll.errors import UserError
+from backscroll.library.library import Library
 from backscroll.sharing.contract import thread_json
-from backscroll_scanner.model import Thread
 
 _OFFLINE = "It is copied when its host is back."
 _NO_FILES = "No copy of it is kept, since it is empty or lies in its agent's shared database."
@@ -29,7 +29,7 @@ def star(name: str, remove: bool, as_json: bool, no_scan: bool) -> None:
                 warn(_OFFLINE if thread.offline else _NO_FILES)
         except UserError as error:
             warn(f"It is starred, but its copy could not be made yet. {error}")
-        _report("Unstarred" if remove else "Starred", library.thread(thread.key), as_json)
+        _report("Unstarred" if remove else "Starred", library, thread.key, as_json)
 
 
 @click.command()
@@ -42,7 +42,7 @@ def rename(name: str, title: str, as_json: bool, no_scan: bool) -> None:
     with opened(no_scan) as library:
         key = library.thread(name).key
         library.marks.change(key, name=title)
-        _report("Renamed", library.thread(key), as_json)
+        _report("Renamed", library, key, as_json)
 
 
 @click.command()
@@ -61,7 +61,7 @@ def tag(name: str, tags: Sequence[str], remove: bool, as_json: bool, no_scan: bo
             library.marks.retag(key, add=tags)
         thread = library.thread(key)
     if as_json:
-        print_json(thread_json(thread))
+        print_json(thread_json(thread, library.prices))
     elif thread.tags:
         print(plain(" ".join(thread.tags)))
 
@@ -78,8 +78,9 @@ def dismiss(name: str, undo: bool, as_json: bool, no_scan: bool) -> None:
         if thread.cause is None and not undo:
             raise UserError("This thread's last turn did not fail, so there is nothing to dismiss.")
         library.marks.change(thread.key, dismissed_at=None if undo else thread.updated_at)
-        _report("No longer dismissed" if undo else "Dismissed", library.thread(thread.key), as_json)
+        _report("No longer dismissed" if undo else "Dismissed", library, thread.key, as_json)
 
 
-def _report(deed: str, thread: Thread, as_json: bool) -> None:
-    answer(as_json, thread_json(thread), f"{deed}: {thread.title}")
+def _report(deed: str, library: Library, key: str, as_json: bool) -> None:
+    thread = library.thread(key)
+    answer(as_json, thread_json(thread, library.prices), f"{deed}: {thread.title}")

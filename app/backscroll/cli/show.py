@@ -29,7 +29,7 @@ def show(name: str, as_json: bool, no_scan: bool) -> None:
             outline = transcript.outline()
             snapshot = build_snapshot(thread, outline, transcript.events, None)
             if as_json:
-                print_json(transcript_json(thread, transcript.events(), snapshot))
+                print_json(transcript_json(thread, transcript.events(), snapshot, library.prices))
                 return
             pages = range(0, len(outline), _PAGE)
             for start in pages:  # so that damage is met before anything is printed
@@ -55,6 +55,7 @@ def _print_heading(thread: Thread) -> None:
         "inferred": thread.inferred_branch,
         "updated": iso_time(thread.updated_at),
         "state": "not recorded" if thread.ending_unknown else thread.state,
+        "commits": " ".join(commit.hash for commit in thread.commits),
         "pulls": " ".join(thread.pull_requests),
         "skipped": thread.skipped_lines and f"{thread.skipped_lines} unreadable lines",
     }

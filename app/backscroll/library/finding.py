@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import Literal
 
+from backscroll.library.prices import Prices
 from backscroll.library.selection import select
 from backscroll_scanner.index.query import Query, Word
 from backscroll_scanner.index.ranking.request import request_of
@@ -13,7 +14,7 @@ from backscroll_scanner.model import State, Thread
 
 # "newest" goes by the last message alone, and "best" by how well the words match. The others
 # put first the threads whose title and branch hold all the words.
-Order = Literal["newest", "best", "activity", "start", "title", "size", "tokens"]
+Order = Literal["newest", "best", "activity", "start", "title", "size", "tokens", "cost"]
 # Which of the threads that no filter asks for are included: both archived and spawned ones,
 # spawned ones only, or neither.
 Reach = Literal["all", "spawned", "listed"]
@@ -25,9 +26,12 @@ class Search:
     Its methods take threads newest first, as `Library.threads` gives them.
     """
 
-    def __init__(self, searcher: Searcher, query: Query, order: Order, reach: Reach) -> None:
+    def __init__(
+        self, searcher: Searcher, prices: Prices, query: Query, order: Order, reach: Reach
+    ) -> None:
         self.query = query
         self._searcher = searcher
+        self._prices = prices
         self._order = order
         self._reach = reach
         self._answers: dict[str, tuple[Thread, Hit | None]] = {}
@@ -45,7 +49,7 @@ class Search:
                 else chosen
             )
             return self._searcher.rank(request, chosen.threads, unfiltered.threads, cancelled)
-        return self._matching(_ordered(chosen.threads, self._order, self.query.sought), cancelled)
+        return self._matching(self._ordered(chosen.threads), cancelled)
 
     def hidden(self, cancelled: Cancelled = never) -> dict[str, int]:
         """Count the matches that the latest `hits` left out, as `Selection.hidden` names them."""
@@ -54,6 +58,15 @@ class Search:
             for name, group in self._left_out.items()
         }
         return {name: count for name, count in counts.items() if count}
+
+    def _ordered(self, threads: Sequence[Thread]) -> Sequence[Thread]:
+        if self._order == "newest":
+            return threads
+        if self._order == "cost":
+            threads = sorted(threads, key=lambda each: -(self._prices.cost(each.usage).usd or 0))
+        else:
+            threads = _sorted(threads, self._order)
+        return _named_first(threads, self.query.sought)
 
     def _matching(self, threads: Sequence[Thread], cancelled: Cancelled) -> Iterator[Hit]:
         words, answers = self.query.words, self._answers
@@ -73,10 +86,6 @@ class Search:
         answers |= {thread.key: (thread, hits.get(thread.key)) for thread in changed}
         if not is_first:
             yield from (known for thread in threads if (known := answers[thread.key][1]))
-
-
-def _ordered(threads: Sequence[Thread], order: Order, words: Sequence[Word]) -> Sequence[Thread]:
-    return threads if order == "newest" else _named_first(_sorted(threads, order), words)
 
 
 def _sorted(newest_first: Sequence[Thread], order: Order) -> Sequence[Thread]:

@@ -1,7 +1,7 @@
 """All threads, as the window and the command line both see them."""
 
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
@@ -14,6 +14,7 @@ from backscroll.keeping.keeper import Keeper
 from backscroll.library import selection
 from backscroll.library.finding import Order, Reach, Search
 from backscroll.library.overlay import Overlay
+from backscroll.library.prices import Prices
 from backscroll.library.scanning import ScanListener, Scanning, ScanPlan
 from backscroll.library.unread import Unread, tally
 from backscroll.storage import folders, settings
@@ -24,6 +25,7 @@ from backscroll_scanner.index.query import Query, Word
 from backscroll_scanner.index.reader import IndexReader
 from backscroll_scanner.index.search import Cancelled, Searcher, never
 from backscroll_scanner.index.store import IndexDamaged, Store
+from backscroll_scanner.index.text import fold
 from backscroll_scanner.index.transcript import Transcript
 from backscroll_scanner.model import Event, Image, Place, Problem, Thread
 from backscroll_scanner.reader_kit.errors import Unreadable
@@ -134,12 +136,18 @@ class Library:
         return selection.named(self.threads(), name)
 
     def find(self, query: Query, order: Order = "newest", reach: Reach = "spawned") -> Search:
-        return Search(self._searcher, query, order, reach)
+        return Search(self._searcher, self.prices, query, order, reach)
 
     def positions(
         self, thread: Thread, words: Sequence[Word], cancelled: Cancelled = never
     ) -> list[int]:
         return self._searcher.positions(thread, words, cancelled)
+
+    def events_near(
+        self, threads: Iterable[Thread], texts: Iterable[str]
+    ) -> Iterator[tuple[Thread, int, Event]]:
+        """Yield every live event that holds one of the texts, and some that do not."""
+        return self._searcher.events_near(threads, list(set(map(fold, texts))))
 
     # Reading
 
@@ -235,6 +243,7 @@ class Library:
             self.settings, self.settings_trouble = settings.load(), None
         except UserError as error:
             self.settings_trouble = str(error)
+        self.prices = Prices(self.settings.prices, folders.cache_folder() / "prices.msgpack")
 
     def _markings(self) -> Mapping[str, Marking]:
         try:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
+from backscroll.library.prices import Cost, Prices
 from backscroll_scanner.model import Event, Kind, Thread, Tokens
 from backscroll_scanner.places import project_of
 from backscroll_scanner.reader_kit.values import parse
@@ -12,7 +13,7 @@ from backscroll_scanner.snapshot import Snapshot
 Json = dict[str, Any]
 
 
-def thread_json(thread: Thread) -> Json:
+def thread_json(thread: Thread, prices: Prices) -> Json:
     project = project_of(thread)
     return {
         "key": thread.key,
@@ -47,8 +48,14 @@ def thread_json(thread: Thread) -> Json:
         "tokens": None if thread.tokens_unknown else thread.tokens,
         "usage": usage_json(thread.tokens_by_kind),
         "bytes": thread.bytes,
+        "cost_usd": cost_json(prices.cost(thread.usage)),
+        "commits": [commit.hash for commit in thread.commits],
         "pull_requests": thread.pull_requests,
     }
+
+
+def cost_json(cost: Cost) -> float | None:
+    return None if cost.usd is None else round(cost.usd, 8)
 
 
 def usage_json(tokens: Tokens) -> Json | None:
@@ -103,8 +110,10 @@ def failure_json(snapshot: Snapshot) -> Json:
     }
 
 
-def transcript_json(thread: Thread, events: Iterable[Event], snapshot: Snapshot | None) -> Json:
-    return thread_json(thread) | {
+def transcript_json(
+    thread: Thread, events: Iterable[Event], snapshot: Snapshot | None, prices: Prices
+) -> Json:
+    return thread_json(thread, prices) | {
         "events": [event_json(event) for event in events],
         "failure": snapshot and failure_json(snapshot),
     }

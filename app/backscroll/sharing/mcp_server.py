@@ -96,7 +96,7 @@ class Tools:
             page.append({"position": position, **fields})
         end = start + len(page)
         return {
-            "thread": _masked(contract.thread_json(found), found),
+            "thread": _masked(contract.thread_json(found, self._library.prices), found),
             "total_events": found.events,
             "events": page,
             "next_start": end if end < found.events else None,
@@ -132,7 +132,7 @@ class Tools:
             first = next(iter(spans(text, hit.words or (word.text for word in words))), (0, 0))[0]
             start = max(0, first - _BEFORE_MATCH)
             snippet = " ".join(text[start : start + _SNIPPET_CHARACTERS].split())
-        fields = _masked(contract.thread_json(hit.thread), hit.thread)
+        fields = _masked(contract.thread_json(hit.thread, self._library.prices), hit.thread)
         return fields | {"position": hit.position, "snippet": snippet, "exact": hit.exact}
 
     def _text_at(self, thread: Thread, position: int) -> str:

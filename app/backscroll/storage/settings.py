@@ -17,6 +17,7 @@ FORMAT = 1
 
 Provider = Literal["openai", "openai-chat", "anthropic"]
 Way = Literal["terminal", "engine", "agent"]
+_Dollars = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
 
 
 class EngineSettings(Struct, frozen=True):
@@ -55,6 +56,15 @@ class WindowSettings(Struct, frozen=True):
     notifications: bool = True
 
 
+class Price(Struct, frozen=True):
+    """In US dollars for a million tokens. Cached input costs what input does, unless given."""
+
+    input: _Dollars
+    output: _Dollars
+    cache_read: _Dollars | None = None
+    cache_write: _Dollars | None = None
+
+
 class Settings(Struct, frozen=True):
     sources: tuple[Source, ...] = ()
     engine: EngineSettings = field(default_factory=EngineSettings)
@@ -63,6 +73,7 @@ class Settings(Struct, frozen=True):
     index: IndexSettings = field(default_factory=IndexSettings)
     keep: KeepSettings = field(default_factory=KeepSettings)
     window: WindowSettings = field(default_factory=WindowSettings)
+    prices: dict[str, Price] = {}  # by model
 
 
 def load() -> Settings:

@@ -19,6 +19,7 @@ _ORDERS: dict[Order, str] = {
     "title": "Title",
     "size": "Size",
     "tokens": "Tokens",
+    "cost": "Cost",
 }
 
 

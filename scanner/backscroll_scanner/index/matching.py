@@ -80,18 +80,21 @@ class Matcher:
 
     def matches(self, thread: Thread, word: Word) -> Iterator[tuple[int, str]]:
         """Yield the position and the matching text of each event that holds the word."""
-        if (candidates := self.signatures.candidates(word.text)) is None:
-            query = "SELECT id FROM chunks WHERE thread = ? ORDER BY first"
-            ids: Iterable[int] = (row[0] for row in self.db.execute(query, (thread.row,)))
-        else:
-            ids = candidates.of(thread.row)
-        for position, event in self.events_in(ids, word.text):
+        for position, event in self.events_in(self._chunks_for(thread, word.text), word.text):
             if Part.CHANGED_FILE in word.parts and event.changes:
                 (event,) = Transcript(self.db, thread.row).as_they_stand([event], position)
             for text in texts_of(event, word.parts):
                 if word.text in fold(text):
                     yield position, text
                     break
+
+    def events_near(self, thread: Thread, texts: Sequence[str]) -> Iterator[tuple[int, Event]]:
+        """Yield the events, but for undone ones, of the chunks that can hold a folded text."""
+        if ids := {chunk for text in texts for chunk in self._chunks_for(thread, text)}:
+            outline = Transcript(self.db, thread.row).outline()
+            yield from (
+                each for each in self.events_in(sorted(ids)) if not outline.is_undone(each[0])
+            )
 
     def events_in(self, ids: Iterable[int], holding: str = "") -> Iterator[tuple[int, Event]]:
         """Yield the events of chunks, but for those whose bytes show that they lack a word."""
@@ -104,6 +107,12 @@ class Matcher:
                 is_told = plain and word
                 events = chunks.unpack_if_holding(data, word) if is_told else chunks.unpack(data)
                 yield from enumerate(events, first)
+
+    def _chunks_for(self, thread: Thread, text: str) -> Iterable[int]:
+        if (candidates := self.signatures.candidates(text)) is not None:
+            return candidates.of(thread.row)
+        query = "SELECT id FROM chunks WHERE thread = ? ORDER BY first"
+        return (row[0] for row in self.db.execute(query, (thread.row,)))
 
     def _narrow(self, threads: Iterable[Thread], text: str) -> Iterable[Thread]:
         """Leave out the threads that cannot match, at the cost of no chunk."""

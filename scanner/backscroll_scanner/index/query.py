@@ -18,6 +18,8 @@ Test = Callable[[Thread], bool]
 
 _TOKEN = re.compile(r'(-?)(?:([A-Za-z]+):(=?))?(?:"((?:[^"]|"")*)"?|(\S*))')
 _AGE = re.compile(r"(\d{1,6})(m|h|d|w|mo|y)")
+_PULL = r"(?:pulls?|pull-requests|-/merge_requests)"
+_PULL_REQUEST = re.compile(rf"(.*?)(?:^|[#!]|/{_PULL}/)(\d+)(?:$|[/?#])")
 _SECONDS = {"m": 60, "h": 3600, "d": 86_400, "w": 604_800, "mo": 2_592_000, "y": 31_536_000}
 _SEARCHABLE_PARTS = (Part.PROMPT, Part.REPLY, Part.TOOL)
 
@@ -53,7 +55,7 @@ FIELDS: dict[str, Callable[[Thread], tuple[str | None, ...]]] = {
 _WHOLE_NAMES = ("agent", "host", "tag", "cause")  # `agent:pi` must not match "copilot"
 _TAKE_LISTS = ("agent", "host", "cause")  # as does `is:`
 
-FILTERS = (*FIELDS, "in", "file", "is", "after", "before")
+FILTERS = (*FIELDS, "in", "file", "commit", "pr", "is", "after", "before")
 FIXED_VALUES = {"is": tuple(FLAGS), "in": _SEARCHABLE_PARTS, "cause": tuple(Cause)}
 
 
@@ -148,6 +150,10 @@ def _test_for(token: Token) -> Test | None:
         if (moment := _moment(token.value)) is None:
             return None
         return lambda thread: (thread.updated_at >= moment) == (token.name == "after")
+    if token.name == "commit":
+        return lambda thread: any(commit.is_named(value) for commit in thread.commits)
+    if token.name == "pr":
+        return _has_pull_request(value)
     if (values_of := FIELDS.get(token.name)) is None:
         return None
     if token.name == "project" and not token.exact:
@@ -172,6 +178,15 @@ def _comparison(token: Token) -> Callable[[str], bool]:
     if token.exact or token.name in _WHOLE_NAMES:
         return choices.__contains__
     return lambda name: value in name
+
+
+def _has_pull_request(value: str) -> Test:
+    """Take a number, `owner/name#number`, or a URL of any of its pages."""
+    match = _PULL_REQUEST.match(value.removeprefix("https://").removeprefix("http://"))
+    if match is None:
+        return lambda _: False
+    ending = re.compile(rf"{match[1] and '/' + re.escape(match[1])}/{_PULL}/{match[2]}/?$")
+    return lambda thread: any(ending.search(fold(url)) for url in thread.pull_requests)
 
 
 def _in_folder(token: Token) -> Callable[[str], bool]:

@@ -10,7 +10,7 @@ from backscroll_scanner.index.matching import Labels, Matcher
 from backscroll_scanner.index.query import Word
 from backscroll_scanner.index.ranking.request import Request
 from backscroll_scanner.index.store import Store, counter
-from backscroll_scanner.model import Thread
+from backscroll_scanner.model import Event, Thread
 
 
 def never() -> bool:
@@ -51,6 +51,15 @@ class Searcher:
         """Give the positions of all events that hold any of the words."""
         with self._matching(cancelled, thread.row) as matcher:
             return sorted({at for word in words for at, _ in matcher.matches(thread, word)})
+
+    def events_near(
+        self, threads: Iterable[Thread], texts: Sequence[str]
+    ) -> Iterator[tuple[Thread, int, Event]]:
+        """Yield every event that holds one of the texts, and some that do not, with positions."""
+        with self._matching(never) as matcher:
+            for thread in threads:
+                for position, event in matcher.events_near(thread, texts):
+                    yield thread, position, event
 
     @contextmanager
     def _matching(self, cancelled: Cancelled, row: int | None = None) -> Iterator[Matcher]:

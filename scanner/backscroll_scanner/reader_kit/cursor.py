@@ -2,7 +2,16 @@
 
 from msgspec import Struct, field
 
-from backscroll_scanner.model import Cause, Checkout, Origin, Problem, ResumeHints, Tokens
+from backscroll_scanner.model import (
+    Cause,
+    Checkout,
+    Commit,
+    Origin,
+    Problem,
+    ResumeHints,
+    Stint,
+    Tokens,
+)
 from backscroll_scanner.reader_kit.branches import BranchTrail
 
 
@@ -50,6 +59,9 @@ class OpenCall(Struct, array_like=True):
 class Cursor(Struct):
     facts: Facts = field(default_factory=Facts)
     branches: BranchTrail = field(default_factory=BranchTrail)
+    stints: list[Stint] = []
+    commits: list[Commit] = []
+    committing: dict[int, str] = {}  # the latest commands that commit, by position
     count: int = 0
     turns: list[Turn] = []
     open_calls: list[OpenCall] = []

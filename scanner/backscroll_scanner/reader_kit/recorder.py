@@ -15,6 +15,7 @@ from backscroll_scanner import limits
 from backscroll_scanner.model import (
     Action,
     Cause,
+    Commit,
     Divider,
     Event,
     EventDetails,
@@ -25,11 +26,13 @@ from backscroll_scanner.model import (
     Place,
     Problem,
     Status,
+    Stint,
     Tokens,
 )
 from backscroll_scanner.reader_kit.branches import Move
 from backscroll_scanner.reader_kit.checkout import branch_after, is_within
 from backscroll_scanner.reader_kit.clipping import Clip, clip, clipped
+from backscroll_scanner.reader_kit.commits import commits_in, makes_commit
 from backscroll_scanner.reader_kit.cursor import Cursor, Facts, OpenCall, Turn
 from backscroll_scanner.reader_kit.delta import Amendment, Delta, Extension, Undo
 from backscroll_scanner.reader_kit.errors import Rewritten
@@ -39,6 +42,9 @@ StateT = TypeVar("StateT", bound=Struct)
 _REMEMBERED_TURNS = 200
 _REMEMBERED_CALLS = 256
 _REMEMBERED_FOLDERS = 100
+_REMEMBERED_COMMITS = 2000  # and as many stints
+_REMEMBERED_COMMITTING = 8
+_COMMAND_CHARACTERS = 4000
 _KIND_CHARACTERS = 80
 _MOST_TOKENS = 1 << 53  # beyond it, a count is nonsense and may not fit the index
 _PULL_REQUEST = re.compile(r"^https://[\w.:-]+/[\w.-]+/[\w.-]+/pull/\d+(?=\s*$)", re.MULTILINE)
@@ -219,6 +225,8 @@ class Recorder:
         if self._cursor.branches.moves:
             succeeded = fields["status"] is Status.OK if "status" in fields else None
             self._cursor.branches.settle(position, succeeded, fields.get("output", "")[:10_000])
+            self._note_stint()
+        self._note_commits(position, fields.get("output", ""))
         delta, new = self._delta, fields if text is None else {**fields, "text": text}
         if position >= delta.first:
             at = position - delta.first
@@ -235,6 +243,7 @@ class Recorder:
         changes: tuple[FileChange, ...] = (),
     ) -> None:
         """Add to an earlier call what came later: a report, or a sub-agent's steps and edits."""
+        self._note_commits(position, output)
         delta, extension = self._delta, Extension(position, output, steps, changes)
         if position >= delta.first:
             at = position - delta.first
@@ -324,6 +333,23 @@ class Recorder:
         if url and url not in self.facts.pull_requests and not self._cursor.inheriting:
             self.facts.pull_requests.append(url)
 
+    def link_commit(self, position: int, name: str, subject: str = "", branch: str = "") -> None:
+        """Note one that a call made. Those that `git commit` prints are noticed unasked."""
+        cursor = self._cursor
+        is_new = not any(commit.is_named(name) for commit in cursor.commits)
+        if is_new and not cursor.inheriting:
+            branch = branch or cursor.branches.reached or ""
+            cursor.commits.append(Commit(name, subject, branch, position, self.time))
+            del cursor.commits[:-_REMEMBERED_COMMITS]
+
+    def watch_for_commit(self, position: int, command: str) -> None:
+        """Look for commits in the output of this call, whenever that comes."""
+        if makes_commit(command):
+            committing = self._cursor.committing
+            committing[position] = command[:_COMMAND_CHARACTERS]
+            if len(committing) > _REMEMBERED_COMMITTING:
+                del committing[min(committing)]
+
     def record_branch(self, branch: str | None) -> None:
         """Note the branch as the agent recorded it, which ends what was inferred before."""
         branch = branch or None
@@ -331,6 +357,7 @@ class Recorder:
         if branch != trail.recorded and self.count and (trail.history or self._cursor.turns):
             self.divider(Divider.BRANCH, f"Now on {branch}" if branch else "Now on no branch")
         trail.record(branch)
+        self._note_stint()
 
     def overrule_branch(self, branch: str | None, *, known: bool = True) -> None:
         """Give the current branch from a side store, or with `known=False` take that back."""
@@ -338,10 +365,11 @@ class Recorder:
         trail.overruled, trail.overruling = known, branch or None
 
     def note_command(self, position: int, command: str, workdir: str | None = None) -> None:
-        """Watch for a branch change, should the tool event at `position` succeed."""
+        """Watch for a commit, and for a branch change should the call at `position` succeed."""
         folder = self.facts.latest_cwd or self.facts.cwd
         if self._cursor.inheriting or "git" not in command:
             return
+        self.watch_for_commit(position, command)
         if workdir and folder and not is_within(workdir, folder):
             return
         if (target := branch_after(command, folder)) is not None:
@@ -414,6 +442,21 @@ class Recorder:
         delta, self._delta = self._delta, Delta(first=self.count)
         delta.final, delta.unchecked = final, self._unchecked
         self._deliver(delta, self._cursor)
+
+    def _note_commits(self, position: int, output: str) -> None:
+        if output and (command := self._cursor.committing.get(position)):
+            for commit in commits_in(output, command):
+                self.link_commit(position, *commit)
+
+    def _note_stint(self) -> None:
+        stints, branch = self._cursor.stints, self._cursor.branches.reached or ""
+        if branch == (stints[-1].branch if stints else ""):
+            return
+        if stints and stints[-1].start == self.count:
+            stints.pop()
+            self._note_stint()
+        elif len(stints) < _REMEMBERED_COMMITS:
+            stints.append(Stint(branch, self.count, self.time))
 
     def _note_time(self) -> None:
         cursor, time = self._cursor, self.time

@@ -117,7 +117,9 @@ def test_json_is_the_transcript_of_show(home, export):
     rollout = failed_thread(home, "Hello")
     document, library = json.loads(export(rollout.id, "json", masked=False)), export.library
     thread = library.thread(rollout.id)
-    shown = contract.transcript_json(thread, library.events(thread), library.snapshot(thread))
+    shown = contract.transcript_json(
+        thread, library.events(thread), library.snapshot(thread), library.prices
+    )
     assert document == json.loads(json.dumps(shown))
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from backscroll.library.prices import Prices
 from backscroll.sharing.contract import event_json, thread_json
 from backscroll_scanner.model import Kind, Origin, Status, Tokens
 from backscroll_scanner.reader_kit.reader import Entry
@@ -22,7 +23,7 @@ def shown(write):
     out.flush(final=True)
     ((delta, cursor),) = delivered
     root = Root(Tree(LocalFiles()), "/chats", Origin(None, "pi", "/chats"), {})
-    return thread_json(summarise(root, Entry("one"), cursor)), delta.events
+    return thread_json(summarise(root, Entry("one"), cursor), Prices()), delta.events
 
 
 @pytest.mark.parametrize(

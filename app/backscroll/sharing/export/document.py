@@ -54,7 +54,8 @@ class Export:
         if (snapshot := self._library.snapshot(thread)) is None:
             raise UserError("This thread's last turn did not fail, so it has no failure report.")
         if format == "json":
-            fields = contract.thread_json(thread) | {"failure": contract.failure_json(snapshot)}
+            fields = contract.thread_json(thread, self._library.prices)
+            fields["failure"] = contract.failure_json(snapshot)
             return iter([self._json(fields), "\n"])
         report = failure_report(thread, snapshot, masked=self._masked)
         report = printable(self._hide(report))  # for the homes that only we know of
@@ -114,7 +115,8 @@ class Export:
     def _json_transcript(self) -> Iterator[str]:
         snapshot = self._library.snapshot(self._thread)
         failure = snapshot and contract.failure_json(snapshot)
-        fields = self._json(contract.thread_json(self._thread) | {"failure": failure})
+        facts = contract.thread_json(self._thread, self._library.prices)
+        fields = self._json(facts | {"failure": failure})
         yield fields.removesuffix("}") + ',"events":['
         for number, event in enumerate(self._events()):
             yield (",\n" if number else "\n") + self._json(contract.event_json(event))

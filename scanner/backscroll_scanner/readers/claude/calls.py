@@ -64,6 +64,8 @@ class Calls:
         if agent_id := as_text(details.get("agentId")):
             fields["child_id"] = self._rollout.side.children.get(agent_id, agent_id)
         position = out.result(call_id, output, Status.OK, **fields)
+        if commit := results.commit_made(details):
+            out.link_commit(position, commit)
         if task_id := results.task_id(details, content):
             for name in (call_id, task_id):
                 remember(self._state.tasks, name, position, _REMEMBERED_TASKS)

@@ -25,6 +25,7 @@ _AFTER_THE_REASON = "\n\nNote: The user's next message may contain"
 _GENERATED_REASON = "The user wants to clarify these questions."
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})\b")
 _REPORTED_EXIT_CODE = re.compile(r"exit code (-?\d{1,10})\b")
+_HASH = re.compile(r"[0-9a-f]{7,64}")
 _REPORT_IDS = ("tool-use-id", "task-id", "agent-id", "shell-id")
 _LAUNCHED = "Async agent launched successfully."
 _TASK_ID = re.compile(r"(?:with ID|Task ID|agentId): ([\w-]+)")
@@ -106,6 +107,13 @@ def typed_answers(details: Json) -> list[str]:
             typed.append(answer)
         typed.append(as_text(as_dict(notes.get(asked)).get("notes")))
     return [text for text in dict.fromkeys(typed) if text.strip()]
+
+
+def commit_made(details: Json) -> str:
+    """Give its hash, if any. A cherry-pick only copies what was made elsewhere."""
+    commit = as_dict(as_dict(details.get("gitOperation")).get("commit"))
+    name = as_text(commit.get("sha"))
+    return name if commit.get("kind") != "cherry-picked" and _HASH.fullmatch(name) else ""
 
 
 def task_id(details: Json, content: object) -> str:

@@ -73,6 +73,8 @@ class Calls(Struct, omit_defaults=True):
         call.opens_pull_request = "pr create" in text if runs else name.endswith(_PULL_REQUEST_TOOL)
         if item.get("name") == "exec" and "input" in item:
             call.labels, self.script = labels_in(as_text(item["input"])), call_id
+            if not runs:
+                out.watch_for_commit(position, text)
         elif name == "wait":
             self.script = self._starter_of(request.polls) or call_id
             call.labels = self.recent.get(self.script, call).labels or Labels()
