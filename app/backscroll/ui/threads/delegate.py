@@ -67,10 +67,12 @@ class ThreadDelegate(RowDelegate[ThreadRow]):
         details = QRect(left, title.bottom() + 2, width, theme.scaled(_DETAIL))
         below = Line(painter, details, theme.DETAIL)
         self._paint_details(below, row)
-        # The cause goes where it costs least: after the branch if there is room.
+        # The cause goes after the branch if there is room. Only a failure's may cut the title.
         cause = "" if row.runs or "cause" in self._known else state_in_words(row.thread)
         if below.width_of(cause) <= below.room:
             below.last_text(cause, _colour_of(row.thread))
+            cause = ""
+        elif row.thread.state is not State.FAILED:
             cause = ""
         if below.width_of(worktree := row.worktree) <= below.room and not row.runs:
             below.text(worktree, theme.colours().muted, marked=self._words)
