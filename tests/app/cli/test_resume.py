@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.histories.codex import Rollout
 from tests.support.programs import install
+from tests.support.real_agents import running
 from tests.support.real_codex import escalated, git, make_repository, real_codex  # noqa: F401
 from tests.support.resuming import Terminal, wait_until
 from tests.support.scripted_model import ScriptedModel
@@ -158,3 +159,23 @@ def test_a_terminal_gets_a_prompt_with_approvals_and_stop(codex):
         terminal.expect("Still here. >")
         terminal.type("\x04")
         assert terminal.process.wait() == 0
+
+
+def test_claude_needs_trust_and_then_asks_with_its_own_choices(home, monkeypatch):
+    with running("claude", home, monkeypatch) as claude:
+        resume = ("resume", claude.start_thread().id, "--with", "agent")
+        (home / ".claude.json").unlink()
+        refused = backscroll(*resume, "--message", "Go.")
+        assert (refused.returncode, "--trust" in refused.stderr) == (1, True)
+        claude.script(claude.asks(), claude.writes(claude.folder / "made", "1"), "Made it.")
+        with Terminal([BACKSCROLL, *resume, "--trust", "--model", "sonnet"]) as terminal:
+            terminal.expect("Ctrl+D leaves. >")
+            terminal.type("Ask me.\n")
+            terminal.expect("1. Red 2. Teal Your answer:")
+            terminal.type("2\n")
+            terminal.expect("“Accept edits” in this conversation Approve? [y/N]")
+            terminal.type("1\n")
+            terminal.expect("Made it.")
+        assert (claude.folder / "made").exists()
+        assert '=\\"Teal\\"' in claude.last_request()
+        assert '"model": "claude-sonnet' in claude.last_request()

@@ -207,6 +207,7 @@ class TestClaude(Contract, OverSsh):
             agent.run("--resume", thread.id, "-p", "Said elsewhere.")
             assert talk.say("Did you hear?").reply == "Yes."
         assert "Said elsewhere." in agent.last_request()
+        assert talk.of(Offered)[-1].modes.current == "acceptEdits"
 
 
 class TestCodex(Contract):

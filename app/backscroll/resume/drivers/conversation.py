@@ -56,6 +56,7 @@ class AgentConversation:
         self._held = ExitStack()  # the agent's process, and our lock on the thread
         self._loaded: Thread | None = None  # until a turn has begun in it
         self._prompts = 0  # how many the running agent knows of
+        self._offered = Offered()
         self._turn: Turn | None = None
         self._worker = threading.Thread(target=self._work, name="agent", daemon=True)
         self._worker.start()
@@ -104,7 +105,9 @@ class AgentConversation:
             raise Stopped(self._label)
         if self._connection and (self._connection.process.failure or self._is_behind()):
             self._release()
-        connection = self._connection = self._connection or self._connect(stop)
+        if not (connection := self._connection):
+            extras = self._with_earlier_mode(extras)
+            connection = self._connection = self._connect(stop)
         connection.process.stop = stop
         self._prompts += 1
         self._turn = connection.new_turn()
@@ -139,8 +142,16 @@ class AgentConversation:
             self._options = replace(self._options, fork=False, unarchive=False, start_in=None)
             self._listener(Opened(self._thread.key, self._thread.id))
         elif isinstance(update, Offered):
+            self._offered = update
             offers.keep(self._thread.origin, update)
         self._listener(update)
+
+    def _with_earlier_mode(self, extras: Extras) -> Extras:
+        """An agent that is started again would leave a mode such as Plan without a word."""
+        modes = self._offered.modes
+        can_be_set = any(choice.id == modes.current for choice in modes.choices)
+        is_forgotten = can_be_set and not self._driver.keeps_mode
+        return replace(extras, mode=extras.mode or modes.current) if is_forgotten else extras
 
     def _is_behind(self) -> bool:
         """If another program has added a turn, ours would start a branch that leaves it out."""

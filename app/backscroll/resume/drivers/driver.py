@@ -29,6 +29,7 @@ class Driver(ABC):
     caution: ClassVar[str] = ""  # what the user must know before the first message
     modes: ClassVar[tuple[Choice, ...]] = ()  # if they are known before the agent runs
     can_fork: ClassVar[bool] = True
+    keeps_mode: ClassVar[bool] = False  # a thread comes back in the mode of its last turn
     locks_threads: ClassVar[bool] = False  # the agent itself turns a second writer away
 
     @abstractmethod

@@ -14,6 +14,7 @@ from backscroll_scanner.model import Thread
 class CodexDriver(Driver):
     agent = "codex"
     modes = tuple(sandbox.MODES)
+    keeps_mode = True
     locks_threads = True
 
     def connect(self, thread: Thread, options: ResumeOptions, listener: Listener) -> Connection:
