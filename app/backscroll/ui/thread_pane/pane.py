@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence, QResizeEvent
-from PySide6.QtWidgets import QMenu, QStackedLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMenu, QSizePolicy, QStackedLayout, QVBoxLayout, QWidget
 
 from backscroll.ui import theme
 from backscroll.ui.conversation.panel import ConversationPanel
@@ -28,6 +28,7 @@ from backscroll_scanner.index.query import Word
 from backscroll_scanner.model import Thread
 
 _BOOKMARKS = 500
+_LEAST_TRANSCRIPT = 80
 _ROOM_FOR_CARD = 600  # the height at which a failure card leaves the transcript about half
 
 
@@ -165,6 +166,9 @@ class ThreadPane(Page):
             column.addWidget(part)
         column.addLayout(card)
         column.addWidget(self.notices)
+        # The transcript gives way, so that a card which waits for an answer is shown whole.
+        self.side_panel.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+        self.side_panel.setMinimumHeight(_LEAST_TRANSCRIPT)
         column.addWidget(self.side_panel, 1)
         self._pages = QStackedLayout()
         self._pages.addWidget(nothing)
