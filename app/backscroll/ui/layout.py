@@ -15,6 +15,7 @@ class Layout(Struct, frozen=True):
     list_width: int | None = None
     side_tab: str = ""  # the title of the open one
     order: Order = "activity"
+    best_match: bool = True
     filters: str = ""
     thread: str | None = None
     toggled_scopes: frozenset[str] = frozenset()

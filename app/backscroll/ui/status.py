@@ -57,7 +57,7 @@ class StatusBar(QStatusBar):
         visible = status.busy and status.total_bytes > _NOTICEABLE_BYTES
         if visible:
             done, total = status.done_bytes / 1e6, status.total_bytes / 1e6
-            self.indexing.setText(f"Indexing {done:,.0f} of {total:,.0f} MB")
+            self.indexing.setText(f"{done:,.0f} of {total:,.0f} MB searchable")
             self.progress.setValue(int(100 * done / total))
         elif status.trouble:
             self.indexing.setText("Indexing has stopped")

@@ -110,6 +110,7 @@ class MainWindow(QMainWindow):
         self.thread_pane.side_panel.open_tab(remembered.side_tab, focus=False)
         self.scopes.toggled = set(remembered.toggled_scopes)
         self.frame.restore(remembered.filters, remembered.thread)
+        self.threads.order_bar.choose(remembered.best_match)
         self.threads.sort_by(remembered.order)
 
     def _layout(self) -> Layout:
@@ -121,6 +122,7 @@ class MainWindow(QMainWindow):
             list_width=panes.list_width,
             side_tab=self.thread_pane.side_panel.open_title,
             order=self.threads.finder.order,
+            best_match=self.threads.finder.best_match,
             filters=tree.scope_of(self.threads.box.text()),
             thread=self.threads.open_key,
             toggled_scopes=frozenset(self.scopes.toggled),

@@ -118,7 +118,7 @@ def test_a_menu_entry_opens_its_dialog(window):
 def test_the_status_bar_shows_progress_and_offline_hosts(window):
     state, status = window.state, window.status
     state.status_changed.emit(ScanStatus(3_000_000_000, 12_000_000_000, busy=True))
-    assert status.indexing.text() == "Indexing 3,000 of 12,000 MB"
+    assert status.indexing.text() == "3,000 of 12,000 MB searchable"
     assert status.progress.value() == 25
     state.status_changed.emit(ScanStatus(50, 100, busy=True))
     assert not status.progress.isVisible()

@@ -39,6 +39,7 @@ class Finder(QObject):
     def __init__(self, state: WindowState, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.order: Order = "activity"
+        self.best_match = True  # for a query with words, in place of `order`
         self._state = state
         self._search = state.library.find(Query(), self.order)
         self._latest = background.Latest(self)
@@ -47,7 +48,9 @@ class Finder(QObject):
         self.started.connect(self._warm_up_soon, Qt.ConnectionType.SingleShotConnection)
 
     def find(self, text: str) -> None:
-        self._search = self._state.library.find(parse(text), self.order)
+        query = parse(text)
+        order = "best" if self.best_match and query.sought else self.order
+        self._search = self._state.library.find(query, order)
         self._answered = False
         if self._state.loaded:
             self._run()
@@ -57,7 +60,7 @@ class Finder(QObject):
 
     def _warm_up_soon(self) -> None:
         """Load what searching needs before the first keystroke, but after the first rows."""
-        load = partial(import_module, "backscroll_scanner.index.bitmaps")
+        load = partial(import_module, "backscroll_scanner.index.ranking.ranker")
         QTimer.singleShot(_WARM_UP_AFTER_MS, self, lambda: background.run(self, load))
 
     def _refresh(self) -> None:

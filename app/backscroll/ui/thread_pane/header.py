@@ -87,7 +87,7 @@ def _details(thread: Thread) -> str:
         READERS[thread.agent].label,
         *thread.models[-1:],
         short_time(thread.updated_at),
-        "ending not recorded" if thread.ending_unknown else "",
+        "ending not recorded" if thread.ending_unknown and thread.complete else "",
         "scripted run" if thread.headless and not thread.spawned else "",
         _tokens(thread, usage.abbreviated),
         "archived" if thread.archived else "",

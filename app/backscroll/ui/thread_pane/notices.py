@@ -41,14 +41,19 @@ class Notices(QFrame):
     def set_thread(self, thread: Thread | None) -> None:
         self._thread, library = thread, self._state.library
         diverged = bool(thread and _has_diverged(library, thread))
-        about = thread and (thread.key, thread.offline, thread.kept, thread.skipped_lines, diverged)
+        reasons = (
+            (thread.offline, thread.kept, thread.skipped_lines, not thread.complete, diverged)
+            if thread
+            else ()
+        )
+        about = thread and (thread.key, reasons)
         if about == self._about:
             return
         self._about = about
         self._job.cancel()
         self._show("")
         self.choose_button.setVisible(diverged)
-        if thread and (thread.offline or thread.kept or thread.skipped_lines or diverged):
+        if thread and any(reasons):
             self._job.run(lambda: _notices(library, thread), self._show, self._state.complain)
 
     def _look_again(self) -> None:
@@ -60,7 +65,7 @@ class Notices(QFrame):
 
 
 def _notices(library: "Library", thread: Thread) -> str:
-    lines = []
+    lines = [] if thread.complete else ["This thread has not been read to its end yet."]
     if thread.offline:
         lines.append(_offline(library, thread))
     if thread.kept:

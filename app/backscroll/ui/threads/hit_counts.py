@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from PySide6.QtCore import QObject, QTimer
 
 from backscroll.ui import background
+from backscroll.ui.threads.rows import words_in
 from backscroll.ui.threads.view import ThreadList
 from backscroll.ui.window_state import WindowState
 from backscroll_scanner.index.query import Word
@@ -38,16 +39,17 @@ class HitCounter(QObject):
 
     def _count(self) -> None:
         library, words, known = self._state.library, self._words, self._view.delegate.hit_counts
-        threads = [
-            row.thread
+        hits = [
+            row.hit
             for row in self._view.visible_rows()
             if row.thread.events <= _MOST_EVENTS and (row.key not in known or row.thread.unfinished)
         ]
 
         def count(cancelled: background.Cancelled, send: Callable[[tuple[str, int]], None]) -> None:
-            for thread in threads:
+            for hit in hits:
                 if not cancelled():
-                    send((thread.key, len(library.positions(thread, words, cancelled))))
+                    positions = library.positions(hit.thread, words_in(hit, words), cancelled)
+                    send((hit.thread.key, len(positions)))
 
         self._job.stream(count, self._take, self._state.complain)
 

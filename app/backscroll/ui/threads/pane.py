@@ -2,18 +2,21 @@
 
 from collections.abc import Iterable
 from datetime import date
+from functools import partial
 
 from PySide6.QtCore import Qt, Signal, SignalInstance
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QHBoxLayout, QStackedLayout, QVBoxLayout, QWidget
 
+from backscroll.ui import background
 from backscroll.ui.search.box import SearchBox
 from backscroll.ui.search.finder import Finder, Order, Results
+from backscroll.ui.search.order_bar import OrderBar
 from backscroll.ui.threads.arrangement import arrange
 from backscroll.ui.threads.empty import EmptyList
 from backscroll.ui.threads.hidden import HiddenNote
 from backscroll.ui.threads.hit_counts import HitCounter
-from backscroll.ui.threads.rows import ThreadRow
+from backscroll.ui.threads.rows import ThreadRow, words_in
 from backscroll.ui.threads.view import ThreadList
 from backscroll.ui.widgets import controls
 from backscroll.ui.window_state import WindowState
@@ -31,6 +34,7 @@ class ListPane(QWidget):
     def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.box = SearchBox(state)
+        self.order_bar = OrderBar()
         self.list = ThreadList()
         self.empty = EmptyList(state)
         self.note = HiddenNote()
@@ -62,6 +66,7 @@ class ListPane(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
         layout.addLayout(top)
+        layout.addWidget(self.order_bar)
         layout.addLayout(self._pages, 1)
         layout.addWidget(self.note)
         self._pages.addWidget(self.list)
@@ -70,6 +75,7 @@ class ListPane(QWidget):
     def _connect(self) -> None:
         self.box.textChanged.connect(self._find)
         self.box.left.connect(self.list.setFocus)
+        self.order_bar.best_match_chosen.connect(self._use_best_match)
         self.finder.started.connect(self._start)
         self.finder.updated.connect(self._update)
         self.list.chosen.connect(self._open_row)
@@ -128,6 +134,10 @@ class ListPane(QWidget):
     def stop(self) -> None:
         self.finder.stop()
         self._counter.stop()
+
+    def _use_best_match(self, best_match: bool) -> None:
+        self.finder.best_match = best_match
+        self._find(self.box.text())
 
     def _find(self, query: str) -> None:
         self._is_returning = False
@@ -188,6 +198,8 @@ class ListPane(QWidget):
 
     def _announce(self) -> None:
         self._explain()
+        self.order_bar.show_hits(self.results.hits)
+        self.order_bar.setVisible(bool(self.results.query.sought))
         if self.results.complete:
             self._counter.start(self.results.query.sought)
         self.listed.emit()
@@ -208,7 +220,10 @@ class ListPane(QWidget):
             self._wanted, self._first_scan = None, False
         self.open_key = hit.thread.key if hit else None
         self.list.mark_thread(self.open_key)
-        self.opened.emit(hit, parse(self.box.text()).sought)
+        if hit and not hit.thread.complete:
+            background.run(self, partial(self._state.library.hurry, hit.thread))
+        sought = parse(self.box.text()).sought
+        self.opened.emit(hit, words_in(hit, sought) if hit else sought)
 
     def _unfold_around(self, key: str) -> None:
         """Open the folds that hide a thread: of its ancestors, and of the scripted runs."""

@@ -1,10 +1,12 @@
 """What a row of the list says."""
 
 import time
+from collections.abc import Sequence
 
 from msgspec import Struct
 
 from backscroll.text import counted, moment
+from backscroll_scanner.index.query import Word
 from backscroll_scanner.index.search import Hit
 from backscroll_scanner.model import State, Thread
 from backscroll_scanner.places import place_of, project_of
@@ -100,7 +102,8 @@ class ThreadRow(Struct, frozen=True, gc=False):
             self.worktree,
             thread.branch if not thread.inferred_branch else f"{thread.inferred_branch} (inferred)",
             thread.host,
-            counted(thread.prompts, "prompt"),
+            counted(thread.prompts, "prompt") if thread.complete else "not read yet",
+            not self.hit.exact and "close match",
             self.children and counted(self.children, "sub-agent"),
             thread.headless and "scripted run",
             thread.offline and "offline",
@@ -109,6 +112,12 @@ class ThreadRow(Struct, frozen=True, gc=False):
             *thread.tags,
         )
         return [fact for fact in dict.fromkeys(facts) if fact and isinstance(fact, str)]
+
+
+def words_in(hit: Hit, sought: Sequence[Word]) -> Sequence[Word]:
+    """Give the words to highlight: those that best match found, else those that were typed."""
+    parts = sought[0].parts if sought else frozenset()
+    return tuple(Word(text, parts=parts) for text in hit.words) or sought
 
 
 def state_in_words(thread: Thread) -> str:

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
-from backscroll.ui import background
+from backscroll.ui import background, layout
 from backscroll_scanner.index.search import Searcher
 from tests.support import screen
 from tests.support.screen import search, titles, wait, wait_for_titles, wait_until_open
@@ -14,6 +14,7 @@ ALL = ["Tidy the docs", "Speed up search", "Round the total"]
 
 @pytest.fixture
 def rollouts(qtbot, window, write):
+    window.threads.order_bar.newest.click()
     written = [
         write("Round the total", 0, branch="fix/cart"),
         write("Speed up search", 1, branch="feat/search").turn("Is the cart slow?", "No cart is."),
@@ -170,3 +171,21 @@ def test_tab_completes_the_word_at_the_cursor(qtbot, box, typed, completed):
 def test_down_enters_the_list(qtbot, window, box):
     qtbot.keyClick(box, Qt.Key.Key_Down)
     assert window.focusWidget() is window.threads.list
+
+
+def test_a_typo_finds_a_marked_close_match_and_newest_is_one_click_away(qtbot, window, rollouts):
+    bar = window.threads.order_bar
+    assert not bar.isVisible()
+    search(qtbot, window, "solw")
+    assert titles(window) == []
+
+    screen.click(qtbot, bar.best)
+    wait_for_titles(qtbot, window, ["Speed up search"])
+    assert "close match" in window.threads.list.rows[0].text
+    assert bar.note.text() == "Read “solw” as “slow”"
+
+    screen.click(qtbot, bar.newest)
+    wait_for_titles(qtbot, window, [])
+    window.close()
+    background.finish(30)
+    assert not layout.load().best_match
