@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QMouseEvent, QShowEvent
-from PySide6.QtWidgets import QMainWindow, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from backscroll.errors import UserError
 from backscroll.ui import background, layout, theme
@@ -16,6 +16,7 @@ from backscroll.ui.organise.actions import OrganiseActions
 from backscroll.ui.organise.retention import RetentionBanner
 from backscroll.ui.scopes import tree
 from backscroll.ui.status import Complaint, StatusBar
+from backscroll.ui.widgets.tab_order import ReadingOrderWindow
 from backscroll.ui.window_state import WindowState
 from backscroll_scanner.model import Thread
 
@@ -23,7 +24,7 @@ _SIZE = (1240, 780)
 _LEAST_WIDTH = 480
 
 
-class MainWindow(QMainWindow):
+class MainWindow(ReadingOrderWindow):
     closed = Signal()  # Qt does not quit by itself for a window that hid before it closed
 
     def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QCloseEvent, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QVBoxLayout, QWidget
 from shiboken6 import isValid
 
 from backscroll.ui import theme
@@ -11,6 +11,7 @@ from backscroll.ui.status import Complaint
 from backscroll.ui.thread_pane.pane import ThreadPane
 from backscroll.ui.widgets import controls
 from backscroll.ui.widgets.excerpt import one_line
+from backscroll.ui.widgets.tab_order import ReadingOrderWindow
 from backscroll.ui.window_state import MirroredState, WindowState
 from backscroll_scanner.model import Thread
 
@@ -18,7 +19,7 @@ _SIZE = (720, 780)
 _MESSAGE_MS = 6000
 
 
-class ThreadWindow(QMainWindow):
+class ThreadWindow(ReadingOrderWindow):
     """Links to other threads open here. Searches and pages open in the main window."""
 
     def __init__(self, main_state: WindowState, thread: Thread) -> None:

@@ -75,11 +75,15 @@ class ThreadDelegate(RowDelegate[ThreadRow]):
         elif row.thread.state is not State.FAILED:
             cause = ""
         if below.width_of(worktree := row.worktree) <= below.room and not row.runs:
-            below.text(worktree, theme.colours().muted, marked=self._words)
+            below.text(worktree, theme.colours().muted, marked=self._marked(row))
         self._paint_title(Line(painter, title, theme.TEXT), row, cause)
         if self._words:
             snippet = details.translated(0, details.height())
             self._paint_snippet(Line(painter, snippet, theme.DETAIL), row)
+
+    def _marked(self, row: ThreadRow) -> Sequence[str]:
+        """A close match holds other words than were typed."""
+        return row.hit.words or self._words
 
     def _paint_title(self, line: Line, row: ThreadRow, cause: str) -> None:
         colours, thread = theme.colours(), row.thread
@@ -107,10 +111,12 @@ class ThreadDelegate(RowDelegate[ThreadRow]):
             line.icon("agent" if thread.spawned else "fork", colours.muted, 14, gap=5)
         elif thread.headless and not thread.spawned:
             line.icon("terminal", colours.muted, 14, gap=5)
-        line.text(row.title, colours.muted if thread.offline else colours.text, marked=self._words)
+        line.text(
+            row.title, colours.muted if thread.offline else colours.text, marked=self._marked(row)
+        )
 
     def _paint_details(self, line: Line, row: ThreadRow) -> None:
-        colours, thread, known, words = theme.colours(), row.thread, self._known, self._words
+        colours, thread, known, words = theme.colours(), row.thread, self._known, self._marked(row)
         project = "" if "project" in known else row.project
         if row.runs:
             line.text(" · ".join(filter(None, (project, thread.title))), colours.muted)
@@ -135,10 +141,12 @@ class ThreadDelegate(RowDelegate[ThreadRow]):
 
     def _paint_snippet(self, line: Line, row: ThreadRow) -> None:
         muted = theme.colours().muted
-        if (count := self.hit_counts.get(row.key, 0)) > 1:
+        if not row.hit.exact:
+            line.last_text("close match", theme.colours().accent)
+        elif (count := self.hit_counts.get(row.key, 0)) > 1:
             line.last_text(f"{count:,} hits", muted)
         if snippet := row.snippet:
-            line.text(snippet, muted, marked=self._words)
+            line.text(snippet, muted, marked=self._marked(row))
         elif row.hit.snippet:
             line.text("Found in the title", muted)
 

@@ -1,0 +1,35 @@
+"""A window in which Tab visits the controls as they are read."""
+
+from collections.abc import Iterator
+from functools import cmp_to_key
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMainWindow, QWidget
+
+
+class ReadingOrderWindow(QMainWindow):
+    """Qt's own order is that of making, and skips whatever lies before a pane's focus proxy."""
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        stops, focused = list(_tab_stops(self)), self.focusWidget()
+        if focused not in stops:
+            return super().focusNextPrevChild(forward)
+        reasons = Qt.FocusReason
+        following = stops[(stops.index(focused) + (1 if forward else -1)) % len(stops)]
+        following.setFocus(reasons.TabFocusReason if forward else reasons.BacktabFocusReason)
+        return True
+
+
+def _tab_stops(parent: QWidget) -> Iterator[QWidget]:
+    children = (each for each in parent.children() if isinstance(each, QWidget))
+    shown = (each for each in children if each.isVisible() and not each.isWindow())
+    for child in sorted(shown, key=cmp_to_key(_reading_order)):
+        takes_tab = child.focusPolicy() & Qt.FocusPolicy.TabFocus
+        if takes_tab and child.isEnabled() and not child.focusProxy():
+            yield child
+        yield from _tab_stops(child)
+
+
+def _reading_order(one: QWidget, other: QWidget) -> int:
+    side_by_side = one.y() < other.geometry().bottom() and other.y() < one.geometry().bottom()
+    return one.x() - other.x() if side_by_side else one.y() - other.y()
