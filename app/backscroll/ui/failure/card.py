@@ -192,9 +192,6 @@ class FailureCard(QFrame):
 
     def _lay_out(self) -> None:
         self.error.setFont(theme.font(theme.DETAIL, mono=True))
-        self.error.setStyleSheet(
-            "QPlainTextEdit { background: palette(base); border: 0; border-radius: 6px; }"
-        )
         top = QHBoxLayout()
         top.addWidget(self.mark)
         top.addWidget(self.heading)

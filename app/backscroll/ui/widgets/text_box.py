@@ -8,7 +8,10 @@ from PySide6.QtGui import QResizeEvent, QTextOption
 from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy, QWidget
 
 _LONG_RUN = re.compile(r"(?<!\S)\S{2000}")
-_BARE = "QPlainTextEdit { background: transparent; border: 0; }"
+_BARE = """
+QPlainTextEdit { background: transparent; border: 1px solid transparent; border-radius: 4px; }
+QPlainTextEdit:focus { border-color: palette(accent); }
+"""
 _FRAMED = """
 QPlainTextEdit { background: palette(base); border: 1px solid palette(mid); border-radius: 6px; }
 QPlainTextEdit:focus { border-color: palette(accent); }

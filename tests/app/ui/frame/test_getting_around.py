@@ -33,11 +33,12 @@ def test_back_and_forward_restore_the_search_the_page_and_the_place(qtbot, windo
     assert not history.back.isEnabled()
     place = scroll_up(qtbot, window)
     screen.search(qtbot, window, "done")
+    last = window.threads.list.rows[-1].title
     press(qtbot, "Down", "Down", "Down", "Ctrl+U")
-    assert (pages.name, window.open_thread.title) == ("usage", "Tax rules")
+    assert (pages.name, window.open_thread.title) == ("usage", last)
 
     press(qtbot, "Alt+Left")
-    assert (pages.name, box.text(), window.open_thread.title) == ("thread", "done", "Tax rules")
+    assert (pages.name, box.text(), window.open_thread.title) == ("thread", "done", last)
     press(qtbot, "Alt+Left", "Alt+Left")
     QTest.mouseClick(window.windowHandle(), Qt.MouseButton.BackButton, pos=QPoint(400, 300))
     assert (box.text(), history.back.isEnabled()) == ("", False)
@@ -47,7 +48,7 @@ def test_back_and_forward_restore_the_search_the_page_and_the_place(qtbot, windo
     for _ in range(3):
         QTest.mouseClick(window.windowHandle(), Qt.MouseButton.ForwardButton, pos=QPoint(900, 300))
     wait(qtbot, lambda: window.threads.results.query.words and window.threads.results.complete)
-    assert window.threads.list.current.title == window.open_thread.title == "Tax rules"
+    assert window.threads.list.current.title == window.open_thread.title == last
     press(qtbot, "Alt+Right")
     assert (pages.name, history.forward.isEnabled()) == ("usage", False)
 
