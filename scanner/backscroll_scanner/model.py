@@ -53,6 +53,13 @@ class State(StrEnum):
     RUNNING = "running"
 
 
+class Waiting(StrEnum):
+    """What a running agent needs from the user."""
+
+    APPROVAL = "approval"
+    QUESTION = "question"
+
+
 class Cause(StrEnum):
     USAGE_LIMIT = "usage_limit"
     RATE_LIMIT = "rate_limit"
@@ -327,6 +334,7 @@ class Thread(Struct, frozen=True, array_like=True, gc=False):
     usage: tuple[Usage, ...] = ()
     tools: tuple[str, ...] = ()  # declared to an unfinished turn, which has no error to carry them
     retention_days: int | None = None  # as set in its agent, in place of the agent's default
+    approval_pending: bool = False  # its history records a request, and no answer
     resume: ResumeHints = ResumeHints()
 
     # Set by the index.
@@ -334,6 +342,8 @@ class Thread(Struct, frozen=True, array_like=True, gc=False):
     revision: int = 0  # grows whenever anything of the thread changes
 
     # Worked out when asked, and never stored in the index.
+    waiting: Waiting | None = None
+    asks: str = ""  # what it waits about, on one line, if that is known
     offline: bool = False
     starred: bool = False
     dismissed: bool = False

@@ -153,6 +153,7 @@ def _print_rows(hits: list[Hit], *, snippets: bool) -> None:
 def _details(thread: Thread) -> list[str]:
     branch = f"{thread.inferred_branch} (inferred)" if thread.inferred_branch else thread.branch
     state = "running" if thread.state is State.RUNNING else thread.cause and thread.cause.label
+    state = f"needs you: {thread.asks or thread.waiting}" if thread.waiting else state
     host = f"{thread.host or 'source'} (offline)" if thread.offline else thread.host
     details = (thread.id, thread.agent, place_of(thread), branch, host, state)
     return list(dict.fromkeys(filter(None, details)))

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import get_args
+from typing import Literal, get_args
 
 import click
 
@@ -15,7 +15,12 @@ from backscroll.sharing.export import Format
 @click.command()
 @thread_argument
 @click.option(
-    "--format", "-f", type=click.Choice(get_args(Format)), default="md", show_default=True
+    "--format",
+    "-f",
+    type=click.Choice((*get_args(Format), "brief")),
+    default="md",
+    show_default=True,
+    help="brief is what `resume --in` gives the next agent.",
 )
 @flag("--no-mask", help="Leave keys, tokens and the home path as they are.")
 @flag("--failure", help="Only the failure report.")
@@ -26,7 +31,7 @@ from backscroll.sharing.export import Format
 @no_scan_flag
 def export(
     name: str,
-    format: Format,
+    format: Format | Literal["brief"],
     no_mask: bool,
     failure: bool,
     output: Path | None,
@@ -34,14 +39,21 @@ def export(
     no_scan: bool,
 ) -> None:
     """Print a thread as a document. Tool output is included, and secrets are masked."""
+    from backscroll.sharing.brief import brief_of
     from backscroll.sharing.export.document import Export, save, write
 
+    if format == "brief" and (failure or as_json):
+        raise click.BadParameter(
+            "brief goes with neither --failure nor --json", param_hint="--format"
+        )
     with opened(no_scan) as library:
         thread = library.thread(name)
         document = Export(library, thread, masked=not no_mask)
-        parts = (document.failure if failure else document.transcript)(
-            "json" if as_json else format
-        )
+        if format == "brief":
+            parts = iter([brief_of(library, thread, masked=not no_mask)])
+        else:
+            make = document.failure if failure else document.transcript
+            parts = make("json" if as_json else format)
         if output:
             save(parts, output)
         else:

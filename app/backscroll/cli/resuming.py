@@ -8,18 +8,21 @@ from contextlib import closing
 from queue import SimpleQueue
 from typing import Literal
 
+from msgspec import Struct
+
 from backscroll.cli.chat import Chat
 from backscroll.cli.common import Approvals
 from backscroll.cli.output import print_json, warn
 from backscroll.errors import UserError
 from backscroll.library.library import Library
 from backscroll.live.choices import Extras
-from backscroll.live.conversation import Trouble, TurnEnded, Update
+from backscroll.live.conversation import Opened, Trouble, TurnEnded, Update
 from backscroll.live.remedies import Remedy
 from backscroll.resume import checks, handoff, ways
 from backscroll.resume.conversations import open_conversation
 from backscroll.resume.findings import Finding
 from backscroll.resume.options import ResumeOptions
+from backscroll.sharing.contract import Json
 from backscroll.storage.settings import Settings
 from backscroll.system import shell
 from backscroll.system.machine import workplace
@@ -37,6 +40,23 @@ _ADVICE = {
 }
 
 
+class Turns(Struct, frozen=True):
+    message: str | None  # None: as many turns as the user types
+    extras: Extras
+    approvals: Approvals
+    as_json: bool
+
+
+class Outcome(Struct, frozen=True):
+    opened: Opened | None
+    ended: TurnEnded
+    failed: bool
+
+    def as_json(self, resumed: Thread) -> Json:
+        written, ended = self.opened or resumed, self.ended
+        return {"key": written.key, "id": written.id, "state": ended.state, "reply": ended.reply}
+
+
 def folder_on_host(thread: Thread, folder: str | None) -> str | None:
     if folder and not workplace(thread).host:
         return os.path.abspath(os.path.expanduser(folder))
@@ -46,8 +66,12 @@ def folder_on_host(thread: Thread, folder: str | None) -> str | None:
 def print_command(
     thread: Thread, options: ResumeOptions, settings: Settings, as_json: bool
 ) -> None:
-    _heed(checks.check_command(thread, options))
-    line = shell.native_line(handoff.terminal_command(thread, options, settings))
+    heed(checks.check_command(thread, options))
+    print_line(thread, handoff.terminal_command(thread, options, settings), as_json)
+
+
+def print_line(thread: Thread, command: Command, as_json: bool) -> None:
+    line = shell.native_line(command)
     if as_json:
         print_json({"key": thread.key, "id": thread.id, "command": line})
     else:
@@ -55,7 +79,7 @@ def print_command(
 
 
 def become_agent(thread: Thread, options: ResumeOptions, settings: Settings) -> None:
-    _heed(checks.check(thread, "terminal", options))
+    heed(checks.check(thread, "terminal", options))
     command = handoff.terminal_command(thread, options, settings)
     try:
         _become(shell.located(command))
@@ -68,22 +92,33 @@ def converse(
     way: Literal["engine", "agent"],
     thread: Thread,
     options: ResumeOptions,
-    message: str | None,
-    extras: Extras,
-    approvals: Approvals,
-    as_json: bool,
+    turns: Turns,
 ) -> None:
-    _heed(checks.check(thread, way, options))
-    attended = sys.stdin is not None and sys.stdin.isatty()
-    approvals = "none" if approvals == "ask" and not attended else approvals
+    heed(checks.check(thread, way, options))
+    outcome = run_turns(library, way, thread, options, turns)
+    if turns.as_json:
+        print_json(outcome.as_json(thread))
+    if outcome.failed:
+        sys.exit(1)
+
+
+def run_turns(
+    library: Library,
+    way: Literal["engine", "agent"],
+    thread: Thread,
+    options: ResumeOptions,
+    turns: Turns,
+) -> Outcome:
+    message, attended = turns.message, is_attended()
+    approvals = "none" if turns.approvals == "ask" and not attended else turns.approvals
     updates: SimpleQueue[Update] = SimpleQueue()
     ended = TurnEnded(thread.state)
     failed = False
     with closing(open_conversation(way, thread, options, updates.put, library)) as conversation:
-        chat = Chat(conversation, updates, approvals, extras, quiet=as_json)
+        chat = Chat(conversation, updates, approvals, turns.extras, quiet=turns.as_json)
         if way == "agent" and (caution := ways.driver_for(thread, options).caution):
             chat.note(caution)
-        if message or thread.state is State.INTERRUPTED:
+        if message or options.brief or thread.state is State.INTERRUPTED:
             answer = chat.turn(message)
             if isinstance(answer, Trouble):
                 raise UserError(_with_advice(answer.message, answer.remedies))
@@ -92,13 +127,11 @@ def converse(
         if attended and not message:
             library.watch(lambda _: None)  # so that a turn taken elsewhere is noticed
             ended = _take_turns(chat) or ended
-    if as_json:
-        written = chat.opened or thread
-        print_json(
-            {"key": written.key, "id": written.id, "state": ended.state, "reply": ended.reply}
-        )
-    if failed:
-        sys.exit(1)
+    return Outcome(chat.opened, ended, failed)
+
+
+def is_attended() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty()
 
 
 def _take_turns(chat: Chat) -> TurnEnded | None:
@@ -126,7 +159,7 @@ def _become(command: Command) -> None:
     os.execve(command.argv[0], command.argv, environment)
 
 
-def _heed(findings: list[Finding]) -> None:
+def heed(findings: list[Finding]) -> None:
     obstacles = []
     for finding in findings:
         text = _with_advice(finding.message, finding.remedies, finding.target)

@@ -13,11 +13,13 @@ from backscroll.errors import UserError
 from backscroll.keeping.keeper import Keeper
 from backscroll.library import selection
 from backscroll.library.finding import Order, Reach, Search
+from backscroll.library.liveness import Liveness
 from backscroll.library.overlay import Overlay
 from backscroll.library.prices import Prices
 from backscroll.library.scanning import ScanListener, Scanning, ScanPlan
 from backscroll.library.unread import Unread, tally
 from backscroll.storage import folders, settings
+from backscroll.storage.handovers import Handovers, Parent
 from backscroll.storage.marks import Marking, Marks
 from backscroll.storage.settings import Settings
 from backscroll_scanner import snapshot
@@ -38,7 +40,8 @@ from backscroll_scanner.sources import wsl
 from backscroll_scanner.sources.files import slashed
 from backscroll_scanner.sources.source import Access, Location, Source, SourceState
 
-_RUNNING_CHECK_SECONDS = 5
+_RUNNING_CHECK_SECONDS = 1
+_IDLE_CHECK_SECONDS = 5
 
 
 class Library:
@@ -54,7 +57,9 @@ class Library:
         self.marks_trouble: str | None = None
         self._store = Store(folders.cache_folder(), on_lost=self.nudge)
         self._index = IndexReader(self._store)
-        self._overlay = Overlay()
+        self._handovers = Handovers()
+        self.liveness = Liveness(self._index.events)
+        self._overlay = Overlay(self.liveness)
         self._fetchers: dict[Source, Fetcher] = {}
         self._searcher = Searcher(self._store)
         self._scanning = Scanning(self._store, self._scan_plan)
@@ -130,7 +135,7 @@ class Library:
                 if not self._scanning.is_watching:
                     raise  # no scan is under way that would mend it
                 rows, sources = [], []
-            return self._overlay.threads(rows, sources, self._markings())
+            return self._overlay.threads(rows, sources, self._markings(), self._parents())
 
     def thread(self, name: str) -> Thread:
         return selection.named(self.threads(), name)
@@ -252,12 +257,22 @@ class Library:
             markings, self.marks_trouble = {}, str(error)
         return markings
 
+    def _parents(self) -> Mapping[str, Parent]:
+        try:
+            return self._handovers.parents()
+        except UserError as error:
+            self.marks_trouble = self.marks_trouble or str(error)
+            return {}
+
     def _scan_plan(self) -> ScanPlan:
         tool_output = None if self.settings_trouble else self.settings.index.tool_output
         return ScanPlan(self._sources() + self._kept_sources(), tool_output)
 
     def _watch_running(self, listener: ScanListener) -> None:
-        """A killed agent changes no file, yet its thread stops running."""
-        while not self._closed.wait(_RUNNING_CHECK_SECONDS):
-            if self._overlay.some_are_running:
+        """An agent that is killed, or that asks or is answered, may change no history."""
+        overlay, wait = self._overlay, self._closed.wait
+        while not wait(_RUNNING_CHECK_SECONDS if overlay.some_are_running else _IDLE_CHECK_SECONDS):
+            with self._threads_lock:
+                is_outdated = overlay.some_are_running and overlay.is_outdated()
+            if is_outdated:
                 self._scanning.repeat_status(listener)

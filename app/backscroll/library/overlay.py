@@ -1,66 +1,82 @@
 """Adds to the index's rows what is true only now, and what the user made of them."""
 
-import time
 from collections.abc import Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import Any
 
 from msgspec.structs import replace
 
+from backscroll.library.liveness import Liveness, Running
 from backscroll.library.projects import Projects
+from backscroll.storage.handovers import OPENING, Parent
 from backscroll.storage.marks import Marking
 from backscroll_scanner.model import Origin, State, Thread
-from backscroll_scanner.readers.registry import READERS
 from backscroll_scanner.sources.source import Access, SourceState
-
-_RECENT_SECONDS = 600
 
 
 class Overlay:
     """A thread that has not changed stays the same object, so that views can tell cheaply."""
 
-    def __init__(self) -> None:
-        self.some_are_running = False
+    def __init__(self, liveness: Liveness) -> None:
+        self._liveness = liveness
+        self._running: dict[str, Running] = {}
+        self._local: set[Origin] = set()
         self._adjusted: dict[str, Thread] = {}
         self._rows: Sequence[Thread] = ()
         self._unfinished: list[Thread] = []
         self._circumstances: object = None
         self._threads: list[Thread] = []
 
+    @property
+    def some_are_running(self) -> bool:
+        return bool(self._running)
+
+    def is_outdated(self) -> bool:
+        """Say whether a thread that ran has since stopped, begun to wait or been answered."""
+        ran = [row for row in self._unfinished if row.key in self._running]
+        return self._liveness.running(ran, self._local) != self._running
+
     def threads(
-        self, rows: Sequence[Thread], sources: Sequence[SourceState], marks: Mapping[str, Marking]
+        self,
+        rows: Sequence[Thread],
+        sources: Sequence[SourceState],
+        marks: Mapping[str, Marking],
+        parents: Mapping[str, Parent],
     ) -> list[Thread]:
         originals = [state for state in sources if state.source.access is not Access.KEPT]
         offline = _origins(originals) - _origins(each for each in originals if not each.offline)
-        local = _origins(each for each in originals if each.source.access is Access.LOCAL)
+        self._local = _origins(each for each in originals if each.source.access is Access.LOCAL)
         if rows is not self._rows:
             self._rows, self._circumstances = rows, None
             self._unfinished = [row for row in rows if row.unfinished and not row.kept]
-        running = {row.row for row in self._unfinished if _is_running(row, local)}
-        self.some_are_running = bool(running)
-        if (marks, offline, running) != self._circumstances:
-            self._circumstances = (marks, offline, running)
-            self._threads = self._adjust(rows, marks, offline, running)
+        running = self._running = self._liveness.running(self._unfinished, self._local)
+        if (marks, parents, offline, running) != self._circumstances:
+            self._circumstances = (marks, parents, offline, running)
+            self._threads = self._adjust(rows, marks, parents, offline, running)
         return list(self._threads)
 
     def _adjust(
         self,
         rows: Sequence[Thread],
         marks: Mapping[str, Marking],
+        parents: Mapping[str, Parent],
         offline: set[Origin],
-        running: set[int],
+        running: Mapping[str, Running],
     ) -> list[Thread]:
         projects = Projects(rows)
         before, self._adjusted = self._adjusted, {}
         threads = []
         for thread in _one_for_each_key(rows):
             fields: dict[str, Any] = {}
+            if parent := parents.get(thread.key):
+                fields |= _handed_over(thread, parent)
             if marking := marks.get(thread.key):
                 fields |= _marked(thread, marking)
             if offline and not thread.kept and thread.origin in offline:
                 fields["offline"] = True
-            if thread.row in running:
+            if thread.unfinished and (now := running.get(thread.key)):
                 fields |= {"state": State.RUNNING, "cause": None, "dismissed": False}
+                fields |= {"waiting": now.waiting, "asks": now.asks}
             placed = projects.placed(thread)
             if fields or placed is not thread:
                 adjusted, earlier = replace(placed, **fields), before.get(thread.key)
@@ -84,15 +100,19 @@ def _one_for_each_key(rows: Iterable[Thread]) -> Iterable[Thread]:
     return chosen.values()
 
 
+def _handed_over(thread: Thread, parent: Parent) -> dict[str, Any]:
+    return {
+        "parent_id": parent.id,
+        "parent_origin": parent.origin,
+        "headless": False,  # as its agent saw it, but a person began it
+        "title": parent.title if thread.title.startswith(OPENING) else thread.title,
+    }
+
+
 def _marked(thread: Thread, marking: Marking) -> dict[str, Any]:
     return {
         "starred": marking.starred,
         "tags": marking.tags,
-        "title": marking.name or thread.title,
+        **({"title": marking.name} if marking.name else {}),
         "dismissed": marking.dismissed_at is not None and marking.dismissed_at >= thread.updated_at,
     }
-
-
-def _is_running(thread: Thread, local: set[Origin]) -> bool:
-    held = READERS[thread.agent].is_held(thread) if thread.origin in local else None
-    return time.time() - thread.modified_at < _RECENT_SECONDS if held is None else held

@@ -11,7 +11,7 @@ from backscroll.resume.drivers.registry import DRIVERS
 from backscroll.resume.findings import Finding, Obstacle
 from backscroll.resume.handoff import agent_command
 from backscroll.resume.options import ResumeOptions
-from backscroll.resume.ways import ways_for
+from backscroll.resume.ways import driven_thread, ways_for
 from backscroll.storage.settings import Way
 from backscroll.system.machine import LoginRefused, Machine, NoAnswer, workplace
 from backscroll_scanner.model import State, Thread
@@ -20,9 +20,10 @@ from backscroll_scanner.readers.registry import READERS
 
 def check(thread: Thread, way: Way, options: ResumeOptions) -> list[Finding]:
     """Give what differs from then, blocking findings first. Usually there are none. It blocks."""
-    if refusal := _refusal(thread, way, options):
+    if not options.start_in and (refusal := _refusal(thread, way, options)):
         return [refusal]
-    if thread.offline and (thread.host or way != "engine"):
+    reads_only_the_index = way == "engine" or options.start_in
+    if thread.offline and (thread.host or not reads_only_the_index):
         return [_offline(f"{thread.host or thread.origin.path} is offline.")]
     findings: list[Finding] = []
     try:
@@ -68,6 +69,11 @@ def _offline(message: str) -> Finding:
 
 
 def _check_thread(thread: Thread, way: Way, options: ResumeOptions) -> Iterator[Finding]:
+    if options.start_in:
+        if thread.state is State.RUNNING:
+            message = "This thread seems to be running, so two agents would work in its folder."
+            yield Finding(Obstacle.OPEN_ELSEWHERE, message, (Remedy.RETRY,), blocking=False)
+        return
     if way == "agent" and thread.archived and not options.unarchive:
         remedies = (Remedy.UNARCHIVE,)
         yield Finding(Obstacle.ARCHIVED, "This thread is archived.", remedies)
@@ -101,10 +107,11 @@ def _check_means(thread: Thread, way: Way, options: ResumeOptions) -> Iterator[F
     if way == "engine":
         yield from _check_model(options)
         return
+    thread = driven_thread(thread, options)
     machine, program = Machine(thread.host), agent_command(thread, options).argv[0]
     if machine.lacks_program(program):
         message = f"The program {program} was not found on {machine.name}."
-        remedies = (Remedy.RETRY, Remedy.ENGINE)
+        remedies = (Remedy.RETRY,) if options.start_in else (Remedy.RETRY, Remedy.ENGINE)
         yield Finding(Obstacle.PROGRAM_MISSING, message, remedies, then=program, now="Not found")
     elif driver := DRIVERS.get(thread.agent):
         yield from driver.check(thread)

@@ -1,5 +1,6 @@
 """Opens a live conversation, whatever is behind it."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from backscroll.live.conversation import Conversation, Listener
@@ -29,4 +30,9 @@ def open_conversation(
 
     from backscroll.resume.drivers.conversation import AgentConversation
 
+    if options.start_in and options.brief:
+        from backscroll.resume.handover.conversation import Handover
+
+        start = partial(AgentConversation, thread, options, index=index)
+        return Handover(thread, options.brief, listener, start)
     return AgentConversation(thread, options, listener, index)

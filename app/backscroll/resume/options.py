@@ -13,6 +13,7 @@ class ResumeOptions(Struct, frozen=True):
     unarchive: bool = False
     trust: bool = False  # the user trusts the folder, whatever the agent has been told
     start_in: Origin | None = None  # leave the thread alone, and start a new one of this agent's
+    brief: str = ""  # with `start_in`: it goes before the first message, and the threads are linked
 
     # These override the engine's settings.
     provider: Provider | None = None

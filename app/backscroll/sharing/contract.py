@@ -36,6 +36,8 @@ def thread_json(thread: Thread, prices: Prices) -> Json:
         "tags": thread.tags,
         "state": thread.state,
         "cause": thread.cause,
+        "waiting": thread.waiting,
+        "asks": thread.asks or None,
         "complete": thread.complete,
         "ending_unknown": thread.ending_unknown,
         "started_at": iso_time(thread.started_at),

@@ -27,6 +27,7 @@ FLAGS: dict[str, Test] = {
     "failed": lambda thread: thread.state is State.FAILED,
     "interrupted": lambda thread: thread.state is State.INTERRUPTED,
     "running": lambda thread: thread.state is State.RUNNING,
+    "waiting": lambda thread: thread.waiting is not None,
     "completed": lambda thread: thread.state is State.COMPLETED and thread.complete,
     "starred": lambda thread: thread.starred,
     "archived": lambda thread: thread.archived,

@@ -36,6 +36,7 @@ class Facts(Struct, omit_defaults=True):
     headless: bool = False
     may_lack_tokens: bool = False  # if none are counted, they are unknown rather than 0
     hidden: bool = False  # turned out to be no thread
+    open_approvals: list[str] = []  # the ids of requests that the person has yet to answer
     retention_days: int | None = None
     resume: ResumeHints = ResumeHints()
 

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from backscroll_scanner import limits
-from backscroll_scanner.model import Command, Place, Thread
+from backscroll_scanner.model import Command, Place, Thread, Waiting
 from backscroll_scanner.reader_kit.errors import Unreadable
 from backscroll_scanner.reader_kit.recorder import Recorder
 from backscroll_scanner.reader_kit.root import Root, file_tag
@@ -85,6 +85,8 @@ class Reader(ABC):
     label: ClassVar[str]
     version: ClassVar[int] = 1  # raise it to have the agent's threads read again
     retention_days: ClassVar[int | None] = None  # if the agent deletes old threads by default
+    question_tools: ClassVar[tuple[str, ...]] = ()  # such a call lasts until the person answers
+    announces_waiting: ClassVar[bool] = False  # so `waits_for` decides, and no open call does
 
     @abstractmethod
     def roots(self, home: Home) -> Iterable[str]:
@@ -123,6 +125,10 @@ class Reader(ABC):
 
     def is_held(self, thread: Thread) -> bool | None:
         """Say whether a process on this machine has the thread open; None if that is unknown."""
+        return None
+
+    def waits_for(self, thread: Thread) -> Waiting | None:
+        """Give what a process on this machine says, outside the history, that it waits for."""
         return None
 
     def integrations_file(self, thread: Thread) -> str | None:

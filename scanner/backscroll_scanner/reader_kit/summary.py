@@ -65,5 +65,6 @@ def summarise(root: Root, entry: Entry, cursor: Cursor) -> Thread | None:
         unread=tuple(cursor.unread.items()),
         bytes=entry.own_size,
         retention_days=facts.retention_days,
+        approval_pending=unfinished and bool(facts.open_approvals),
         resume=facts.resume,
     )

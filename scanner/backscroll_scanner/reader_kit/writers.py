@@ -1,9 +1,14 @@
 """What readers ask about an agent's own program: whether it lives, and what it may be told."""
 
 import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 
 from backscroll_scanner.model import Thread
 from backscroll_scanner.reader_kit.reader import CannotResume
+from backscroll_scanner.reader_kit.values import Json, embedded
+from backscroll_scanner.sources.regular import read_regular
 
 _CLOCK_SLACK_SECONDS = 60
 
@@ -18,6 +23,29 @@ def is_writer_alive(pid: int, claim: str) -> bool:
         return started_before and process.status() != psutil.STATUS_ZOMBIE
     except (psutil.Error, OSError, ValueError, OverflowError):
         return False
+
+
+def live_claims(root: str, session: str | None) -> list[Json] | None:
+    """Give each `sessions/<pid>.json` that names the session and whose process lives.
+
+    None if there is no such folder. A claim may hold a token, so it is never stored or shown.
+    """
+    try:
+        paths = list(Path(root, "sessions").iterdir())
+    except OSError:
+        return None
+    return [
+        claim
+        for path, claim in _claims(paths)
+        if claim.get("sessionId") == session and is_writer_alive(int(path.stem), str(path))
+    ]
+
+
+def _claims(paths: list[Path]) -> Iterator[tuple[Path, Json]]:
+    for path in paths:
+        if path.suffix == ".json" and path.stem.isdecimal():
+            with suppress(OSError):
+                yield path, embedded(read_regular(path))
 
 
 def resumable_id(thread: Thread) -> str:

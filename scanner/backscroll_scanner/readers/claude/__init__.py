@@ -4,19 +4,18 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
 
 from msgspec import msgpack
 
-from backscroll_scanner.model import Command, Origin, Thread
+from backscroll_scanner.model import Command, Origin, Thread, Waiting
 from backscroll_scanner.reader_kit.errors import Rewritten, Unreadable
 from backscroll_scanner.reader_kit.lineage import FarParent, Lineage
 from backscroll_scanner.reader_kit.reader import Entry, Home, Reader
 from backscroll_scanner.reader_kit.recorder import Recorder
 from backscroll_scanner.reader_kit.root import Root
 from backscroll_scanner.reader_kit.tail import follow, records
-from backscroll_scanner.reader_kit.values import as_dict, as_text, embedded
-from backscroll_scanner.reader_kit.writers import is_writer_alive, resumable_id
+from backscroll_scanner.reader_kit.values import as_dict, as_text
+from backscroll_scanner.reader_kit.writers import live_claims, resumable_id
 from backscroll_scanner.readers.claude.clues import digest, is_copied_reply
 from backscroll_scanner.readers.claude.copies import UnmarkedCopy
 from backscroll_scanner.readers.claude.rollout import Rollout
@@ -24,10 +23,10 @@ from backscroll_scanner.readers.claude.state import State
 from backscroll_scanner.readers.claude.survey import COMPACTION, SUBAGENT_PREFIX, Side, entries
 from backscroll_scanner.readers.claude.transcript import Transcript
 from backscroll_scanner.sources.files import slashed
-from backscroll_scanner.sources.regular import read_regular
 
 _VARIABLE = "CLAUDE_CONFIG_DIR"
 _SLUG = re.compile(r"-|[A-Za-z]--")
+_WAITS = {"permission prompt": Waiting.APPROVAL, "input needed": Waiting.QUESTION}
 # Sub-agents that Claude Code starts by itself, always with the same long prompt.
 _CHORES = {COMPACTION: "Summary for compaction", "aprompt_suggestion-": "Prompt suggestion"}
 
@@ -37,6 +36,8 @@ class ClaudeReader(Reader):
     label = "Claude Code"
     version = 2
     retention_days = 30
+    question_tools = ("AskUserQuestion",)
+    announces_waiting = True
 
     def roots(self, home: Home) -> Iterable[str]:
         return filter(None, (home.variable(_VARIABLE), f"{home.path}/.claude"))
@@ -81,12 +82,14 @@ class ClaudeReader(Reader):
         return Command(argv, thread.cwd, env)
 
     def is_held(self, thread: Thread) -> bool | None:
-        session = thread.parent_id if thread.spawned else thread.id
-        try:
-            claims = list(Path(thread.origin.path, "sessions").iterdir())
-        except OSError:
-            return None  # older versions keep no such folder
-        return any(_holds(claim, session) for claim in claims if claim.suffix == ".json")
+        claims = live_claims(thread.origin.path, thread.parent_id if thread.spawned else thread.id)
+        return None if claims is None else bool(claims)  # older versions make none
+
+    def waits_for(self, thread: Thread) -> Waiting | None:
+        for claim in live_claims(thread.origin.path, thread.id) or ():
+            if claim.get("status") == "waiting":
+                return _WAITS.get(as_text(claim.get("waitingFor")))
+        return None
 
 
 def _is_outdated(state: State, entry: Entry, side: Side) -> bool:
@@ -135,16 +138,6 @@ def _is_default(origin: Origin) -> bool:
         return origin.path.endswith("/.claude")
     default = slashed(os.path.realpath(os.path.expanduser("~/.claude")))
     return origin.path == default and not os.environ.get(_VARIABLE)
-
-
-def _holds(claim: Path, session: str | None) -> bool:
-    try:
-        content = embedded(read_regular(claim))
-    except OSError:
-        return False
-    if not claim.stem.isdecimal() or content.get("sessionId") != session:
-        return False
-    return is_writer_alive(int(claim.stem), str(claim))
 
 
 READER = ClaudeReader()

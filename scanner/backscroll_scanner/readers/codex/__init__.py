@@ -14,6 +14,7 @@ from backscroll_scanner.readers.codex.survey import entries_in, rollouts_in
 class CodexReader(Reader):
     agent = "codex"
     label = "Codex"
+    question_tools = ("request_user_input",)
     version = 3
 
     def roots(self, home: Home) -> Iterable[str]:

@@ -28,6 +28,7 @@ _LOCK = re.compile(r"inuse\.(\d+)\.lock")
 class CopilotReader(Reader):
     agent = "copilot"
     label = "Copilot CLI"
+    question_tools = ("ask_user",)
     version = 2
 
     def roots(self, home: Home) -> Iterable[str]:

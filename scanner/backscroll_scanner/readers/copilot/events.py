@@ -57,6 +57,7 @@ class ForkFound(Exception):
 
 def take(out: Recorder, record: Json) -> None:
     kind, state = required(record, "type", str), out.state(State)
+    _follow_approvals(kind, as_dict(record.get("data")), out)
     if kind not in _HANDLERS and not kind.startswith("subagent."):
         if not _PASSED_OVER.fullmatch(kind):
             out.note_unread(kind)
@@ -69,6 +70,17 @@ def take(out: Recorder, record: Json) -> None:
         take_step(out, kind, agent_id, data)
     else:
         _HANDLERS[kind](data, out)
+
+
+def _follow_approvals(kind: str, data: Json, out: Recorder) -> None:
+    """A sub-agent's request counts too, since the same person must answer it."""
+    facts, request = out.facts, as_text(data.get("requestId"))
+    if kind == "permission.requested" and not data.get("resolvedByHook"):
+        facts.open_approvals = [*facts.open_approvals, request][-REMEMBERED:]
+    elif kind == "permission.completed":
+        facts.open_approvals = [each for each in facts.open_approvals if each != request]
+    elif kind in ("abort", "session.resume", "session.shutdown") or not out.turn_is_open:
+        facts.open_approvals = []
 
 
 def _start(data: Json, out: Recorder) -> None:

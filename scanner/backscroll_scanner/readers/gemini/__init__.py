@@ -21,6 +21,7 @@ _WARNING_DAYS = 7
 class GeminiReader(Reader):
     agent = "gemini"
     label = "Gemini CLI"
+    question_tools = ("ask_user",)
     version = 2
     retention_days: ClassVar[int] = 30
 

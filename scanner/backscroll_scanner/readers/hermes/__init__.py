@@ -27,6 +27,7 @@ class _Side(Struct, array_like=True):
 class HermesReader(Reader):
     agent = "hermes"
     label = "Hermes"
+    question_tools = ("clarify",)
     version = 2
 
     def roots(self, home: Home) -> Iterable[str]:

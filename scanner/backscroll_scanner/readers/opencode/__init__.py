@@ -24,6 +24,7 @@ class OpenCodeReader(Reader):
 
     agent = "opencode"
     label = "OpenCode"
+    question_tools = ("question",)
     version = 2
     database_variable: ClassVar[str] = "OPENCODE_DB"
     database_name: ClassVar[re.Pattern[str]] = re.compile(r"opencode(-.+)?\.db")

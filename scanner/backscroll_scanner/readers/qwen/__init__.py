@@ -43,7 +43,7 @@ from backscroll_scanner.reader_kit.values import as_number as as_number
 from backscroll_scanner.reader_kit.values import readable as readable
 from backscroll_scanner.reader_kit.values import required as required
 from backscroll_scanner.reader_kit.values import texts_of as texts_of
-from backscroll_scanner.reader_kit.writers import resumable_id
+from backscroll_scanner.reader_kit.writers import live_claims, resumable_id
 from backscroll_scanner.readers.qwen.records import State, take
 
 _VARIABLE = "QWEN_RUNTIME_DIR"
@@ -54,6 +54,7 @@ _SUBAGENT_ENDINGS = {"failed": Cause.TASK_FAILED, "cancelled": Cause.STOPPED_BY_
 class QwenReader(Reader):
     agent = "qwen"
     label = "Qwen Code"
+    question_tools = ("ask_user_question",)
     version = 2
 
     def roots(self, home: Home) -> Iterable[str]:
@@ -85,6 +86,10 @@ class QwenReader(Reader):
         argv = ("qwen", "--resume", resumable_id(thread), *(("--fork-session",) if fork else ()))
         folder = thread.resume.path or thread.origin.path
         return Command(argv, thread.cwd, {_VARIABLE: folder})
+
+    def is_held(self, thread: Thread) -> bool | None:
+        """Not every version and mode makes a claim, so the lack of one proves nothing."""
+        return True if live_claims(thread.origin.path, thread.id) else None
 
 
 def _entries(root: Root, folder: str) -> Iterator[Entry]:

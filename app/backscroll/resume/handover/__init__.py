@@ -1,0 +1,1 @@
+"""Continues a thread in another agent, which starts one of its own with a brief of the old."""
