@@ -7,7 +7,16 @@ from backscroll.errors import UserError
 from backscroll_scanner.children import run_if_child
 from backscroll_scanner.scan import spawn
 
-_SCANNING = (["list"], ["search"], ["show"], ["scan"])
+_SCANNING = (
+    ["list"],
+    ["search"],
+    ["show"],
+    ["scan"],
+    ["branch"],
+    ["changes"],
+    ["blame"],
+    ["usage"],
+)
 
 
 def main() -> None:

@@ -15,10 +15,12 @@ from backscroll.cli import (
     keeping,
     launcher,
     organise,
+    provenance,
     resume,
     serve,
     show,
     source,
+    usage,
 )
 from backscroll.cli.output import warn
 from backscroll.errors import UserError
@@ -29,6 +31,10 @@ _COMMANDS = (
     browse.list_threads,
     browse.search,
     show.show,
+    provenance.branch,
+    provenance.changes,
+    provenance.blame,
+    usage.usage,
     resume.resume,
     doctor.doctor,
     source.commands,

@@ -43,7 +43,7 @@ def scan(as_json: bool) -> None:
         warn("Some input could not be read; `backscroll doctor` says which.")
 
 
-class _QueryCommand(click.Command):
+class QueryCommand(click.Command):
     """Its query may begin with `-word`, yet a mistyped option must not become one."""
 
     ignore_unknown_options = True
@@ -83,7 +83,7 @@ class _Request(Struct, frozen=True):
     best: bool = False
 
 
-@click.command("list", cls=_QueryCommand)
+@click.command("list", cls=QueryCommand)
 @click.argument("query", nargs=-1)
 @_query_options
 def list_threads(request: _Request) -> None:
@@ -96,7 +96,7 @@ def list_threads(request: _Request) -> None:
         _print_rows(hits, snippets=False)
 
 
-@click.command(cls=_QueryCommand)
+@click.command(cls=QueryCommand)
 @click.argument("query", nargs=-1, required=True)
 @flag("--best", help="Best match first, with close matches too.")
 @_query_options

@@ -1,18 +1,21 @@
-"""Tokens and threads, added up by day, project, branch, model or agent.
+"""Tokens, cost and threads, added up by day, project, branch, model or agent.
 
 A thread's usage holds only what it spent itself, so a fork never counts its parent again.
 """
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime, time, timedelta
 from enum import StrEnum
+from itertools import chain
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
+from backscroll.library.prices import Cost, Prices
 from backscroll.library.project_names import ProjectName, project_names
 from backscroll_scanner.index.query import Token
-from backscroll_scanner.model import Thread, Usage
+from backscroll_scanner.model import Thread, Tokens, Usage
 from backscroll_scanner.places import project_of
 from backscroll_scanner.readers.registry import READERS
 
@@ -35,6 +38,9 @@ class Tally(Struct, frozen=True):
     query: str  # finds its threads; empty where nothing was recorded to find them by
     tokens: int = 0
     threads: int = 0
+    cost: Cost = Cost()
+    by_kind: Tokens = Tokens()
+    name: str = ""  # for scripts; empty where nothing was recorded
 
 
 class Summary(Struct, frozen=True):
@@ -46,24 +52,33 @@ class Summary(Struct, frozen=True):
 class _Group(Struct, frozen=True, gc=False):
     value: str
     label: str
+    name: str = ""
 
 
 _Names = dict[str, ProjectName]
 _Spending = list[tuple[Thread, list[Usage]]]
 
 
-def summarise(threads: Sequence[Thread], today: date, days: int | None = None) -> Summary:
+def summarise(
+    threads: Sequence[Thread], prices: Prices, today: date, days: int | None = None
+) -> Summary:
     """Add up the last `days` days, or all time."""
     since = None if days is None else today - timedelta(days - 1)
     spending, names = list(_spending(threads, since)), project_names(threads)
     period = f" after:{since}" if since else ""
-    by = {
-        facet: _tallies(spending, names, facet, "" if facet is Facet.DAY else period)
-        for facet in Facet
-    }
-    by[Facet.DAY].sort(key=lambda day: day.query, reverse=True)
-    total = Tally("Total", "", sum(tally.tokens for tally in by[Facet.AGENT]), len(spending))
-    return Summary(total, by, _timeline(spending, since, today))
+    by = {facet: _tallies(spending, names, prices, facet, period) for facet in Facet}
+    return Summary(_total(spending, prices), by, _timeline(spending, prices, since, today))
+
+
+def tallies(threads: Sequence[Thread], prices: Prices, facet: Facet) -> tuple[list[Tally], Tally]:
+    """Add up all time by one facet, and give the total too."""
+    spending = list(_spending(threads, None))
+    return _tallies(spending, project_names(threads), prices, facet), _total(spending, prices)
+
+
+def branch_of(thread: Thread, usage: Usage) -> str:
+    """All that a thread spent is of its one branch, even what came before that was recorded."""
+    return usage.branch if thread.stints else thread.current_branch or ""
 
 
 def abbreviated(number: float) -> str:
@@ -86,62 +101,79 @@ def _spending(
             yield thread, usage
 
 
-def _tallies(spending: _Spending, names: _Names, facet: Facet, period: str) -> list[Tally]:
-    tokens: Counter[_Group] = Counter()
-    threads: Counter[_Group] = Counter()
+def _total(spending: _Spending, prices: Prices) -> Tally:
+    return _tally(_Group("", "Total"), "", [usage for _, usage in spending], prices)
+
+
+def _tally(group: _Group, query: str, shares: Sequence[list[Usage]], prices: Prices) -> Tally:
+    """Take what each thread spent. Prices go by day and model, so those are added up first."""
+    alike: defaultdict[tuple[str, str], list[Tokens]] = defaultdict(list)
+    for usage in chain.from_iterable(shares):
+        alike[usage.day, usage.model].append(usage.tokens)
+    spent = [Usage(*key, "", _sum(tokens)) for key, tokens in alike.items()]
+    by_kind = _sum([usage.tokens for usage in spent])
+    label = group.label or "Not recorded"
+    return Tally(label, query, by_kind.total, len(shares), prices.cost(spent), by_kind, group.name)
+
+
+def _sum(tokens: Sequence[Tokens]) -> Tokens:
+    return Tokens(*map(sum, zip(*map(astuple, tokens), strict=True)))
+
+
+def _tallies(
+    spending: _Spending, names: _Names, prices: Prices, facet: Facet, period: str = ""
+) -> list[Tally]:
+    groups: defaultdict[_Group, list[list[Usage]]] = defaultdict(list)
     for thread, usage in spending:
-        for group, spent in _shares(thread, usage, names, facet).items():
-            tokens[group] += spent
-            threads[group] += 1
-    tallies = [
-        Tally(group.label or "Not recorded", _query(facet, group, period), spent, threads[group])
-        for group, spent in tokens.items()
-    ]
-    return sorted(tallies, key=lambda tally: (-tally.tokens, -tally.threads, tally.label))
+        for group, share in _shares(thread, usage, names, facet).items():
+            groups[group].append(share)
+    rows = [_tally(each, _query(facet, each, period), groups[each], prices) for each in groups]
+    if facet is Facet.DAY:
+        return sorted(rows, key=lambda day: day.query, reverse=True)
+    return sorted(rows, key=lambda tally: (-tally.tokens, -tally.threads, tally.label))
 
 
 def _query(facet: Facet, group: _Group, period: str) -> str:
-    exact = facet not in (Facet.DAY, Facet.AGENT)
-    return f"{Token(facet, group.value, exact=exact)}{period}" if group.value else ""
+    if not group.value:
+        return ""
+    if facet is Facet.DAY:
+        return str(Token(facet, group.value))
+    return f"{Token(facet, group.value, exact=facet is not Facet.AGENT)}{period}"
 
 
-def _shares(thread: Thread, usage: list[Usage], names: _Names, facet: Facet) -> dict[_Group, int]:
-    if facet not in (Facet.DAY, Facet.MODEL):
-        return {_group_of(thread, names, facet): sum(each.tokens.total for each in usage)}
-    if not usage:
-        name = thread.models[-1] if facet is Facet.MODEL and thread.models else ""
-        return {_Group(name, name): 0}
-    shares: dict[_Group, int] = {}
-    for each in usage:
-        name = each.day if facet is Facet.DAY else each.model
-        group = _Group(name, name)
-        shares[group] = shares.get(group, 0) + each.tokens.total
-    return shares
-
-
-def _group_of(thread: Thread, names: _Names, facet: Facet) -> _Group:
+def _shares(
+    thread: Thread, usage: list[Usage], names: _Names, facet: Facet
+) -> dict[_Group, list[Usage]]:
     if facet is Facet.AGENT:
-        return _Group(thread.agent, READERS[thread.agent].label)
-    if facet is Facet.PROJECT and (project := project_of(thread)):
-        return _Group(names[project.id].value, names[project.id].label)
-    branch = (thread.current_branch or "") if facet is Facet.BRANCH else ""
-    return _Group(branch, branch)
+        return {_Group(thread.agent, READERS[thread.agent].label, thread.agent): usage}
+    if facet is Facet.PROJECT:
+        name = names[project.id] if (project := project_of(thread)) else ProjectName("", "")
+        return {_Group(name.value, name.label, name.label): usage}
+    shares: dict[str, list[Usage]] = {}
+    for each in usage:
+        key = branch_of(thread, each) if facet is Facet.BRANCH else getattr(each, facet)
+        shares.setdefault(key, []).append(each)
+    if not usage:
+        latest = {Facet.BRANCH: thread.current_branch, Facet.MODEL: "".join(thread.models[-1:])}
+        shares[latest.get(facet) or ""] = []
+    return {_Group(key, key, key): share for key, share in shares.items()}
 
 
-def _timeline(spending: _Spending, since: date | None, today: date) -> list[Tally]:
+def _timeline(spending: _Spending, prices: Prices, since: date | None, today: date) -> list[Tally]:
     if since is None:
         days = {each.day for _, usage in spending for each in usage if each.day}
         periods = _all_periods(min(days, default=today.isoformat()), today)
     else:
         periods = _days(since, today)
     width = len(periods[0])
-    tokens: Counter[str] = Counter()
-    threads: Counter[str] = Counter()
-    for _, usage in spending:
-        threads.update({each.day[:width] for each in usage})
+    shares: defaultdict[str, defaultdict[str, list[Usage]]] = defaultdict(lambda: defaultdict(list))
+    for thread, usage in spending:
         for each in usage:
-            tokens[each.day[:width]] += each.tokens.total
-    return [Tally(name, f"day:{name}", tokens[name], threads[name]) for name in periods]
+            shares[each.day[:width]][thread.key].append(each)
+    return [
+        _tally(_Group(name, name, name), f"day:{name}", list(shares[name].values()), prices)
+        for name in periods
+    ]
 
 
 def _all_periods(first_day: str, today: date) -> list[str]:

@@ -2,6 +2,7 @@ from datetime import date, datetime
 
 import pytest
 
+from backscroll.library.prices import Prices
 from backscroll.library.selection import select
 from backscroll.library.usage import Facet, abbreviated, summarise
 from backscroll_scanner.index.query import parse
@@ -40,7 +41,7 @@ def rows(tallies):
 
 
 def test_a_thread_is_split_between_its_days_and_models():
-    summary = summarise(THREADS, TODAY)
+    summary = summarise(THREADS, Prices(), TODAY)
     assert rows(summary.by[Facet.MODEL]) == [
         ("big", 4103, 3),
         ("big-mini", 20, 1),
@@ -50,7 +51,7 @@ def test_a_thread_is_split_between_its_days_and_models():
 
 
 def test_a_period_counts_only_what_was_spent_in_it():
-    summary = summarise(THREADS, TODAY, days=7)
+    summary = summarise(THREADS, Prices(), TODAY, days=7)
     assert (summary.total.tokens, summary.total.threads) == (23, 3)
     assert [bar.tokens for bar in summary.timeline] == [0, 0, 0, 0, 0, 23, 0]
 
@@ -58,7 +59,7 @@ def test_a_period_counts_only_what_was_spent_in_it():
 @pytest.mark.parametrize("days", [None, 30])
 @pytest.mark.parametrize("facet", Facet)
 def test_each_row_adds_to_the_total_and_its_query_finds_its_threads(facet, days):
-    summary = summarise(THREADS, TODAY, days)
+    summary = summarise(THREADS, Prices(), TODAY, days)
     assert sum(tally.tokens for tally in summary.by[facet]) == summary.total.tokens
     for tally in filter(lambda tally: tally.query, summary.by[facet]):
         assert len(found(THREADS, tally)) == tally.threads
@@ -66,7 +67,7 @@ def test_each_row_adds_to_the_total_and_its_query_finds_its_threads(facet, days)
 
 def test_a_long_history_is_charted_by_month():
     old = spender(("2025-12-30", "big", 1), ("2025-12-31", "big", 1))
-    timeline = summarise([old, *THREADS], TODAY).timeline
+    timeline = summarise([old, *THREADS], Prices(), TODAY).timeline
     assert rows(timeline[:2]) == [("2025-12", 2, 1), ("2026-01", 0, 0)]
     assert rows(timeline[-1:]) == [("2026-10", 123, 2)]
     assert found([old, *THREADS], timeline[0]) == [old]
@@ -74,7 +75,7 @@ def test_a_long_history_is_charted_by_month():
 
 @pytest.mark.parametrize("day", ["", "1-01-01", "1970-01-01", "9999-12-31"])
 def test_an_absurd_date_costs_only_its_bar(day):
-    summary = summarise([spender((day, "big", 5))], TODAY)
+    summary = summarise([spender((day, "big", 5))], Prices(), TODAY)
     assert summary.total.tokens == 5
     assert 7 <= len(summary.timeline) <= 60
 
@@ -86,7 +87,7 @@ def test_a_fork_does_not_count_its_parent_again(tmp_path, paginated):
     fork.total_tokens = parent.total_tokens
     fork.prompt("Two").tokens(7).complete()
     threads = [each.thread for each in read_all(READERS["codex"], tmp_path).values()]
-    total = summarise(threads, TODAY).total
+    total = summarise(threads, Prices(), TODAY).total
     assert (total.tokens, total.threads) == (107, 2)
 
 

@@ -73,7 +73,7 @@ class UsagePage(Page):
 
     def _sum_up(self) -> None:
         threads, days = list(self._state.threads.values()), _PERIODS[self.period.currentText()]
-        work = partial(summarise, threads, date.today(), days)
+        work = partial(summarise, threads, self._state.library.prices, date.today(), days)
         self._summing.run(work, self._take, self._state.complain)
 
     def _take(self, summary: Summary) -> None:

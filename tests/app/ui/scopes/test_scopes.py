@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
 
+from backscroll.library.prices import Prices
 from backscroll.library.selection import select
 from backscroll.library.usage import Facet, summarise
 from backscroll.storage import searches
@@ -64,7 +65,7 @@ def test_every_count_is_what_the_scope_lists(threads):
 def test_usage_has_the_same_projects(threads):
     threads = [replace(each, spawned=False, archived=False) for each in threads]
     scopes = [each for each in walk(tree.build(threads)) if each.icon == "folder"]
-    tallies = summarise(threads, date.today()).by[Facet.PROJECT]
+    tallies = summarise(threads, Prices(), date.today()).by[Facet.PROJECT]
     in_usage = {(each.label, each.query, each.threads) for each in tallies if each.query}
     assert {(each.label, each.query, each.count) for each in scopes} == in_usage
     assert len({each.label for each in scopes}) == len(scopes)
