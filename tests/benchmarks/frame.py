@@ -1,4 +1,4 @@
-"""Measures the list, Back and many threads at once, in CPU time, at 20,000 threads.
+"""Measures scrolling, the outline, tables, Back and many at once, in CPU time, at 20,000 threads.
 
 Run as a probe, it opens the window on the index as it is. No scan runs beside it.
 """
@@ -15,6 +15,7 @@ from tests.support.histories.codex import START, Rollout
 THREADS = 20_000
 PROMPTS = 2000
 SELECTED = 5000
+TABLE_ROWS = (60, 500)  # the largest that is a grid, and a long one
 
 
 def history(folder):
@@ -29,6 +30,15 @@ def history(folder):
                 remote=f"https://git.example.com/acme/project-{number // 24 % 40}.git",
                 source="cli" if number % 3 else "exec",
             ).turn(f"Task {number}: find out why the total of the cart is rounded twice")
+        for rows in TABLE_ROWS:
+            lines = (
+                f"| `part_{n}.py` | {n * 37} | **passed** | a few words | {n % 7} |"
+                for n in range(rows)
+            )
+            table = (
+                "| File | Lines | Result | Note | Tries |\n" + "|---" * 5 + "|\n" + "\n".join(lines)
+            )
+            Rollout(home / ".codex", time=START - 60).turn(f"Table of {rows}", table)
         long = Rollout(home / ".codex")
         for number in range(PROMPTS):
             long.prompt(f"Question {number}?").command(f"make step-{number}", "ok\n" * 9)
@@ -70,6 +80,41 @@ class Stage:
             "list_wheel_frame_ms": frames(3 * bar.singleStep()),
             "list_page_frame_ms": frames(bar.pageStep()),
         }
+
+    def reading(self):
+        panel, view = self.window.thread_pane.side_panel, self.transcript
+        first = self.cost(lambda: panel.open_tab("Outline"), lambda: panel.tab.list.rows)
+        tab, thread, again = panel.tab, self.window.open_thread, []
+        for _ in range(9):
+            self.cost(lambda: tab.set_thread(None))
+            again.append(self.cost(lambda: tab.set_thread(thread), lambda: tab.list.rows))
+        bar = tab.list.verticalScrollBar()
+        report = {
+            "first_outline_ms": round(first),
+            "outline_ms": spread(again),
+            "outline_frame_ms": spread(
+                [
+                    self.cost(lambda: bar.setValue(bar.value() - 3 * bar.singleStep()))
+                    for _ in range(200)
+                ]
+            ),
+            "transcript_frame_ms": spread(
+                [self.cost(lambda: view.scroll_by(-96)) for _ in range(200)]
+            ),
+        }
+        self.cost(panel.close_tabs)
+
+        def lay_out_again():
+            view.set_text_size(view.text_size)
+
+        for rows in TABLE_ROWS:
+            threads = self.window.state.threads.values()
+            table = next(each for each in threads if each.title == f"Table of {rows}")
+            self.cost(lambda table=table: view.show_thread(table), self.shows("part_1.py"))
+            view.expand(view.plan.last())
+            report[f"table_of_{rows}_ms"] = spread([self.cost(lay_out_again) for _ in range(9)])
+        self.cost(lambda: view.show_thread(thread), self.shows(f"Answer {PROMPTS - 1}"))
+        return report
 
     def going_back(self):
         back, threads = self.window.frame.history.back, self.window.threads
@@ -123,7 +168,9 @@ def main():
         gc.freeze()  # as the app does
         stage.cost(state.refresh, lambda: len(stage.window.scopes.rows) > 9 and stage.rows.rows)
         stage.cost(lambda: None, stage.shows(f"Answer {PROMPTS - 1}"))
-        print(json.dumps(stage.scrolling() | stage.going_back() | stage.tagging()))
+        print(
+            json.dumps(stage.scrolling() | stage.reading() | stage.going_back() | stage.tagging())
+        )
         state.close()
         background.finish(30)
 

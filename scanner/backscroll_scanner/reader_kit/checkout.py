@@ -34,7 +34,7 @@ def branch_after(command: str, folder: str | None) -> str | None:
         return None
     target = None
     here = "."
-    for words, proven in _simple_commands(command, on_windows=_is_on_windows(folder)):
+    for words, proven in simple_commands(command, on_windows=_is_on_windows(folder)):
         program = posixpath.basename(_comparable(words[0], folder)).removesuffix(".exe")
         if program in _CHANGES_FOLDER:
             path = next((word for word in words[1:] if word.lower() not in _FOLDER_OPTIONS), "~")
@@ -72,7 +72,7 @@ def _comparable(path: str, folder: str | None) -> str:
     return _DRIVE.sub(r"/\1\2", path.replace("\\", "/").lower())
 
 
-def _simple_commands(command: str, *, on_windows: bool) -> Iterator[tuple[list[str], bool]]:
+def simple_commands(command: str, *, on_windows: bool) -> Iterator[tuple[list[str], bool]]:
     """Yield each command's words, and whether the line's success vouches for it."""
     plain = _COMMENT.sub("", _HERE_DOCUMENT.sub(r"\3", command.replace("\\\n", " ")))
     lexer = shlex.shlex(_REDIRECTION.sub("", plain), posix=True, punctuation_chars="();&|\n")

@@ -17,12 +17,14 @@ from backscroll.ui.thread_pane.header import Header
 from backscroll.ui.thread_pane.notices import Notices
 from backscroll.ui.thread_pane.side_panel import SidePanel
 from backscroll.ui.thread_pane.text_size import TextSize
+from backscroll.ui.transcript.accessible import AccessibleText
 from backscroll.ui.transcript.commands import Commands
 from backscroll.ui.transcript.keys import Keys
 from backscroll.ui.transcript.pointer import Pointer
 from backscroll.ui.transcript.view import Bookmark, TranscriptView
 from backscroll.ui.widgets import controls
 from backscroll.ui.widgets.page import Page
+from backscroll.ui.widgets.side_tab import SideTab
 from backscroll.ui.window_state import WindowState
 from backscroll_scanner.index.query import Word
 from backscroll_scanner.model import Thread
@@ -45,7 +47,8 @@ class ThreadPane(Page):
         self.transcript = TranscriptView(state)
         self.commands = Commands(state, self.transcript)
         Pointer(self.transcript, self.commands)
-        Keys(self.transcript, self.commands)
+        AccessibleText(self.transcript)
+        self._keys = Keys(self.transcript, self.commands)
         self._text_size = TextSize(state, self.transcript)
         self.conversation = ConversationPanel(state, self)
         self.resume = ResumeButton(state, self.conversation, self)
@@ -73,7 +76,12 @@ class ThreadPane(Page):
         self._present(None)
 
     def _add_side_tabs(self) -> None:
-        """Each is added by `self.side_panel.add_tab(title, build, key)`."""
+        self.side_panel.add_tab("Outline", self._build_outline, "Ctrl+Shift+O")
+
+    def _build_outline(self) -> SideTab:
+        from backscroll.ui.outline.tab import OutlineTab
+
+        return OutlineTab(self._state, self.transcript)
 
     def show_thread(
         self, thread: Thread | None, words: Sequence[Word] = (), position: int | None = None
@@ -204,6 +212,10 @@ class ThreadPane(Page):
                 action("Fold or unfold the failure", self.failure.toggle_fold, ["F"]),
             ),
             (self.side_panel.toggle, *self.side_panel.tab_actions),
+            (
+                self.transcript.answers_only,
+                action("Show or hide the caret", self._keys.caret.toggle, ["F7"]),
+            ),
             (
                 action("Larger text", partial(size.change, 1), ["Ctrl++", "Ctrl+="]),
                 action("Smaller text", partial(size.change, -1), ["Ctrl+-"]),

@@ -9,22 +9,13 @@ from PySide6.QtWidgets import QSplitter, QTabWidget, QVBoxLayout, QWidget
 
 from backscroll.ui import icons, theme
 from backscroll.ui.widgets import controls
+from backscroll.ui.widgets.side_tab import SideTab
 from backscroll_scanner.model import Thread
 
 _ROOM_FOR_BOTH = 600
 _LEAST_WIDTH = 200
 _WIDEST = 380
 _SHARE = 0.36
-
-
-class SideTab(QWidget):
-    """It must be whole at a width of 200 pixels, and takes the focus through a proxy."""
-
-    jump_requested = Signal(int)  # the position of an event
-
-    def set_thread(self, thread: Thread | None) -> None:
-        """Called only while the tab is in view: for another thread, and when the thread changes."""
-        raise NotImplementedError
 
 
 class SidePanel(QSplitter):

@@ -7,11 +7,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QImage
 
 from backscroll.text import counted
-from backscroll.ui.transcript import wording
+from backscroll.ui.transcript import runs, wording
 from backscroll.ui.transcript.documents import Document
 from backscroll.ui.transcript.look import Look
 from backscroll.ui.transcript.markdown import Markdown
 from backscroll.ui.transcript.sheet import ICON_ROOM, Intent, Part, Sheet
+from backscroll.ui.transcript.tables import split_at_large_tables
 from backscroll.ui.widgets.excerpt import Budget, Gap, excerpt, one_line, printable
 from backscroll_scanner.index.search import spans
 from backscroll_scanner.index.text import texts_of
@@ -54,11 +55,13 @@ class Composer:
     def waiting(self) -> Sheet:
         return Sheet([Part(self._muted("…"), self._indent, above=16, padding=8)], self._look)
 
-    def run(self, summary: str, failed: bool, undone: bool) -> Sheet:
-        line = self._fold_line(summary)
-        if failed:
-            line.document.colour_phrase(r"[\d,]+ failed", self._colours.failure)
-        return Sheet([*self._speaker(undone), line], self._look, undone=undone)
+    def run(self, summary: runs.Summary) -> Sheet:
+        line = self._fold_line(summary.counts)
+        line.document.colour_phrase(r"[\d,]+ failed", self._colours.failure)
+        parts = [*self._speaker(summary.undone), line]
+        if summary.deeds is not None and not self._setting.is_open:
+            parts.append(self._deeds(summary.deeds))
+        return Sheet(parts, self._look, undone=summary.undone)
 
     def event(self, event: Event, thumbnails: Sequence[QImage | None]) -> Sheet:
         parts = [*self._speaker(event.undone), *self._body(event)]
@@ -77,7 +80,7 @@ class Composer:
                 if event.text.strip():
                     yield from self._pieces(event.text, _PROMPT, self._prompt)
             case Kind.ASSISTANT:
-                yield from self._pieces(event.text, _REPLY, self._markdown)
+                yield from self._reply(event.text)
             case Kind.REASONING | Kind.CONTEXT:
                 yield from self._aside(event)
             case Kind.TOOL:
@@ -87,15 +90,31 @@ class Composer:
             case Kind.DIVIDER:
                 yield from self._divider(event)
 
+    def _deeds(self, deeds: Sequence[runs.Deed]) -> Part:
+        """Always one line, so that nothing moves when the deeds become known."""
+        look, document = self._look, Document(self._look.detail)
+        metrics, room = QFontMetrics(look.detail), look.width - ICON_ROOM - 8
+        for verb, names in runs.fitted(deeds, metrics.horizontalAdvance, room):
+            lead = f"{verb} " if document.isEmpty() else f"   {verb} "
+            room -= metrics.horizontalAdvance(lead)
+            if shown := metrics.elidedText(names, Qt.TextElideMode.ElideRight, room):
+                document.append(lead, look.detail, self._colours.muted)
+                document.append(shown, look.detail, self._colours.text)
+                room -= metrics.horizontalAdvance(shown)
+        return Part(document, ICON_ROOM, padding=1, intent=Intent.FOLD)
+
+    def _reply(self, text: str) -> Iterator[Part]:
+        for stretch, is_table in split_at_large_tables(text):
+            yield from self._pieces(stretch, _REPLY, self._listing if is_table else self._markdown)
+
     def _aside(self, event: Event) -> Iterator[Part]:
         thought, is_open = event.kind is Kind.REASONING, self._setting.is_open
         preview = "" if is_open else one_line(event.text).replace("**", "")
         yield self._fold_line("Thinking" if thought else "Instructions", preview)
         if is_open:
             self._indent += ICON_ROOM
-            yield from self._pieces(
-                event.text, _REPLY, self._markdown if thought else self._listing
-            )
+            text = event.text
+            yield from self._reply(text) if thought else self._pieces(text, _REPLY, self._listing)
 
     def _tool(self, event: Event) -> Iterator[Part]:
         failed = event.status is Status.FAILED
@@ -115,7 +134,7 @@ class Composer:
         given = wording.short_path(event.input.strip(), self._folder)
         given = given if code else " ".join(given.split())
         if wording.is_prose(event):
-            yield from self._pieces(wording.as_markdown(event.input), _REPLY, self._markdown)
+            yield from self._reply(wording.as_markdown(event.input))
         elif given not in line.document.toPlainText() and (code or not has_diffs):
             yield from self._pieces(event.input, _INPUT, self._listing)
         yield from self._changes(event)
@@ -166,7 +185,7 @@ class Composer:
         yield line
         if summary and self._setting.is_open:
             self._indent += ICON_ROOM
-            yield from self._pieces(summary, _REPLY, self._markdown)
+            yield from self._reply(summary)
 
     def _images(self, event: Event, thumbnails: Sequence[QImage | None]) -> Iterator[Part]:
         for number, (image, thumbnail) in enumerate(zip(event.images, thumbnails, strict=False), 1):

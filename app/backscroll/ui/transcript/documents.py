@@ -60,6 +60,12 @@ class Document(QTextDocument):
             yield QRectF(left, line.y(), right - left, line.height()).translated(corner)
             start = block.position() + max(end, within + 1)
 
+    def x_at(self, position: int) -> float:
+        block = self.findBlock(position)
+        left = self.documentLayout().blockBoundingRect(block).left()
+        line = block.layout().lineForTextPosition(position - block.position())
+        return left + _x_of(line, position - block.position()) if line.isValid() else left
+
     def append(self, text: str, font: QFont, colour: QColor) -> None:
         style = inked(colour)
         style.setFont(font)

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Signal
 
 from backscroll.ui import background
 from backscroll.ui.transcript.code import load_lexers
-from backscroll.ui.transcript.wording import Tally
+from backscroll.ui.transcript.runs import Tally
 from backscroll_scanner.model import Event, Kind, Thread
 from backscroll_scanner.outline import Outline
 
@@ -15,10 +15,10 @@ if TYPE_CHECKING:
     from backscroll.library.library import Library
 
 PAGE = 32
+LONGEST_TALLY = 1000
 
 _KEPT_PAGES = 24
 _PAGES_A_LOAD = 8  # the ones asked for last; in a fast scroll the others are out of view
-_LONGEST_TALLY = 1000
 
 
 class _Load(NamedTuple):
@@ -71,7 +71,7 @@ class Feed(QObject):
         return page[index] if index < len(page) else None
 
     def tally(self, run: range) -> Tally:
-        if len(run) > _LONGEST_TALLY:
+        if len(run) > LONGEST_TALLY:
             return Tally()
         if run not in self._fresh:
             self._wanted_runs.append(run)

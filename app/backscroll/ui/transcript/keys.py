@@ -1,14 +1,13 @@
-"""What the keyboard does in the transcript, and what a screen reader hears of it."""
+"""What the keyboard does in the transcript."""
 
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import (
-    QAccessible,
-    QAccessibleAnnouncementEvent,
     QContextMenuEvent,
     QKeyEvent,
     QKeySequence,
 )
 
+from backscroll.ui.transcript.caret import Caret
 from backscroll.ui.transcript.commands import Commands
 from backscroll.ui.transcript.plan import Block
 from backscroll.ui.transcript.selection import Selection
@@ -17,7 +16,6 @@ from backscroll.ui.transcript.view import LINE, TranscriptView
 
 _Key = Qt.Key
 _Modifier = Qt.KeyboardModifier
-_SPOKEN_CHARACTERS = 4000
 
 
 class Keys(QObject):
@@ -25,8 +23,8 @@ class Keys(QObject):
         super().__init__(view)
         self._view = view
         self._commands = commands
+        self.caret = Caret(view)
         view.installEventFilter(self)
-        view.current_changed.connect(self._announce)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent) and len(self._view.plan):
@@ -46,7 +44,7 @@ class Keys(QObject):
     def _is_claimed(self, event: QKeyEvent) -> bool:
         """Say whether a key means something here, whatever it means in the rest of the window."""
         if event.key() == _Key.Key_Escape:
-            return self._view.selection is not None
+            return bool(self._view.selection or self._view.caret)
         return event.key() in (_Key.Key_J, _Key.Key_K) and not event.modifiers()
 
     def _press(self, event: QKeyEvent) -> bool:
@@ -58,6 +56,8 @@ class Keys(QObject):
             return True
         if event.matches(QKeySequence.StandardKey.SelectAll):
             self._commands.select_all()
+            return True
+        if self.caret.press(event):
             return True
         match event.key():
             case _Key.Key_Home:
@@ -80,6 +80,8 @@ class Keys(QObject):
                 self._activate()
             case _Key.Key_Escape if view.selection:
                 view.select(None)
+            case _Key.Key_Escape if view.caret:
+                view.put_caret(None)
             case _:
                 return False
         return True
@@ -118,24 +120,19 @@ class Keys(QObject):
         view.move_to(block)
 
     def _activate(self) -> None:
-        if block := self._current():
-            self._view.set_current(block)
-            parts = [part for part in self._view.sheets[block].parts if part.intent]
-            # Right and Left fold too, but only Enter leads to a sub-agent.
-            parts.sort(key=lambda part: part.intent is not Intent.OPEN_CHILD)
-            if parts:
-                self._commands.activate(block, parts[0])
-                self._announce()
-
-    def _announce(self) -> None:
         view = self._view
-        if view.current is None:
+        if not (block := self._current()):
             return
-        sheet = view.sheets[view.current]
-        states = [part.note for part in sheet.parts if part.note]
-        if any(part.intent is Intent.FOLD for part in sheet.parts):
-            states.append("expanded" if view.plan.is_open(view.current) else "collapsed")
-        text = ", ".join((sheet.text()[:_SPOKEN_CHARACTERS], *states))
-        view.setAccessibleDescription(text)
-        if QAccessible.isActive():
-            QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(view, text))
+        view.set_current(block)
+        # Right and Left fold too, but only Enter leads to a sub-agent.
+        parts = sorted(view.sheets[block].parts, key=lambda at: at.intent is not Intent.OPEN_CHILD)
+        if caret := view.caret:
+            parts.insert(0, view.sheets[block].parts[caret.spot.part])
+            if link := view.sheets[block].link_at(
+                view.sheets[block].caret_box(caret.spot).center()
+            ):
+                self._commands.open_link(link)
+                return
+        if part := next((part for part in parts if part.intent), None):
+            self._commands.activate(block, part)
+            view.current_changed.emit()

@@ -1,5 +1,6 @@
 """Which blocks a transcript has. Each is worked out from the outline when it is asked for."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -15,6 +16,20 @@ _SORTS = bytes(
     for byte in range(256)
 )
 _ASIDES = (Mark.CONTEXT, Mark.DIVIDER)
+# With final answers only, all else is work.
+_BRIEF_SORTS = bytes(
+    _TALK if byte in (Mark.USER, Mark.FAILURE) else _WORK + bool(byte & UNDONE)
+    for byte in range(256)
+)
+# The last words of a turn, or those before the agent is woken by something other than a prompt.
+_FINAL_ANSWER = re.compile(
+    rb"%(reply)b++(?=%(context)b|[^%(prompt)b%(reply)b]*+(?:%(prompt)b|\Z))"
+    % {
+        b"reply": bytes([Mark.ASSISTANT]),
+        b"context": bytes([Mark.CONTEXT]),
+        b"prompt": bytes([Mark.USER]),
+    }
+)
 
 
 class Block(NamedTuple):
@@ -27,13 +42,18 @@ class Block(NamedTuple):
 class Plan:
     """A run is a row of tool calls and thoughts, or of instructions. It folds into one block."""
 
-    def __init__(self, outline: Outline | None = None) -> None:
+    def __init__(self, outline: Outline | None = None, *, answers_only: bool = False) -> None:
+        self.answers_only = answers_only
         self.folds: dict[Block, bool] = {}  # whether a block is open, where that is not the default
         self.set_outline(outline or Outline())
 
     def set_outline(self, outline: Outline) -> None:
         self.outline = outline
-        self._sorts = outline.marks.translate(_SORTS)
+        self._sorts = bytearray(
+            outline.marks.translate(_BRIEF_SORTS if self.answers_only else _SORTS)
+        )
+        for answer in _FINAL_ANSWER.finditer(outline.marks) if self.answers_only else ():
+            self._sorts[answer.start() : answer.end()] = [_TALK] * len(answer[0])
 
     def __len__(self) -> int:
         return len(self.outline)
@@ -47,7 +67,7 @@ class Plan:
             start = max(start, sorts.rfind(other, start, position) + 1)
             if (found := sorts.find(other, position, stop)) >= 0:
                 stop = found
-        return range(start, stop) if stop - start > 1 else None
+        return range(start, stop) if stop - start > 1 or self.answers_only else None
 
     def block_at(self, position: int) -> Block:
         """Give the block that shows an event, or the run that hides it."""
@@ -104,13 +124,16 @@ class Plan:
 
     def open_latest_run(self) -> None:
         """Show the steps of work in progress, unless the user has folded them."""
+        if self.answers_only:
+            return
         if self._sorts.endswith(bytes([_WORK])) and (run := self.run_at(len(self) - 1)):
             self.folds.setdefault(Block(run.start, False), True)
 
     def begins_answer(self, block: Block) -> bool:
         """Say whether the agent first speaks or acts here after a prompt."""
         mark = self.outline.mark
-        if mark(block.position) not in (Mark.ASSISTANT, *_WORK_MARKS):
+        span = (not block.is_event and self.run_at(block.position)) or self.span(block)
+        if not self.count(span, Mark.ASSISTANT, *_WORK_MARKS):
             return False
         if self._first_at(block.position) != block:
             return False

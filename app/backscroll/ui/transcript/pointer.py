@@ -91,6 +91,8 @@ class Pointer(QObject):
             return
         block, point = found
         link, part = self._link_at(self._now_at), self._view.sheets[block].part_at(point)
+        if self._view.caret:
+            self._view.put_caret(self._view.point_at(self._now_at))
         self._view.set_current(block)
         if self._view.menu_box(block).contains(point):
             self._show_menu(self._now_at)

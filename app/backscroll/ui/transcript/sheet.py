@@ -28,6 +28,7 @@ ICON_ROOM = 20
 
 _THUMBNAIL_HEIGHT = 120
 _RADIUS = 6
+_CARET_WIDTH = 2
 _TALLEST_LINE = 200
 _MATCHES_A_PART = 300
 _UNDONE_OPACITY = 0.5
@@ -129,7 +130,16 @@ class Sheet:
 
     @property
     def end(self) -> Spot:
-        return Spot(len(self.parts) - 1, self.parts[-1].document.characterCount() - 1)
+        return self.end_of(len(self.parts) - 1)
+
+    def end_of(self, part: int) -> Spot:
+        return Spot(part, self.parts[part].document.characterCount() - 1)
+
+    def caret_box(self, spot: Spot) -> QRect:
+        part = self.parts[spot.part]
+        box = next(part.document.boxes(spot.position, spot.position + 1), QRectF())
+        at = part.origin + QPoint(round(part.document.x_at(spot.position)), round(box.top()))
+        return QRect(at, QSize(_CARET_WIDTH, max(1, round(box.height()))))
 
     def match_heights(self) -> list[int]:
         return [part.y_of(start) for part in self.parts for start, _ in part.matches]
@@ -151,7 +161,7 @@ class Sheet:
         return part.document.documentLayout().anchorAt(QPointF(point - part.origin)) if part else ""
 
     def text(self, start: Spot | None = None, stop: Spot | None = None) -> str:
-        ranges = self._ranges(start or Spot(0, 0), stop or self.end)
+        ranges = self.ranges(start or Spot(0, 0), stop or self.end)
         cursors = (self.parts[number].document.cursor(*span) for number, span in ranges)
         return "\n".join(each.selection().toPlainText() for each in cursors if each.hasSelection())
 
@@ -159,7 +169,7 @@ class Sheet:
         self, painter: QPainter, clip: QRect, selected: tuple[Spot, Spot] | None, is_current: bool
     ) -> None:
         colours = self._look.colours
-        chosen = dict(self._ranges(*selected)) if selected else {}
+        chosen = dict(self.ranges(*selected)) if selected else {}
         painter.setOpacity(_UNDONE_OPACITY if self._undone else 1)
         for number, part in enumerate(self.parts):
             if part.box.intersects(clip):
@@ -171,7 +181,7 @@ class Sheet:
                 self._paint_ornaments(painter, part)
                 self._paint_text(painter, part, clip, chosen.get(number))
 
-    def _ranges(self, start: Spot, stop: Spot) -> Iterator[tuple[int, tuple[int, int]]]:
+    def ranges(self, start: Spot, stop: Spot) -> Iterator[tuple[int, tuple[int, int]]]:
         for number in range(start.part, min(stop.part + 1, len(self.parts))):
             first = start.position if number == start.part else 0
             length = self.parts[number].document.characterCount()

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from PySide6.QtGui import QImage
 
-from backscroll.ui.transcript import wording
+from backscroll.text import counted
+from backscroll.ui.transcript import runs
 from backscroll.ui.transcript.compose import Composer, Setting, is_message
-from backscroll.ui.transcript.feed import Feed
+from backscroll.ui.transcript.feed import LONGEST_TALLY, Feed
 from backscroll.ui.transcript.look import Look
 from backscroll.ui.transcript.pictures import Thumbnails
 from backscroll.ui.transcript.plan import Block, Plan
@@ -67,7 +68,7 @@ class Sheets:
         if run and not block.is_event:
             summary = self._summary(run)
             if (content := (setting, summary)) != before:
-                sheet = Composer(self.look, (), thread.cwd, setting).run(*summary)
+                sheet = Composer(self.look, (), thread.cwd, setting).run(summary)
         elif event := self._feed.event_at(block.position):
             thumbnails = self._thumbnails_of(thread, event, setting.is_open)
             words, awaited = self._words_in(event), [each is None for each in thumbnails]
@@ -92,13 +93,17 @@ class Sheets:
         event = self._feed.event_at(block.position) if parent else None
         return (parent if parent and event and event.inherited else READERS[thread.agent]).label
 
-    def _summary(self, run: range) -> tuple[str, bool, bool]:
-        outline = self._plan.outline
-        if outline.mark(run.start) is Mark.CONTEXT:
-            return f"Instructions in {len(run):,} parts", False, outline.is_undone(run.start)
-        steps, failed = self._plan.count(run, *TOOLS), self._plan.count(run, Mark.TOOL_FAILED)
-        text = wording.run_summary(steps, len(run) - steps, failed, self._feed.tally(run))
-        return text, bool(failed), outline.is_undone(run.start)
+    def _summary(self, run: range) -> runs.Summary:
+        plan, undone = self._plan, self._plan.outline.is_undone(run.start)
+        if plan.count(run, Mark.CONTEXT) == len(run):
+            return runs.Summary(f"Instructions in {counted(len(run), 'part')}", None, undone)
+        steps, thoughts = plan.count(run, *TOOLS), plan.count(run, Mark.REASONING)
+        if not (steps or thoughts):
+            return runs.Summary(counted(len(run), "other event"), None, undone)
+        tally = self._feed.tally(run)
+        counts = runs.counts(steps, thoughts, plan.count(run, Mark.TOOL_FAILED), tally)
+        has_deeds = steps and len(run) <= LONGEST_TALLY and not plan.answers_only
+        return runs.Summary(counts, tally.deeds if has_deeds else None, undone)
 
     def _thumbnails_of(self, thread: Thread, event: Event, is_open: bool) -> list[QImage | None]:
         shown = is_open or is_message(event)

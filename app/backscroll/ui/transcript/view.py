@@ -5,8 +5,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import QPoint, QRect, Qt, Signal
-from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QWheelEvent
-from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider, QFrame, QPushButton, QWidget
+from PySide6.QtGui import QAction, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import (
+    QAbstractScrollArea,
+    QAbstractSlider,
+    QApplication,
+    QFrame,
+    QPushButton,
+    QWidget,
+)
 
 from backscroll.ui import icons, theme
 from backscroll.ui.transcript.feed import PAGE, Feed
@@ -15,7 +22,7 @@ from backscroll.ui.transcript.pictures import Thumbnails
 from backscroll.ui.transcript.plan import Block, Plan
 from backscroll.ui.transcript.scrollbar import MarkedScrollBar
 from backscroll.ui.transcript.scroller import Scroller
-from backscroll.ui.transcript.selection import Point, Selection
+from backscroll.ui.transcript.selection import START, Point, Selection
 from backscroll.ui.transcript.sheets import Sheets
 from backscroll.ui.window_state import WindowState
 from backscroll_scanner.model import State, Thread
@@ -25,6 +32,7 @@ MARGIN = 24
 LINE = 32  # pixels of one step of scrolling
 
 _BAR_STEPS = 1 << 29
+_RULE = 2  # the room at the top for a line that shows the focus
 _EDGE = 40  # what is revealed keeps this far from the top and the bottom
 _MATCH_Y = 96  # near the top, since a failure card may yet take half of the room
 _Slide = QAbstractSlider.SliderAction
@@ -44,6 +52,7 @@ class TranscriptView(QAbstractScrollArea):
     outline_changed = Signal(object)
     current_changed = Signal()
     scrolled = Signal()  # by the user
+    moved = Signal()  # for any reason; also when what is in view or selected changes
 
     def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -60,6 +69,10 @@ class TranscriptView(QAbstractScrollArea):
         self._latest = QPushButton(icons.icon("arrow-down"), "Latest", self.viewport())
         self._latest.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._latest.clicked.connect(self.go_to_end)
+        self.answers_only = QAction("Show only prompts and final answers", self, checkable=True)
+        self.answers_only.setShortcut("O")
+        self.answers_only.toggled.connect(self._replan)
+        self._caret: Point | None = None
         self._bar_value = 0
         self.moved_at = 0.0
         self.show_thread(None)
@@ -76,14 +89,14 @@ class TranscriptView(QAbstractScrollArea):
 
     def show_thread(self, thread: Thread | None, position: int | None = None) -> None:
         """Open a thread at an event, or at its end."""
-        self.plan = Plan()
+        self.plan = Plan(answers_only=self.answers_only.isChecked())
         self.sheets = Sheets(self.plan, self.feed, self._thumbnails, self._look())
         self.scroller = Scroller(self.plan, lambda block: self.sheets[block].height)
         self.scroller.height = self.viewport().height()
         self.current: Block | None = None
         self.hovered: Block | None = None
         self.selection: Selection | None = None
-        self._sought = position
+        self._caret, self._sought = None, position
         self._is_loaded = False
         self._thumbnails.forget_unreadable()
         self.feed.open(thread, position)
@@ -119,6 +132,36 @@ class TranscriptView(QAbstractScrollArea):
     def select(self, selection: Selection | None) -> None:
         self.selection = selection if selection and selection.anchor != selection.head else None
         self.viewport().update()
+        self.moved.emit()
+
+    def holds_focus(self) -> bool:
+        """With a screen reader, the passage that has the caret takes the focus."""
+        focused = QApplication.focusWidget()
+        return focused is not None and self.isAncestorOf(focused)
+
+    @property
+    def caret(self) -> Point | None:
+        """None while it is turned off. It is always in the current block."""
+        if not (self._caret and self.current and self.current.position < len(self.plan)):
+            return None
+        spot = self._caret.spot if self._caret.block == self.current else START
+        return self.clamped(Point(self.current, spot))
+
+    def put_caret(self, point: Point | None) -> None:
+        """Show the caret at a point, and scroll no more than it takes to see it."""
+        self._caret = point
+        if point:
+            self._bring_into_view(point.block, self.sheets[point.block].caret_box(point.spot))
+        if point and point.block != self.current:
+            self.set_current(point.block)
+        else:
+            self.refresh()
+
+    def clamped(self, point: Point) -> Point:
+        """Give the nearest point that exists now."""
+        sheet = self.sheets[block := self.plan.nearest(point.block)]
+        spot = min(point.spot, sheet.end)
+        return Point(block, min(spot, sheet.end_of(spot.part)))
 
     def set_open(self, block: Block, is_open: bool) -> None:
         self._hold(block)
@@ -157,14 +200,7 @@ class TranscriptView(QAbstractScrollArea):
 
     def move_to(self, block: Block) -> None:
         """Make a block the current one, and scroll no more than it takes to see it."""
-        self._sought = None
-        y, height = self.top_of(block), self.sheets[block].height
-        lowest = max(0, self.scroller.height - height - _EDGE // 2)
-        if y is None:
-            y = 0 if block < next(self.scroller.visible(), (block,))[0] else lowest
-        if (wanted := min(max(y, 0), lowest)) != self.top_of(block):
-            self.scroller.place(block, wanted)
-            self.scrolled.emit()
+        self._bring_into_view(block, QRect(0, 0, 1, self.sheets[block].height))
         self.set_current(block)
 
     def set_current(self, block: Block) -> None:
@@ -214,6 +250,12 @@ class TranscriptView(QAbstractScrollArea):
         found = self.locate(point)
         return Point(found[0], self.sheets[found[0]].spot_at(found[1])) if found else None
 
+    def box_of(self, point: Point) -> QRect:
+        """Give the place of a caret in the viewport, which is empty if its block is out of view."""
+        if (top := self.top_of(point.block)) is None:
+            return QRect()
+        return self.sheets[point.block].caret_box(point.spot).translated(self.left, top)
+
     def menu_box(self, block: Block) -> QRect:
         """Give the place, within a block's sheet, of the button for its menu."""
         return QRect(self.sheets.look.width + 4, self.sheets[block].box.top() + 2, 16, 16)
@@ -236,11 +278,22 @@ class TranscriptView(QAbstractScrollArea):
         if placed := list(self.scroller.visible()):  # read ahead both ways
             self.feed.event_at(max(0, placed[0][0].position - PAGE // 2))
             self.feed.event_at(min(len(self.plan) - 1, placed[-1][0].position + PAGE // 2))
+        self.moved.emit()
+
+    def _bring_into_view(self, block: Block, box: QRect) -> None:
+        self._sought = None
+        highest = -box.top()
+        lowest = highest + max(0, self.scroller.height - box.height() - _EDGE // 2)
+        if (y := self.top_of(block)) is None:
+            y = highest if block < next(self.scroller.visible(), (block,))[0] else lowest
+        if (wanted := min(max(y, highest), lowest)) != self.top_of(block):
+            self.scroller.place(block, wanted)
+            self.scrolled.emit()
 
     def _shift_pixels(self, down: int) -> None:
         """The rule and the button stay in place, and the button must leave no copy behind."""
         viewport, button = self.viewport(), self._latest.geometry()
-        viewport.scroll(0, down, viewport.rect().adjusted(0, 1, 0, 0))
+        viewport.scroll(0, down, viewport.rect().adjusted(0, _RULE, 0, 0))
         viewport.update(button)
         viewport.update(button.translated(0, down))
 
@@ -263,7 +316,11 @@ class TranscriptView(QAbstractScrollArea):
                     painter.translate(left, y)
                     self._paint_block(painter, block, clip.boundingRect().translated(-left, -y))
                     painter.restore()
-            if self._bar_value:  # something is hidden above
+            if self.holds_focus():
+                painter.fillRect(0, 0, area.width(), _RULE, colours.accent)
+                if caret := self.caret:
+                    painter.fillRect(self.box_of(caret), colours.text)
+            elif self._bar_value:  # something is hidden above
                 painter.fillRect(0, 0, area.width(), 1, colours.line)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -284,7 +341,7 @@ class TranscriptView(QAbstractScrollArea):
     def _paint_block(self, painter: QPainter, block: Block, clip: QRect) -> None:
         sheet, colours, is_current = self.sheets[block], theme.colours(), block == self.current
         if is_current:
-            colour = colours.accent if self.hasFocus() else colours.line
+            colour = colours.accent if self.holds_focus() else colours.line
             painter.fillRect(QRect(-12, sheet.box.top(), 2, sheet.box.height()), colour)
         if block == self.hovered:
             icons.paint(painter, "more", self.menu_box(block), colours.muted)
@@ -297,6 +354,14 @@ class TranscriptView(QAbstractScrollArea):
         self.sheets.look = self._look()
         self.sheets.restyle()
         self.refresh()
+
+    def _replan(self, answers_only: bool) -> None:
+        self.plan.answers_only, self.selection = answers_only, None
+        self.plan.folds.clear()
+        self.plan.set_outline(self.plan.outline)
+        if anchor := self.scroller.anchor:
+            self.scroller.place(anchor[0], max(0, anchor[1]))
+        self._recheck()
 
     def _hold(self, block: Block) -> None:
         """Keep a block where it is while its height changes."""

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterable
 from datetime import date
-from typing import NamedTuple
 
-from backscroll.text import counted, moment, span
+from backscroll.text import moment, span
 from backscroll.ui.transcript.diff import count_lines
 from backscroll.ui.widgets.excerpt import one_line
 from backscroll_scanner.model import Action, Divider, Event, FileChange, Kind, Status
@@ -27,31 +26,8 @@ _BOXES = {" ": "○", ">": "▸", "x": "✓", "-": "✕"}
 _TODO = re.compile(r"^\[([ x>-])\] (.*)", re.MULTILINE)
 _PROSE = re.compile(r"^(?:#{1,6} |- |\[[ x>-]\] )|\?$", re.MULTILINE)
 _PROSE_WITHIN = 2000
-
-
-class Tally(NamedTuple):
-    """What a run of work comes to, beyond what the outline tells."""
-
-    files: int = 0
-    seconds: float = 0
-
-    @classmethod
-    def of(cls, events: list[Event]) -> "Tally":
-        files = {path for event in events for path in event.changed_files}
-        timed = [(event.time, event.duration or 0) for event in events if event.time]
-        if not timed:
-            return cls(len(files), sum(event.duration or 0 for event in events))
-        return cls(len(files), max(map(sum, timed)) - min(timed)[0])
-
-
-def run_summary(steps: int, thoughts: int, failed: int, tally: Tally) -> str:
-    parts = (
-        counted(steps, "step") if steps else counted(thoughts, "thought"),
-        tally.files and counted(tally.files, "file"),
-        failed and f"{failed:,} failed",
-        tally.seconds >= 1 and span(tally.seconds),
-    )
-    return ", ".join(part for part in parts if part)
+_SUBJECT_CHARACTERS = 400
+_NEW_LINE = " ↵ "
 
 
 def verb(event: Event) -> str:
@@ -61,10 +37,14 @@ def verb(event: Event) -> str:
 def subject(event: Event, folder: str | None) -> str:
     paths = ", ".join(short_path(change.path, folder) for change in event.changes[:20])
     if event.action is Action.RUN:
-        return one_line(event.input or paths)
+        return _NEW_LINE.join(filter(None, map(one_line, _lines_of(event.input or paths))))
     if is_prose(event):
         return _gist(event.input)
     return one_line(paths or short_path(event.input, folder) or event.text)
+
+
+def _lines_of(command: str) -> list[str]:
+    return command[:_SUBJECT_CHARACTERS].replace("\\\n", " ").splitlines()
 
 
 def is_prose(call: Event) -> bool:
@@ -113,6 +93,10 @@ def divider_title(event: Event) -> str:
 
 def short_path(path: str, folder: str | None) -> str:
     return path.removeprefix(f"{folder}/") if folder else path
+
+
+def file_name(path: str) -> str:
+    return path.replace("\\", "/").rstrip("/").rpartition("/")[2]
 
 
 def short_time(time: float | None) -> str:

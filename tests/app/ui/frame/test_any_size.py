@@ -113,8 +113,7 @@ def test_tab_reaches_every_control_which_has_a_name_and_shows_its_focus(qtbot, w
         assert control.accessibleName() or control.text()
         focused = control.grab().toImage()
         press(qtbot, "Tab")
-        if control is not window.thread_pane.transcript:  # it has tests of its own
-            assert control.grab().toImage() != focused, control.accessibleName() or control.text()
+        assert control.grab().toImage() != focused, control.accessibleName() or control.text()
     focusable = {
         each
         for each in controls_of(window)

@@ -35,8 +35,9 @@ def test_a_run_of_tools_folds_into_one_line_and_opens_at_its_failure(reader, rol
     rollout.prompt("Fix it").command("ls", "listing").command("pytest", numbered(99), 1)
     reader.open(rollout.patch("cart.py", "before", "after").reply("Fixed").complete())
 
-    reader.sees("3 steps, 1 file, 1 failed, ")
-    assert "pytest" not in reader.text
+    reader.sees("3 steps (1 search), 1 failed, ")
+    reader.sees("Edited cart.py   Ran pytest")
+    assert "line 98." not in reader.text
     assert reader.text.count("Codex") == 1
     reader.click("3 steps")
     reader.sees("line 98.")
@@ -174,10 +175,10 @@ def test_appends_are_followed_only_from_the_end(reader, long_rollout):
     assert not latest.isVisible()
 
     reader.press("PgUp")
-    place = reader.place_of("Question 294.")
+    place = reader.place_of("Question 295.")
     long_rollout.output("built").reply("Built it").complete()
     reader.wait(lambda: reader.pane.chips.replies.label.text() == "Agent 301")
-    assert reader.place_of("Question 294.") == place
+    assert reader.place_of("Question 295.") == place
     latest.click()
     assert reader.has_in_view("Built it")
 

@@ -12,7 +12,8 @@ _MARKS += [mark | UNDONE for mark in (Mark.TOOL_OK, Mark.CONTEXT, Mark.USER)]
 
 @st.composite
 def plans(draw):
-    plan = Plan(Outline(bytes(draw(st.lists(st.sampled_from(_MARKS), min_size=1, max_size=60)))))
+    marks = bytes(draw(st.lists(st.sampled_from(_MARKS), min_size=1, max_size=60)))
+    plan = Plan(Outline(marks), answers_only=draw(st.booleans()))
     for position in draw(st.lists(st.integers(0, len(plan) - 1), max_size=4)):
         plan.unfold(position)
     return plan

@@ -1,0 +1,46 @@
+"""Finds the tables of a reply that are too large to be laid out as a grid within a frame."""
+
+import re
+from collections.abc import Iterator
+from itertools import zip_longest
+
+_MOST_CELLS = 320  # in all the grids of one reply
+_WIDEST_ALIGNED = 120  # characters; padding would only make longer rows wrap more
+_TABLE_OR_CODE = re.compile(
+    r"^ *(?P<fence>```+|~~~+)(?s:.*?)(?:^ *(?P=fence)|\Z)"
+    r"|^(?P<table>[^\n|]*+\|.*\n(?=[ :|]*-)[ :-]*+\|[ :|-]*+(?:\n[^\n|]*+\|.*)*)",
+    re.MULTILINE,
+)
+_BORDER = re.compile(r"(?<!\\)\|")
+
+
+def split_at_large_tables(markdown: str) -> Iterator[tuple[str, bool]]:
+    """Yield stretches of Markdown, and each large table as plain text in aligned columns."""
+    start, room = 0, _MOST_CELLS
+    for match in _TABLE_OR_CODE.finditer(markdown) if markdown.count("|") > room // 2 else ():
+        if table := match["table"]:
+            lines = table.split("\n")
+            if (cells := len(lines) * len(_cells_of(lines[1]))) <= room:
+                room -= cells
+                continue
+            if before := markdown[start : match.start()].strip():
+                yield before, False
+            yield _aligned(lines), True
+            start = match.end()
+    if not start or markdown[start:].strip():
+        yield markdown[start:], False
+
+
+def _cells_of(line: str) -> list[str]:
+    return [
+        cell.strip() for cell in _BORDER.split(line.strip().removeprefix("|").removesuffix("|"))
+    ]
+
+
+def _aligned(lines: list[str]) -> str:
+    rows = [_cells_of(line) for line in (lines[0], *lines[2:])]
+    widths = [max(map(len, column)) for column in zip_longest(*rows, fillvalue="")]
+    if sum(widths) + 2 * len(widths) > _WIDEST_ALIGNED:
+        return "\n".join(lines)
+    rows.insert(1, ["─" * width for width in widths])
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
