@@ -11,6 +11,8 @@ from backscroll_scanner.index.store import IndexTrouble
 from backscroll_scanner.model import Event, Kind, Origin, Status, Thread, Waiting
 from backscroll_scanner.readers.registry import READERS
 
+NEEDS = {Waiting.APPROVAL: "Needs your approval", Waiting.QUESTION: "Needs your answer"}
+
 _RECENT_SECONDS = 600
 _LAST_EVENTS = 32  # more than the calls of one reply
 _ASKED_CHARACTERS = 300

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QMouseEvent, QShowEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
@@ -22,6 +22,7 @@ from backscroll_scanner.model import Thread
 
 _SIZE = (1240, 780)
 _LEAST_WIDTH = 480
+_AFTER_START_MS = 500
 
 
 class MainWindow(ReadingOrderWindow):
@@ -46,6 +47,7 @@ class MainWindow(ReadingOrderWindow):
             self, state, frame, [self.thread_windows.open, *self.organise.menu_actions()]
         )
         self.threads.focus_search()
+        QTimer.singleShot(_AFTER_START_MS, self, self._pay_attention)
 
     @property
     def open_thread(self) -> Thread | None:
@@ -86,6 +88,15 @@ class MainWindow(ReadingOrderWindow):
         self.threads.list.selection_changed.connect(self._take_selection)
         self.threads.listed.connect(self._show_count)
         self.state.settings_changed.connect(self._apply_theme)
+
+    def _pay_attention(self) -> None:
+        """Nothing of this is needed for the first paint, but it needs the first threads."""
+        from backscroll.ui.resume.attention import Attention
+
+        if self.state.loaded:
+            Attention(self.state, self)
+        else:
+            QTimer.singleShot(_AFTER_START_MS, self, self._pay_attention)
 
     def _take_selection(self) -> None:
         self.organise.set_selection(self.threads.list.selected_threads())

@@ -35,6 +35,7 @@ class WindowState(QObject):
     query_requested = Signal(str)
     settings_requested = Signal(str)  # the title of a page, such as "Model"
     conversing_changed = Signal()
+    reminders_changed = Signal()
     told = Signal(str)
     complained = Signal(str)
 
@@ -179,6 +180,7 @@ class MirroredState(WindowState):
             getattr(main, name).connect(getattr(self, name))
         self.conversing = main.conversing
         self.conversing_changed.connect(main.conversing_changed)
+        self.reminders_changed = main.reminders_changed
         self.page_requested.connect(main.page_requested)
         self.query_requested.connect(main.query_requested)
         self.settings_requested.connect(main.settings_requested)

@@ -1,5 +1,6 @@
 """The card above a transcript that says why a turn failed, and expands to the inspector."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -23,11 +24,12 @@ from backscroll.ui.widgets import controls
 from backscroll.ui.widgets.flow import FlowLayout
 from backscroll.ui.widgets.text_box import TextBox
 from backscroll.ui.window_state import WindowState
-from backscroll_scanner.model import State, Thread
+from backscroll_scanner.model import Cause, State, Thread
 from backscroll_scanner.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from backscroll.ui.failure.inspector import Inspector
+    from backscroll.ui.failure.reminder_button import ReminderButton
 
 _ERROR_LINES = 3
 
@@ -35,6 +37,7 @@ _ERROR_LINES = 3
 class FailureCard(QFrame):
     jump_requested = Signal(int)
     resume_requested = Signal()
+    handover_requested = Signal()
     covering = Signal(bool)  # whether the transcript should make way
 
     def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
@@ -51,12 +54,15 @@ class FailureCard(QFrame):
         self._is_cramped = False
         self.snapshot: Snapshot | None = None
         self.inspector: Inspector | None = None
+        self.reminder_button: ReminderButton | None = None  # built for the first limit
 
         self.mark = StateMark()
         self.heading = controls.label(role="heading")
         self.explanation = ElidedLabel()
         self.error = TextBox("Exact error", self, most_lines=_ERROR_LINES)
         self.evidence = Evidence()
+        self.handover_button = QPushButton("Continue in another agent…")
+        self.handover_button.clicked.connect(self.handover_requested)
         self.inspect_button = _button("Inspect", self._toggle)
         self.jump_button = _button("Jump", self._jump_to_end, "Go to where the turn ended")
         self.copy_button = _button("Copy report", self._copy, "As Markdown, with secrets masked")
@@ -158,6 +164,7 @@ class FailureCard(QFrame):
         self.fold_button.setVisible(snapshot is not None)
         self.fold_button.setIcon(icons.icon("chevron-up" if unfolded else "chevron-down"))
         self.resume_button.setVisible(not (self._is_earlier or self._brief))
+        self._present_limit()
         self._present_inspector()
         self.setVisible(snapshot is not None or silent)
         self.covering.emit(self._is_cramped and self._expanded and snapshot is not None)
@@ -172,6 +179,22 @@ class FailureCard(QFrame):
         self.explanation.show_text("Dismissed." if dismissed else report.explanation(snapshot))
         undo = "Undo dismissal" if dismissed else "Dismiss"
         self.dismiss_button.setText("Close" if self._is_earlier else undo)
+
+    def _present_limit(self) -> None:
+        thread, snapshot = self._thread, None if self._is_earlier else self.snapshot
+        is_used_up = snapshot is not None and snapshot.cause is Cause.USAGE_LIMIT
+        self.handover_button.setVisible(is_used_up and not self._brief)
+        resets_at = (snapshot and snapshot.resets_at) or 0
+        if thread and resets_at > time.time():
+            if self.reminder_button is None:
+                from backscroll.ui.failure.reminder_button import ReminderButton
+
+                self.reminder_button = ReminderButton(self._state)
+                self._row.addWidget(self.reminder_button)
+            self.reminder_button.set_limit(thread.key, resets_at)
+            self.reminder_button.show()
+        elif self.reminder_button:
+            self.reminder_button.hide()
 
     def _present_inspector(self) -> None:
         if self._expanded and self.snapshot and self.inspector is None:
@@ -198,7 +221,8 @@ class FailureCard(QFrame):
         top.addWidget(self.explanation, 1)
         top.addWidget(self.fold_button)
         self._buttons = QWidget()
-        row = FlowLayout(self._buttons)
+        row = self._row = FlowLayout(self._buttons)
+        row.addWidget(self.handover_button)
         for button in (self.inspect_button, self.jump_button, self.copy_button, self.resume_button):
             row.addWidget(button)
         row.addWidget(self.dismiss_button)

@@ -1,8 +1,9 @@
 """A split button: one click does the usual thing, and the menu has the rest."""
 
 from functools import partial
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING, TypeVar, get_args
 
+from msgspec.structs import replace
 from PySide6.QtCore import QPoint, QUrl
 from PySide6.QtGui import QAction, QDesktopServices
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QSizePolicy, QWidget
@@ -21,6 +22,8 @@ from backscroll_scanner.model import Thread
 
 if TYPE_CHECKING:
     from backscroll.ui.resume.attempt import Attempt
+
+_Attempt = TypeVar("_Attempt", bound="Attempt")
 
 _AS_IT_WAS = ResumeOptions()
 _FORKED = ResumeOptions(fork=True)
@@ -41,7 +44,7 @@ class ResumeButton(QWidget):
         self._build_menu()
         self._build_halves()
         state.settings_changed.connect(self._refresh)
-        conversations.terminal_requested.connect(self._hand_over)
+        conversations.terminal_requested.connect(self._move_to_terminal)
         conversations.resume_requested.connect(self._resume_by)
         background.run(self, terminals.installed, self._list_terminals)
         self._refresh()
@@ -57,10 +60,17 @@ class ResumeButton(QWidget):
         if self._thread:
             self._resume_by(self._usual_way(self._thread))
 
+    def hand_over(self) -> None:
+        from backscroll.ui.resume.handover import HandoverAttempt
+
+        if attempt := self._begin(HandoverAttempt, self._thread, _AS_IT_WAS):
+            attempt.hand_over()
+
     def _build_menu(self) -> None:
         self._resume = action(self, "Resume", self.resume, ["Ctrl+Return", "Ctrl+Enter"])
         self._ways = {way: action(self, "", partial(self._resume_by, way)) for way in get_args(Way)}
         self._terminals = QMenu("In another terminal", self)
+        self._elsewhere = action(self, "Continue in another agent…", self.hand_over)
         self._fork = action(self, "Fork", self._start_fork)
         self._copy = action(self, "Copy command", self._copy_command, ["Ctrl+Shift+C"])
         self._folder = action(self, "Open folder", self._open_folder)
@@ -69,7 +79,7 @@ class ResumeButton(QWidget):
         self.menu.addActions([self._ways[way] for way in ("agent", "engine", "terminal")])
         self.menu.addMenu(self._terminals)
         self.menu.addSeparator()
-        self.menu.addActions([self._fork, self._copy, self._folder])
+        self.menu.addActions([self._elsewhere, self._fork, self._copy, self._folder])
         self.menu.addSeparator()
         self.menu.addAction(action(self, "Change what Resume does…", settings))
         self.addActions([self._resume, self._copy])  # their keys work with the menu closed
@@ -116,7 +126,7 @@ class ResumeButton(QWidget):
         self._copy.setEnabled(has_command)
         self._fork.setEnabled(bool(thread and self._way_to_fork(thread)))
         self._folder.setEnabled(bool(thread and _local_folder(thread)))
-        for control in (self._resume, self.main, self._arrow):
+        for control in (self._resume, self._elsewhere, self.main, self._arrow):
             control.setEnabled(thread is not None)
         self.main.setText("Resuming…" if thread and thread.key in self._under_way else "Resume")
         self.main.setToolTip(tooltip(self._explain(thread, offers)) if thread else "")
@@ -157,16 +167,21 @@ class ResumeButton(QWidget):
         if attempt := self._attempt(self._thread, _AS_IT_WAS):
             attempt.copy_command()
 
-    def _hand_over(self, thread: Thread, options: ResumeOptions) -> None:
-        if attempt := self._attempt(thread, options):
+    def _move_to_terminal(self, thread: Thread, options: ResumeOptions) -> None:
+        if attempt := self._attempt(thread, replace(options, start_in=None, brief="")):
             attempt.resume("terminal")
 
     def _attempt(self, thread: Thread | None, options: ResumeOptions) -> "Attempt | None":
         from backscroll.ui.resume.attempt import Attempt
 
+        return self._begin(Attempt, thread, options)
+
+    def _begin(
+        self, kind: type[_Attempt], thread: Thread | None, options: ResumeOptions
+    ) -> _Attempt | None:
         if thread is None or thread.key in self._under_way:
             return None
-        attempt = Attempt(self._state, self._panel, thread, options, self)
+        attempt = kind(self._state, self._panel, thread, options, self)
         attempt.ended.connect(partial(self._end_attempt, thread.key))
         attempt.ended.connect(attempt.deleteLater)
         self._under_way.add(thread.key)

@@ -58,7 +58,7 @@ class Question(QDialog):
     def add_text(self, text: str) -> None:
         self.body.addWidget(_selectable(text))
 
-    def add_answer(self, text: str, chosen: Callable[[], object]) -> None:
+    def add_answer(self, text: str, chosen: Callable[[], object]) -> QPushButton:
         shown = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, _BUTTON_WIDTH)
         button = QPushButton(shown.replace("&", "&&"), self)
         button.setAccessibleName(text)
@@ -72,6 +72,7 @@ class Question(QDialog):
             button.setProperty("role", "primary")
             button.setDefault(True)
             button.setFocus()
+        return button
 
 
 class WayQuestion(Question):

@@ -36,8 +36,8 @@ class ScopeDelegate(RowDelegate[Scope]):
         if row.agent:
             line.badge(monogram(row.agent), colours.muted)
         elif row.icon:
-            alarming = row.icon == "failed" and row.count
-            line.icon(row.icon, colours.failure if alarming else colours.muted, 14, gap=7)
+            alarm = {"failed": colours.failure, "waiting": colours.warning}.get(row.icon)
+            line.icon(row.icon, alarm if alarm and row.count else colours.muted, 14, gap=7)
         else:
             line = Line(painter, box.adjusted(21 - _INDENT, 0, 0, 0), theme.CONTROL)
         line.last_text("" if row.count is None else f"{row.count:,}", colours.muted)

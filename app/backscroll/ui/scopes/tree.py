@@ -59,6 +59,7 @@ def build(threads: Collection[Thread]) -> list[Scope]:
         "Hosts": _hosts(listed),
     }
     return [
+        *_needing_you(listed),
         _scope("All threads", "", len(listed), "threads"),
         _scope("Running", "is:running", running, "running"),
         _by_cause("Failed", State.FAILED, listed),
@@ -121,6 +122,13 @@ def with_scope(query: str, scope: str) -> str:
 
 def _scope(label: str, query: str, count: int, icon: str = "") -> Scope:
     return Scope(label, key_of(query), query, count, icon, tip=query)
+
+
+def _needing_you(threads: Sequence[Thread]) -> list[Scope]:
+    if not (waiting := [thread for thread in threads if thread.waiting]):
+        return []
+    tip = "\n".join(each.asks or each.title for each in waiting[:_SHOWN_AT_FIRST])
+    return [structs.replace(_scope("Needs you", "is:waiting", len(waiting), "waiting"), tip=tip)]
 
 
 def _by_cause(label: str, state: State, threads: Sequence[Thread]) -> Scope:

@@ -67,6 +67,7 @@ class ThreadPane(Page):
         self.commands.inspect_requested.connect(self.failure.inspect)
         self.failure.jump_requested.connect(self.jump_to)
         self.failure.resume_requested.connect(self.resume.resume)
+        self.failure.handover_requested.connect(self.resume.hand_over)
         self.conversation.conversing.connect(self.failure.set_brief)
         self.conversation.sent.connect(self.transcript.go_to_end)
         self.failure.covering.connect(self._make_way)

@@ -106,7 +106,7 @@ class ThreadDelegate(RowDelegate[ThreadRow]):
         if thread.archived:
             line.last_icon("archive", colours.muted, 13)
         if thread.state is not State.COMPLETED:
-            line.icon(thread.state, _colour_of(thread), 14, gap=5)
+            line.icon("waiting" if thread.waiting else thread.state, _colour_of(thread), 14, gap=5)
         if thread.parent_id and not row.depth:
             line.icon("agent" if thread.spawned else "fork", colours.muted, 14, gap=5)
         elif thread.headless and not thread.spawned:
@@ -125,6 +125,9 @@ class ThreadDelegate(RowDelegate[ThreadRow]):
         branch = f"~{branch}" if branch and thread.inferred_branch else branch
         if "agent" not in known:
             line.badge(monogram(thread.agent), colours.muted)
+        if thread.asks:  # for the moment, that matters more than where it works
+            line.text(thread.asks, colours.text)
+            return
         # The branch is what people look for, so it may take two thirds of a crowded line.
         needed = line.width_of(branch) + theme.scaled(_BRANCH_ICON) + 3 + GAP if branch else 0
         line.text(
@@ -154,7 +157,7 @@ class ThreadDelegate(RowDelegate[ThreadRow]):
 def _colour_of(thread: Thread) -> QColor:
     colours = theme.colours()
     if thread.state is State.RUNNING:
-        return colours.success
+        return colours.warning if thread.waiting else colours.success
     return (
         colours.failure if thread.state is State.FAILED and not thread.dismissed else colours.muted
     )

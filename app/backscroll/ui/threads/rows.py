@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from backscroll.library.liveness import NEEDS
 from backscroll.text import counted, moment
 from backscroll_scanner.index.query import Word
 from backscroll_scanner.index.search import Hit
@@ -97,6 +98,7 @@ class ThreadRow(Struct, frozen=True, gc=False):
             return [self.project] if self.project else []
         facts = (
             state_in_words(thread),
+            thread.asks,
             READERS[thread.agent].label,
             self.project,
             self.worktree,
@@ -124,6 +126,8 @@ def state_in_words(thread: Thread) -> str:
     """Empty for a healthy thread."""
     if thread.state is State.COMPLETED:
         return ""
+    if thread.waiting:
+        return NEEDS[thread.waiting]
     if thread.cause is None or thread.state is State.RUNNING:
         return thread.state.capitalize()
     return thread.cause.label
