@@ -3,6 +3,7 @@
 MIB = 1 << 20
 
 LINE_BYTES = 128 * MIB
+LINE_TOO_LONG = f"longer than the limit of {LINE_BYTES // MIB} MiB"
 SCRAPS_IN_A_ROW = 100_000  # lines too short to be records, such as blank ones
 DOCUMENT_BYTES = 256 * MIB  # a file that is parsed whole
 NESTING = 500  # always read; what is deeper may be refused

@@ -395,3 +395,6 @@ class Command(Struct, frozen=True):
     cwd: str | None = None
     env: dict[str, str] = {}
     asks_folder: bool = False  # it needs a folder that the history does not record
+    # A command that only opens an editor runs on this machine, and needs no terminal.
+    editor: str = ""
+    next_step: str = ""  # how to find the thread there

@@ -11,6 +11,7 @@ from backscroll_scanner.model import Thread
 from backscroll_scanner.wsl_names import distro_of, split_wsl_path
 
 _REMOTE = re.compile(r"(?:[a-z+]+://)?(?:[^@/]*@)?([^/:]*)(?::\d+(?=/))?[:/]*(.*?)(?:\.git)?/*")
+_LOGIN_IN_URL = re.compile(r"(?<=://)[^/]*@")
 # Where agents put the worktrees that they make, which may be long gone.
 _NESTED_WORKTREE = re.compile(r"(.+?)/\.(?:\w+/worktrees|worktrees)/[^/]+")
 _HOME = re.compile(r"/root|(?:\w:)?/(?:home|[Uu]sers)/[^/]+")
@@ -68,6 +69,10 @@ def one_spelling(path: str) -> str:
         return path and posixpath.normpath(path.replace("\\", "/"))
     path = posixpath.normpath(_WINDOWS_PREFIX.sub("", path.replace("\\", "/")))
     return inside[1] if (inside := split_wsl_path(path)) else path.lower()
+
+
+def without_login(url: str) -> str:
+    return _LOGIN_IN_URL.sub("", url)
 
 
 def is_home(folder: str) -> bool:

@@ -76,11 +76,15 @@ def print_line(thread: Thread, command: Command, as_json: bool) -> None:
         print_json({"key": thread.key, "id": thread.id, "command": line})
     else:
         print(line)
+    if command.next_step:
+        warn(command.next_step)
 
 
 def become_agent(thread: Thread, options: ResumeOptions, settings: Settings) -> None:
     heed(checks.check(thread, "terminal", options))
     command = handoff.terminal_command(thread, options, settings)
+    if command.next_step:
+        warn(command.next_step)
     try:
         _become(shell.located(command))
     except OSError as error:

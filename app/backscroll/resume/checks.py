@@ -108,7 +108,8 @@ def _check_means(thread: Thread, way: Way, options: ResumeOptions) -> Iterator[F
         yield from _check_model(options)
         return
     thread = driven_thread(thread, options)
-    machine, program = Machine(thread.host), agent_command(thread, options).argv[0]
+    command = agent_command(thread, options)
+    machine, program = Machine(None if command.editor else thread.host), command.argv[0]
     if machine.lacks_program(program):
         message = f"The program {program} was not found on {machine.name}."
         remedies = (Remedy.RETRY,) if options.start_in else (Remedy.RETRY, Remedy.ENGINE)

@@ -19,13 +19,15 @@ def agent_command(thread: Thread, options: ResumeOptions) -> Command:
         command = READERS[thread.agent].resume_command(thread, fork=options.fork)
     except CannotResume as error:
         raise UserError(str(error)) from error
-    return replace(command, cwd=options.folder, asks_folder=False) if options.folder else command
+    if options.folder and not command.editor:
+        return replace(command, cwd=options.folder, asks_folder=False)
+    return command
 
 
 def terminal_command(thread: Thread, options: ResumeOptions, chosen: Settings) -> Command:
     """Give what a terminal on this machine runs: the agent's command, or ssh with it."""
     command = agent_command(thread, options)
-    if not thread.host:
+    if command.editor or not thread.host:
         return command
     session = f"{thread.key}-fork" if options.fork else thread.key
     tmux = session if chosen.resume.tmux else None
@@ -39,7 +41,14 @@ def command_line(thread: Thread, options: ResumeOptions, chosen: Settings) -> st
 
 def open_in_terminal(
     thread: Thread, options: ResumeOptions, chosen: Settings, terminal: str | None = None
-) -> None:
-    """Open the user's terminal, or one of `terminals.installed()`, on the thread. It blocks."""
+) -> str:
+    """Open the thread's editor, or else a terminal on it, and give what to tell the user.
+
+    `terminal` is one of `terminals.installed()`, in place of the user's own. It blocks.
+    """
     command = terminal_command(thread, options, chosen)
+    if command.editor:
+        terminals.launch_window(command)
+        return command.next_step
     terminals.launch(command, terminal or chosen.resume.terminal)
+    return "Opened in a terminal."

@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Iterable
+from contextlib import suppress
 
 from msgspec import Struct
 
@@ -22,6 +23,7 @@ class Offer(Struct, frozen=True):
     label: str
     summary: str  # what it needs, and where the turn lands
     obstacle: str | None = None  # why this thread cannot take it
+    opens_editor: bool = False  # in place of a terminal
 
 
 def ways_for(thread: Thread, *, fork: bool = False) -> list[Offer]:
@@ -36,7 +38,8 @@ def ways_for(thread: Thread, *, fork: bool = False) -> list[Offer]:
     lands = f"The turn lands in {agent}'s own history."
     obstacle = _obstacle(thread, fork)
     offers = [
-        Offer("terminal", "In a terminal", f"{installed}. {lands}", obstacle),
+        _editor_offer(thread, obstacle)
+        or Offer("terminal", "In a terminal", f"{installed}. {lands}", obstacle),
         Offer(
             "engine",
             "Here, with Backscroll's engine",
@@ -83,6 +86,14 @@ def continuations(thread: Thread, threads: Iterable[Thread]) -> list[Thread]:
     """Give the engine's threads that go on from this one, the newest first."""
     found = (t for t in threads if t.agent == ENGINE_AGENT and t.parent_key == thread.key)
     return sorted(found, key=lambda t: t.updated_at, reverse=True)
+
+
+def _editor_offer(thread: Thread, obstacle: str | None) -> Offer | None:
+    with suppress(CannotResume):
+        if (command := READERS[thread.agent].resume_command(thread)).editor:
+            summary = f"Opens the thread's folder. {command.next_step}"
+            return Offer("terminal", f"In {command.editor}", summary, obstacle, opens_editor=True)
+    return None
 
 
 def _obstacle(thread: Thread, fork: bool) -> str | None:

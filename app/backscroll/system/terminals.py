@@ -83,6 +83,12 @@ def launch(command: Command, terminal: str | None = None) -> None:
             raise
 
 
+def launch_window(command: Command) -> None:
+    """Start a program that opens a window of its own. It outlives us. This blocks."""
+    found = shell.located(command)
+    _start(list(found.argv), "program", {**os.environ, **found.env})
+
+
 def powershell_arguments(command: Command) -> list[str]:
     """Encode the command, since Windows Terminal would split it at each semicolon."""
     script = (
@@ -136,7 +142,7 @@ def _start_in_console(argv: list[str]) -> None:
     threading.Thread(target=process.wait, name="terminal", daemon=True).start()
 
 
-def _start(argv: list[str]) -> None:
+def _start(argv: list[str], kind: str = "terminal", env: dict[str, str] | None = None) -> None:
     with tempfile.TemporaryFile() as errors:
         try:
             process = subprocess.Popen(
@@ -144,17 +150,18 @@ def _start(argv: list[str]) -> None:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=errors,
+                env=env,
                 start_new_session=True,
             )
             status = process.wait(
                 _SECONDS_TO_BE_ALLOWED if argv[0] == "osascript" else _SECONDS_TO_FAIL
             )
         except OSError as error:
-            raise UserError(f"The terminal {argv[0]} did not start: {error.strerror}") from error
+            raise UserError(f"The {kind} {argv[0]} did not start: {error.strerror}") from error
         except subprocess.TimeoutExpired:
             threading.Thread(target=process.wait, name="terminal", daemon=True).start()
             return
         if status:
             errors.seek(0)
             reason = errors.read(2000).decode(errors="replace").strip() or f"status {status}"
-            raise UserError(f"The terminal {argv[0]} did not start: {reason}")
+            raise UserError(f"The {kind} {argv[0]} did not start: {reason}")

@@ -35,6 +35,7 @@ class Facts(Struct, omit_defaults=True):
     archived: bool = False
     headless: bool = False
     may_lack_tokens: bool = False  # if none are counted, they are unknown rather than 0
+    may_lack_ending: bool = False  # a turn left open may be running, but is not called killed
     hidden: bool = False  # turned out to be no thread
     open_approvals: list[str] = []  # the ids of requests that the person has yet to answer
     retention_days: int | None = None

@@ -18,6 +18,8 @@ from backscroll_scanner.sources.files import FileInfo, Files
 from backscroll_scanner.sources.regular import NotRegular
 
 _BUSY_SECONDS = 2.0
+_COMMIT_SECONDS = 10
+_LARGE_BYTES = 64 << 20
 _COPY_TRIES = 3
 _COPY_PREFIX = "backscroll-copy-"
 _ABANDONED_SECONDS = 3600
@@ -70,6 +72,8 @@ class Databases:
             finally:
                 if self._signature(path) != signature:
                     raise Busy("the database changed while it was read", path)
+        elif is_local and _is_amid_a_commit(signature):
+            raise Busy("the database is being written", path)
         else:
             yield self._copy(path, signature).connection
 
@@ -139,6 +143,13 @@ def _connect(path: str, options: str) -> sqlite3.Connection:
     )
 
 
+def _is_amid_a_commit(signature: Signature) -> bool:
+    """Waiting for its end is cheaper than copying a large database."""
+    main, _, journal = signature
+    is_large = main is not None and main.size > _LARGE_BYTES
+    return is_large and journal is not None and abs(time.time() - journal.mtime) < _COMMIT_SECONDS
+
+
 def _is_on_a_share(path: str) -> bool:
     """A WAL's shared memory does not reach across a UNC path, not even to a WSL distro."""
     return path.startswith("//")
@@ -155,6 +166,11 @@ def _remove_abandoned_copies() -> None:
         with suppress(OSError):
             if time.time() - folder.stat().st_mtime > _ABANDONED_SECONDS:
                 shutil.rmtree(folder)
+
+
+def size_of(connection: sqlite3.Connection) -> int:
+    query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+    return int(connection.execute(query).fetchone()[0])
 
 
 def columns_of(connection: sqlite3.Connection, table: str) -> set[str]:

@@ -13,6 +13,10 @@ class Editor(Struct, frozen=True):
     servers: tuple[str, ...] = ()  # its folders in a home that it works on remotely
     flatpak: str = ""
 
+    @property
+    def label(self) -> str:
+        return f"VS {self.name}" if self.name.startswith("Code") else self.name
+
 
 VSCODE_BUILDS = (
     Editor("Code", "code", (".vscode-server", ".vscode-remote"), "com.visualstudio.code"),

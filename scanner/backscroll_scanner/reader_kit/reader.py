@@ -3,7 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from typing import ClassVar, Self, TypeVar
+from typing import BinaryIO, ClassVar, Self, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -114,6 +114,10 @@ class Reader(ABC):
                     stream.seek(place.offset)
                     return stream.read(min(place.length, limits.LINE_BYTES))
         raise Unreadable("the file that held this record is gone")
+
+    def to_keep(self, path: str, original: BinaryIO) -> BinaryIO:
+        """Give one of a thread's files as a kept copy may hold it. It must be no shorter."""
+        return original
 
     def resume_command(self, thread: Thread, *, fork: bool = False) -> Command:
         """Give the agent's own command, in its host's paths. This touches no file."""

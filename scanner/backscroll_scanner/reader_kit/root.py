@@ -38,9 +38,12 @@ class Memo(Struct, array_like=True):
 class Root:
     """Paths that it takes are relative to the folder, or absolute; those it gives are absolute."""
 
-    def __init__(self, tree: Tree, path: str, origin: Origin, env: Mapping[str, str]) -> None:
+    def __init__(
+        self, tree: Tree, path: str, origin: Origin, env: Mapping[str, str], home: str = ""
+    ) -> None:
         self.path = path
         self.origin = origin
+        self.home = home or path  # the top of its source, where its agent may have other roots
         self.env = env  # empty unless this is the user's own home
         self.memos: dict[str, Memo] = {}
         self.used_memos: set[str] = set()
@@ -50,6 +53,13 @@ class Root:
         self._decoded: dict[str, tuple[bytes, Any]] = {}
         self._tree = tree
         self._databases = Databases(tree.files)
+
+    @property
+    def is_local(self) -> bool:
+        return self._tree.files.is_local
+
+    def is_also_at(self, path: str) -> bool:
+        return path == self.path or self._tree.files.resolve(path) == self.origin.path
 
     def absolute(self, path: str) -> str:
         if path.startswith("/") or os.path.isabs(path):
@@ -64,6 +74,10 @@ class Root:
     def walk(self, folder: str, depth: int) -> Iterator[FileInfo]:
         """Yield the files of a tree, which costs one watch. Depth 1 is the folder's own."""
         return self._tree.walk(self.absolute(folder), depth)
+
+    def walk_through(self, folder: str, *names: str) -> Iterator[FileInfo]:
+        """As `walk`, but enter only the named folder of each level; `*` is any."""
+        return self._tree.walk(self.absolute(folder), len(names) + 1, names)
 
     def list(self, folder: str = "") -> Iterator[FileInfo]:
         """Yield one folder's files and folders. Outside a walked tree, each costs a watch."""
@@ -96,14 +110,18 @@ class Root:
             with self.database(path) as connection:
                 return compute(connection)
 
-        is_local = self._tree.files.is_local
         is_fresh = abs(time.time() - self.database_mtime(path)) < _COMMIT_SECONDS
-        pause = 0 if is_local else _REMOTE_DATABASE_SECONDS
+        pause = 0 if self.is_local else _REMOTE_DATABASE_SECONDS
         value = self._memo([path, f"{path}-wal"], kind, query, "", pause)
-        if is_local and is_fresh and (memo := self.memos.get(self._key(path, ""))):
+        if self.is_local and is_fresh and (memo := self.memos.get(self._key(path, ""))):
             # A commit shows only some time after its last write to a file, so look once more.
             memo.stamp, self.is_behind = b"", True
         return value
+
+    def last_memo(self, path: str, kind: type[T]) -> T | None:
+        """Give a memo as it stands, so that renewing it can spare what has not changed."""
+        key = self._key(self.absolute(path), "")
+        return self._value(key, self.memos[key], kind) if key in self.memos else None
 
     def database_mtime(self, path: str) -> float:
         """When a database was last written. No row is newer, whatever clock stamped it."""
@@ -162,6 +180,9 @@ class Root:
                 self.is_behind = True
             else:
                 memo = self.memos[key] = self._renewed(memo, stamp, compute, paths[0])
+        return self._value(key, memo, kind)
+
+    def _value(self, key: str, memo: Memo, kind: type[T]) -> T | None:
         if not memo.value:
             return None
         if self._decoded.get(key, (None,))[0] is not memo.value:

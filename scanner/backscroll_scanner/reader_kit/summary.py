@@ -16,8 +16,9 @@ def summarise(root: Root, entry: Entry, cursor: Cursor) -> Thread | None:
         return None
     turn = cursor.turns[-1] if cursor.turns else None
     unfinished = turn is not None and not turn.ended
-    cause = Cause.KILLED if unfinished else turn.cause if turn else None
-    ending_unknown = turn is not None and cause is None and turn.ending_unknown
+    was_killed = unfinished and not facts.may_lack_ending
+    cause = Cause.KILLED if was_killed else turn.cause if turn else None
+    ending_unknown = turn is not None and cause is None and (turn.ending_unknown or unfinished)
     first_prompt = cursor.first_prompt[1] if cursor.first_prompt else ""
     started_at = facts.started_at or cursor.first_time or entry.mtime
     thread_id = facts.id or entry.name

@@ -18,7 +18,6 @@ from backscroll_scanner.sources.files import FileInfo
 _SAMPLE_BYTES = 1024
 _REPORT_BYTES = 64 * 1024
 _NEWLINE = ord("\n")
-_TOO_LONG = f"longer than the limit of {limits.LINE_BYTES // limits.MIB} MiB"
 
 
 class Checksum(Struct, frozen=True, array_like=True):
@@ -73,7 +72,7 @@ def follow(
                 if stop is not None and offset + length > stop:
                     break
                 if line is None:
-                    out.skip(file.path, _TOO_LONG, tail.lines + 1)
+                    out.skip(file.path, limits.LINE_TOO_LONG, tail.lines + 1)
                     tail.lines += 1
                     tail.crc = _crc_of(stream, offset, length, tail.crc)
                 else:

@@ -110,7 +110,8 @@ class Jobs:
         root, place = self._roots[request.location], request.place
         if request.what == "range":
             raw = cast(io.RawIOBase, self._roots.tree.files.open(request.path))
-            with io.BufferedReader(raw) as stream:
+            with io.BufferedReader(raw) as original:
+                stream = READERS[root.origin.agent].to_keep(request.path, original)
                 stream.seek(place.offset)
                 return stream.read(place.length)
         try:

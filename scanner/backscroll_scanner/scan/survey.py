@@ -35,7 +35,7 @@ class Roots:
 
     def __getitem__(self, location: Location) -> Root:
         if location not in self._roots:
-            root = Root(self.tree, location.path, location.origin, self.env)
+            root = Root(self.tree, location.path, location.origin, self.env, self.home)
             self._roots.setdefault(location, root)
         return self._roots[location]
 
@@ -66,20 +66,26 @@ class Surveyor:
         return [path for location in self.entries for path in self._roots[location].held_open]
 
     def survey(self, changed: Collection[str] | None = None) -> Surveyed:
-        """Go by what the tree holds. Given the paths that changed, spare the other roots."""
+        """Go by what the tree holds. Given the paths that changed, spare the other agents."""
         self.tree.files.check()
         locations = tuple({location.origin: location for location in self._locate()}.values())
         self.entries = {at: entries for at, entries in self.entries.items() if at in locations}
         inside = tuple(f"{location.path}/" for location in locations)
         if changed is not None and not all(path.startswith(inside) for path in changed):
             changed = None
+        # An agent may store one thread in two of its roots, which then go by each other.
+        touched = {
+            location.origin.agent
+            for location in locations
+            if any(path.startswith(f"{location.path}/") for path in changed or ())
+        }
         findings = [
             self._survey_root(location, save=changed is None)
             for location in locations
             if changed is None
             or location not in self.entries
             or self._roots[location].is_behind
-            or any(path.startswith(f"{location.path}/") for path in changed)
+            or location.origin.agent in touched
         ]
         self.tree.files.check()  # it may have dropped meanwhile, and so looked empty
         return Surveyed(locations, tuple(self._tried), findings)

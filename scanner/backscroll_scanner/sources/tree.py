@@ -1,6 +1,6 @@
 """Remembers a source's listings, so that a change costs one look and not a whole walk."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import TypeVar
@@ -50,15 +50,22 @@ class Tree:
         self.listed.add(folder)
         return iter(tuple(self._listing(folder).values()))
 
-    def walk(self, top: str, depth: int = _DEEPEST) -> Iterator[FileInfo]:
-        """Yield the files up to `depth` levels down; those in `top` itself are level one."""
+    def walk(
+        self, top: str, depth: int = _DEEPEST, names: Sequence[str] = ()
+    ) -> Iterator[FileInfo]:
+        """Yield the files up to `depth` levels down; those in `top` itself are level one.
+
+        `names` says, level by level, which folder to enter; `*` is any.
+        """
         self.walked.add(top)
         level = [top]
-        for _ in range(depth):
+        for name in (*names, *["*"] * depth)[:depth]:
             self._for_all(self._listing, [each for each in level if each not in self.listings])
             children = [child for folder in level for child in self._listing(folder).values()]
             yield from (child for child in children if not child.is_folder)
-            level = [child.path for child in children if child.is_folder]
+            level = [
+                child.path for child in children if child.is_folder and name in ("*", child.name)
+            ]
 
     def known(self) -> set[FileInfo]:
         """Give every file and folder that was seen, without a new look."""

@@ -139,6 +139,8 @@ class Attempt(QObject):
         chosen = self._state.library.settings
         line = partial(handoff.command_line, self._thread, self._options, chosen)
         warnings = [finding.message for finding in findings]
+        if next_step := handoff.agent_command(self._thread, self._options).next_step:
+            warnings.append(next_step)
         if self._panel.conversations.of(self._thread.key):
             warnings.append("Close the conversation here before you run it.")
 
@@ -216,7 +218,7 @@ class Attempt(QObject):
         chosen = self._state.library.settings
         self._run(
             partial(handoff.open_in_terminal, self._thread, self._options, chosen, self._terminal),
-            lambda _: self._end("Opened in a terminal."),
+            self._end,
         )
 
     def _ask(self, dialog: QDialog) -> None:

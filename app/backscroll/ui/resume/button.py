@@ -122,7 +122,8 @@ class ResumeButton(QWidget):
                 entry.setToolTip(tooltip(offer.obstacle or offer.summary))
                 entry.setEnabled(not offer.obstacle)
         has_command = bool(thread and not offers["terminal"].obstacle)
-        self._terminals.setEnabled(has_command and not self._terminals.isEmpty())
+        in_terminal = has_command and not offers["terminal"].opens_editor
+        self._terminals.setEnabled(in_terminal and not self._terminals.isEmpty())
         self._copy.setEnabled(has_command)
         self._fork.setEnabled(bool(thread and self._way_to_fork(thread)))
         self._folder.setEnabled(bool(thread and _local_folder(thread)))
@@ -138,7 +139,7 @@ class ResumeButton(QWidget):
         except UserError as error:
             terminal = str(error)
         else:
-            terminal = f"In a terminal:\n{command}"
+            terminal = f"{offers['terminal'].label}:\n{command}"
         if way == "terminal":
             return terminal
         usual = f"{offers[way].label}. {offers[way].summary}" if way else "Asks which way."

@@ -1,13 +1,10 @@
 """`<id>.json`, which describes a thread. Its copy of the built-in prompt is left where it is."""
 
-import re
-
 from msgspec import Struct
 
+from backscroll_scanner.places import without_login
 from backscroll_scanner.reader_kit.root import Root
 from backscroll_scanner.reader_kit.values import as_dict, as_text, as_time
-
-_LOGIN_IN_URL = re.compile(r"(?<=://)[^/]*@")
 
 
 class Manifest(Struct, frozen=True, array_like=True):
@@ -32,7 +29,7 @@ def load_manifest(root: Root, path: str) -> Manifest:
         title=as_text(metadata.get("title")),
         model=as_text(manifest.get("model")),
         branch=as_text(git.get("branch")) or None,
-        remote_url=_LOGIN_IN_URL.sub("", as_text(git.get("url"))) or None,
+        remote_url=without_login(as_text(git.get("url"))) or None,
         started_at=as_time(manifest.get("started_at")),
         status=as_text(manifest.get("status")),
         # A resume updates only the metadata.

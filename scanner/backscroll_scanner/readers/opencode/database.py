@@ -10,7 +10,7 @@ from contextlib import suppress
 from msgspec import Struct
 
 from backscroll_scanner.limits import MIB
-from backscroll_scanner.reader_kit.database import columns_of
+from backscroll_scanner.reader_kit.database import columns_of, size_of
 from backscroll_scanner.reader_kit.rows import selection, unknown_tables
 from backscroll_scanner.reader_kit.values import (
     BadJson,
@@ -98,10 +98,7 @@ def _headers(
 def _summary_query(connection: sqlite3.Connection, table: Table) -> str:
     """Sum up one thread's rows, the latest time first. Contents are read only for want of times."""
     columns = selection(connection, table.name, ("session_id", "data", *table.needs), _TIMES[:1])
-    size = connection.execute(
-        "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
-    )
-    limit = -1 if size.fetchone()[0] < _SMALL_BYTES else _LATEST_ROWS
+    limit = -1 if size_of(connection) < _SMALL_BYTES else _LATEST_ROWS
     return f"""
         SELECT max(time_updated), max(row_key), total(stamp),
             (SELECT count(*) FROM {table.name} WHERE session_id = :id)
