@@ -190,7 +190,7 @@ class FailureCard(QFrame):
                 from backscroll.ui.failure.reminder_button import ReminderButton
 
                 self.reminder_button = ReminderButton(self._state)
-                self._row.addWidget(self.reminder_button)
+                self._top.insertWidget(self._top.indexOf(self.fold_button), self.reminder_button)
             self.reminder_button.set_limit(thread.key, resets_at)
             self.reminder_button.show()
         elif self.reminder_button:
@@ -215,13 +215,13 @@ class FailureCard(QFrame):
 
     def _lay_out(self) -> None:
         self.error.setFont(theme.font(theme.DETAIL, mono=True))
-        top = QHBoxLayout()
+        top = self._top = QHBoxLayout()
         top.addWidget(self.mark)
         top.addWidget(self.heading)
         top.addWidget(self.explanation, 1)
         top.addWidget(self.fold_button)
         self._buttons = QWidget()
-        row = self._row = FlowLayout(self._buttons)
+        row = FlowLayout(self._buttons)
         row.addWidget(self.handover_button)
         for button in (self.inspect_button, self.jump_button, self.copy_button, self.resume_button):
             row.addWidget(button)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from msgspec import Struct
-from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLineEdit, QSizePolicy, QWidget
 
 from backscroll.resume.drivers.registry import DRIVERS
 from backscroll.resume.handover.conversation import GET_READY, GO_ON
@@ -17,7 +17,7 @@ from backscroll.ui.window_state import WindowState
 from backscroll_scanner.model import Thread
 from backscroll_scanner.readers.registry import READERS
 
-_PREVIEW_LINES = 16
+_PREVIEW_LINES = 14
 
 
 class HandoverChoice(Struct, frozen=True):
@@ -48,9 +48,10 @@ class HandoverQuestion(Question):
         self.masked.setChecked(True)
         self.note = label(role="muted", wrap=True)
         self.preview = TextBox(
-            "What the agent gets", self, most_lines=_PREVIEW_LINES, least_lines=8
+            "What the agent gets", self, most_lines=_PREVIEW_LINES, least_lines=_PREVIEW_LINES
         )
         self.preview.setFont(theme.font(theme.DETAIL, mono=True))
+        self.preview.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.message = QLineEdit(placeholderText=GO_ON)
         self.message.setAccessibleName("Your message")
         self._answers = (

@@ -112,7 +112,7 @@ def test_a_long_line_neither_widens_the_card_nor_makes_it_tall(qtbot, rollout, c
     card = card_of(rollout.prompt(line).command(line, line).fail(line).id)
     wait(qtbot, lambda: card.snapshot)
     assert card.minimumSizeHint().width() < 600
-    assert card.sizeHint().height() < 320
+    assert card.heightForWidth(440) < 320
 
 
 def test_no_thread_shows_no_card(card):
