@@ -26,6 +26,7 @@ class Edit(Struct, frozen=True):
     path: str
     diff: str
     prompt: str  # the start of what the thread was last asked
+    prompt_position: int
 
     @property
     def added(self) -> int:
@@ -86,13 +87,13 @@ def applied_changes(event: Event) -> tuple[FileChange, ...]:
 
 
 def edits_in(thread: Thread, events: Iterable[tuple[int, Event]]) -> Iterator[Edit]:
-    prompt = thread.title
+    prompt, asked_at = thread.title, 0
     for position, event in events:
         if event.kind is Kind.USER:
-            prompt = event.text[:_PROMPT_CHARACTERS]
+            prompt, asked_at = event.text[:_PROMPT_CHARACTERS], position
         for change in applied_changes(event):
             path = located(change.path, thread.cwd)
-            yield Edit(thread, position, event.time, path, change.diff, prompt)
+            yield Edit(thread, position, event.time, path, change.diff, prompt, asked_at)
 
 
 def by_file(edits: Sequence[Edit], thread: Thread | None = None) -> list[ChangedFile]:

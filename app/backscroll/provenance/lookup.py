@@ -8,12 +8,16 @@ from itertools import islice
 from backscroll.library.library import Library
 from backscroll.provenance.blame import Blame, Finding
 from backscroll.provenance.repository import NotFound, Repository
+from backscroll_scanner.index.query import Token, Word, parse
+from backscroll_scanner.index.search import Hit
+from backscroll_scanner.index.text import fold
 from backscroll_scanner.model import Thread
 
 _HASH = re.compile(r"[0-9a-f]{7,64}")
 _COMMIT_URL = re.compile(r"https?://\S+/commits?/([0-9a-f]{7,64})(?:[/?#.]\S*)?")
 # As compilers, editors and code hosts write it: a column or the end of a range may follow.
 _FILE_LINE = re.compile(r"(.+?)(?::|#L)(\d{1,9})(?:[:-]L?\d+)?:?")
+_PULL_REQUEST_URL = re.compile(r"https?://\S+/(?:pull|-/merge_requests)/\d+(?=(?:[/?#]\S*)?$)")
 _REPOSITORIES_TRIED = 40
 
 
@@ -52,8 +56,27 @@ def blame(
     return recorded
 
 
-def looks_like_code(text: str) -> bool:
-    """Say whether `blame` is worth asking about something that was typed as a search."""
+def pasted_hits(library: Library, threads: Sequence[Thread], text: str) -> list[Hit] | None:
+    """Answer a search that is a commit, a pull request's URL or a line; else give None."""
+    text = text.strip()
+    if url := _PULL_REQUEST_URL.match(text):
+        (linked,) = parse(str(Token("pr", url[0]))).filters
+        return [_pull_request_hit(library, each, url[0]) for each in linked.admitted(threads)]
+    try:
+        findings = blame(library, threads, text) if _looks_like_code(text) else None
+    except NotFound:
+        return None
+    if findings is None:
+        return None
+    return [Hit(each.step_thread, each.position, each.reason) for each in findings]
+
+
+def _pull_request_hit(library: Library, thread: Thread, url: str) -> Hit:
+    first = next(iter(library.positions(thread, [Word(fold(url))])), None)
+    return Hit(thread, first, "It opened this pull request, or is linked to it.")
+
+
+def _looks_like_code(text: str) -> bool:
     if "://" not in text and (place := _FILE_LINE.fullmatch(text)):
         is_path = re.search(r"[/\\]|\w\.[A-Za-z]|^[A-Z]\w+file$", place[1])
         return bool(is_path) and not re.search(r"^-|(?:^|\s)[a-z]{2,}:", place[1])

@@ -32,6 +32,7 @@ class WindowState(QObject):
     thread_requested = Signal(str)  # a key; it is shown as soon as the index has it
     event_requested = Signal(str, int)  # a thread's key, and a position in it
     page_requested = Signal(str, object)  # a name in `frame.pages.PAGES`, and a `Subject`
+    resume_requested = Signal(str)  # a key
     query_requested = Signal(str)
     settings_requested = Signal(str)  # the title of a page, such as "Model"
     conversing_changed = Signal()

@@ -36,7 +36,7 @@ def test_an_agent_searches_reads_and_sees_why_a_thread_failed(home):
 
     async def conversation(client, call):
         tools = (await client.list_tools()).tools
-        assert [tool.annotations.read_only_hint for tool in tools] == [True] * 4
+        assert [tool.annotations.read_only_hint for tool in tools] == [True] * 7
 
         first = await call("search_threads", query="kiln", limit=2)
         rest = await call("search_threads", query="kiln", offset=first["next_offset"])

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from backscroll.ui import icons
 from backscroll.ui.frame.history import History, Visit
-from backscroll.ui.frame.pages import THREAD, PageStack
+from backscroll.ui.frame.pages import BRANCH, THREAD, PageStack
 from backscroll.ui.frame.panes import Pane, Panes
 from backscroll.ui.scopes.view import ScopeList
 from backscroll.ui.thread_pane.pane import ThreadPane
@@ -16,7 +16,7 @@ from backscroll.ui.threads.pane import ListPane
 from backscroll.ui.widgets import controls
 from backscroll.ui.widgets.page import Subject
 from backscroll.ui.window_state import WindowState
-from backscroll_scanner.index.query import Word
+from backscroll_scanner.index.query import Word, parse
 from backscroll_scanner.index.search import Hit
 
 
@@ -90,6 +90,7 @@ class Frame(QWidget):
     def _connect(self) -> None:
         state, threads, panes = self._state, self.threads, self.panes
         self.scopes.query_chosen.connect(threads.box.setText)
+        self.scopes.branch_chosen.connect(self._show_branch)
         self.scopes.settled_on.connect(self._leave_scopes)
         threads.box.textChanged.connect(self._follow_query)
         threads.box.editingFinished.connect(self._end_typing)
@@ -102,6 +103,7 @@ class Frame(QWidget):
         state.query_requested.connect(self._go_to_query)
         state.thread_requested.connect(self._go_to_thread)
         state.event_requested.connect(self._go_to_thread)
+        state.resume_requested.connect(self._resume)
         state.page_requested.connect(self._go_to_page)
 
     # Going somewhere
@@ -120,6 +122,16 @@ class Frame(QWidget):
     def _go_to_page(self, name: str, subject: Subject) -> None:
         self._turn_to(name, subject)
         self.panes.focus(Pane.MAIN)
+
+    def _show_branch(self, subject: Subject) -> None:
+        """With words in the search box, the best hit is wanted instead."""
+        if not parse(self._query).words:
+            self.pages.show_page(BRANCH, subject)
+
+    def _resume(self, key: str) -> None:
+        self._go_to_thread(key)
+        if self.threads.open_key == key:
+            self.thread_pane.resume.resume()
 
     def _turn_to(self, name: str, subject: Subject = ()) -> None:
         if (name, subject) != (self.pages.name, self.pages.subject):
@@ -158,7 +170,7 @@ class Frame(QWidget):
             self.history.remember()
         self._query, self._is_typing = query, typed
         self.scopes.follow(query)
-        if typed:
+        if typed or self.pages.name == BRANCH:
             self.pages.show_page(THREAD)
 
     def _end_typing(self) -> None:

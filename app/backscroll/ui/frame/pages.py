@@ -9,6 +9,7 @@ from backscroll.ui.widgets.page import Page, Subject
 from backscroll.ui.window_state import WindowState
 
 THREAD = "thread"
+BRANCH = "branch"
 
 
 def _usage(state: WindowState) -> Page:
@@ -17,8 +18,14 @@ def _usage(state: WindowState) -> Page:
     return UsagePage(state)
 
 
+def _branch(state: WindowState) -> Page:
+    from backscroll.ui.branch.page import BranchPage
+
+    return BranchPage(state)
+
+
 # By the name that `WindowState.page_requested` carries. Each is imported late, to start sooner.
-PAGES: dict[str, Callable[[WindowState], Page]] = {"usage": _usage}
+PAGES: dict[str, Callable[[WindowState], Page]] = {"usage": _usage, BRANCH: _branch}
 
 
 class PageStack(QStackedWidget):

@@ -32,6 +32,7 @@ class Scope(Struct, frozen=True):
     unfolded: bool | None = None
     depth: int = 0
     is_saved: bool = False  # so its query is the whole search, words included
+    branch: tuple[str, str] | None = None  # a project's id and a branch, which have a page
 
     @property
     def text(self) -> str:
@@ -155,7 +156,10 @@ def _projects(threads: Sequence[Thread], names: Mapping[str, ProjectName]) -> tu
 def _project(key: str, name: ProjectName, branches: Sequence[str | None], unfolded: bool) -> Scope:
     query = str(Token("project", name.value, exact=True))
     children = tuple(
-        _scope(branch, f"{query} {Token('branch', branch, exact=True)}", count, "branch")
+        structs.replace(
+            _scope(branch, f"{query} {Token('branch', branch, exact=True)}", count, "branch"),
+            branch=(key, branch),
+        )
         for branch, count in _tally((branch,) for branch in branches if branch).items()
     )
     scope = _scope(name.label, query, len(branches), "folder")

@@ -17,6 +17,7 @@ _THREADS_PER_MS_OF_DELAY = 40
 
 class ScopeList(RowList[Scope]):
     query_chosen = Signal(str)
+    branch_chosen = Signal(object)  # a project's id and a branch
     settled_on = Signal()  # a scope, by a click or Enter rather than in passing
 
     def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
@@ -76,17 +77,24 @@ class ScopeList(RowList[Scope]):
             # The words of a saved search belong to it, and do not go on to another scope.
             was_saved = self._query.strip() in self.saved.searches.values()
             self.query_chosen.emit(tree.with_scope("" if was_saved else self._query, scope.query))
+            self._announce_branch(scope)
+
+    def _announce_branch(self, scope: Scope) -> None:
+        if scope.branch:
+            self.branch_chosen.emit(scope.branch)
 
     def _click(self, scope: Scope) -> None:
         if scope.unfolded is False or scope.query is None:
             self._toggle(scope)
         else:
+            self._announce_branch(scope)
             self.settled_on.emit()
 
     def _activate(self, index: Index) -> None:
         if (scope := self.rows[index.row()]).query is None:
             self._toggle(scope)
         else:
+            self._announce_branch(scope)
             self.settled_on.emit()
 
     def _toggle(self, scope: Scope) -> None:

@@ -8,8 +8,11 @@ from importlib import import_module
 from msgspec import Struct
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
+from backscroll.errors import UserError
 from backscroll.library.finding import Order as Order
 from backscroll.library.finding import Search
+from backscroll.library.library import Library
+from backscroll.provenance.lookup import pasted_hits
 from backscroll.ui import background
 from backscroll.ui.background import Cancelled
 from backscroll.ui.window_state import WindowState
@@ -30,6 +33,7 @@ class Results(Struct, frozen=True):
     hits: Sequence[Hit]
     complete: bool = False
     hidden: dict[str, int] = {}  # matches that are left out, as `Selection.hidden` names them
+    remark: str = ""  # on a pasted commit or line that led to no thread
 
 
 class Finder(QObject):
@@ -43,6 +47,7 @@ class Finder(QObject):
         self._state = state
         self._search = state.library.find(Query(), self.order)
         self._latest = background.Latest(self)
+        self._remarked = ""
         self._answered = self._busy = self._stale = False
         state.threads_changed.connect(self._refresh)
         self.started.connect(self._warm_up_soon, Qt.ConnectionType.SingleShotConnection)
@@ -51,7 +56,7 @@ class Finder(QObject):
         query = parse(text)
         order = "best" if self.best_match and query.sought else self.order
         self._search = self._state.library.find(query, order)
-        self._answered = False
+        self._answered, self._remarked = False, ""
         if self._state.loaded:
             self._run()
 
@@ -72,12 +77,15 @@ class Finder(QObject):
     def _run(self) -> None:
         self._busy, self._stale = True, False
         threads = list(self._state.threads.values())
-        search = partial(_answer, self._search, threads, not self._answered)
+        search = partial(_answer, self._state.library, self._search, threads, not self._answered)
         self._latest.stream(search, self._take, self._fail)
 
     def _take(self, results: Results) -> None:
         answered, self._answered = self._answered, True
         self._busy = not results.complete
+        if results.remark and results.remark != self._remarked:
+            self._remarked = results.remark
+            self._state.tell(results.remark)
         (self.updated if answered else self.started).emit(results)
         if self._stale and not self._busy:
             self._run()
@@ -88,13 +96,15 @@ class Finder(QObject):
 
 
 def _answer(
+    library: Library,
     search: Search,
     threads: Sequence[Thread],
     in_batches: bool,
     cancelled: Cancelled,
     send: Callable[[Results], None],
 ) -> None:
-    hits: list[Hit] = []
+    hits, remark = _made_by(library, threads, search.query.text)
+    listed = {hit.thread.key for hit in hits}
     due, sent = time.monotonic() + _FIRST_BATCH_SECONDS, 0
 
     def send_if_due() -> bool:
@@ -107,7 +117,17 @@ def _answer(
 
     in_batches = in_batches and bool(search.query.words)
     for hit in search.hits(threads, send_if_due if in_batches else cancelled):
-        hits.append(hit)
+        if hit.thread.key not in listed:
+            hits.append(hit)
     if in_batches:
         send(Results(search.query, hits))
-    send(Results(search.query, hits, True, search.hidden(cancelled)))
+    send(Results(search.query, hits, True, search.hidden(cancelled), remark))
+
+
+def _made_by(library: Library, threads: Sequence[Thread], text: str) -> tuple[list[Hit], str]:
+    """The threads behind a pasted commit, pull request or line go before those that mention it."""
+    try:
+        hits = pasted_hits(library, threads, text)
+    except (UserError, OSError) as error:
+        return [], str(error)
+    return hits or [], "No thread is known to have made this." if hits == [] else ""

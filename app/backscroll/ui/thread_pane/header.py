@@ -6,6 +6,8 @@ from functools import partial
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from backscroll.library import usage
+from backscroll.library.prices import NOT_A_BILL, Cost
+from backscroll.ui import background
 from backscroll.ui.thread_pane.facts import Fact, Title
 from backscroll.ui.thread_pane.links import Links
 from backscroll.ui.transcript.wording import short_time
@@ -24,6 +26,8 @@ class Header(QWidget):
         super().__init__()
         self._state = state
         self._tokens: dict[Fact, Token] = {}
+        self._priced: tuple[str, Cost] = ("", Cost())  # a thread's key, and its cost
+        self._pricing = background.Latest(self)
         self.title = Title()
         self.details = controls.label(role="muted", wrap=True)
         self.details.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -34,11 +38,19 @@ class Header(QWidget):
 
     def set_thread(self, thread: Thread | None) -> None:
         self.links.set_thread(thread)
+        self._pricing.cancel()
         if thread:
             self.title.show_text(thread.title)
-            self.details.setText(one_line(_details(thread)))
-            self.details.setToolTip(controls.tooltip(_small_print(thread)))
+            key, cost = self._priced
+            self._show_details(thread, cost if key == thread.key else Cost())
             self._show_place(thread)
+            price = partial(self._state.library.prices.cost, thread.usage)
+            self._pricing.run(price, partial(self._show_details, thread), self._state.complain)
+
+    def _show_details(self, thread: Thread, cost: Cost) -> None:
+        self._priced = thread.key, cost
+        self.details.setText(one_line(_details(thread, cost)))
+        self.details.setToolTip(controls.tooltip(_small_print(thread, cost)))
 
     def _lay_out(self, resume: QWidget) -> None:
         top, places = QHBoxLayout(), FlowLayout()
@@ -79,9 +91,12 @@ class Header(QWidget):
 
     def _filter_by(self, fact: Fact, _checked: bool = False) -> None:
         self._state.query_requested.emit(str(self._tokens[fact]))
+        if fact is self.branch:
+            subject = (self._tokens[self.project].value, self._tokens[fact].value)
+            self._state.page_requested.emit("branch", subject)
 
 
-def _details(thread: Thread) -> str:
+def _details(thread: Thread, cost: Cost) -> str:
     parts = (
         "Running" if thread.state is State.RUNNING else "",
         READERS[thread.agent].label,
@@ -90,6 +105,7 @@ def _details(thread: Thread) -> str:
         "ending not recorded" if thread.ending_unknown and thread.complete else "",
         "scripted run" if thread.headless and not thread.spawned else "",
         _tokens(thread, usage.abbreviated),
+        str(cost),
         "archived" if thread.archived else "",
         *(f"#{tag}" for tag in thread.tags),
     )
@@ -108,11 +124,12 @@ def _tokens(thread: Thread, number: Callable[[int], str]) -> str:
     return f"{number(tokens.total)} tokens" + f" ({by_kind})" * bool(by_kind) if tokens else ""
 
 
-def _small_print(thread: Thread) -> str:
+def _small_print(thread: Thread, cost: Cost) -> str:
     lines = {
         "Started": short_time(thread.started_at),
         "Models": ", ".join(thread.models[-10:]),
         "Spent": _tokens(thread, "{:,}".format) or "not recorded",
+        "Cost": f"{cost}. {NOT_A_BILL} {cost.omission}" if str(cost) else cost.omission,
         "Id": thread.id,
         "File": thread.file,
     }

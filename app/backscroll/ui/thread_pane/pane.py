@@ -78,11 +78,17 @@ class ThreadPane(Page):
 
     def _add_side_tabs(self) -> None:
         self.side_panel.add_tab("Outline", self._build_outline, "Ctrl+Shift+O")
+        self.side_panel.add_tab("Changes", self._build_changes, "Ctrl+Shift+D")
 
     def _build_outline(self) -> SideTab:
         from backscroll.ui.outline.tab import OutlineTab
 
         return OutlineTab(self._state, self.transcript)
+
+    def _build_changes(self) -> SideTab:
+        from backscroll.ui.changes.tab import ChangesTab
+
+        return ChangesTab(self._state)
 
     def show_thread(
         self, thread: Thread | None, words: Sequence[Word] = (), position: int | None = None

@@ -26,7 +26,8 @@ class Chart(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._bars: Sequence[Tally] = ()
-        self._values: list[int] = []
+        self._values: list[float] = []
+        self._unit = ""
         self._picked: int | None = None
         self.setAccessibleName("Usage over time")
         self.setMinimumHeight(200)
@@ -34,7 +35,10 @@ class Chart(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setFont(theme.font(theme.DETAIL))
 
-    def show_bars(self, bars: Sequence[Tally], measure: Callable[[Tally], int]) -> None:
+    def show_bars(
+        self, bars: Sequence[Tally], measure: Callable[[Tally], float], unit: str
+    ) -> None:
+        self._unit = unit
         self._bars, self._values = bars, [measure(bar) for bar in bars]
         self._pick(None)
 
@@ -68,24 +72,22 @@ class Chart(QWidget):
         with QPainter(self) as painter:
             painter.setPen(theme.colours().muted)
             if not any(self._values):
-                painter.drawText(
-                    self.rect(), _Align.AlignCenter, "No tokens recorded in this period"
-                )
+                nothing = "No cost known" if self._unit else "No tokens recorded"
+                painter.drawText(self.rect(), _Align.AlignCenter, f"{nothing} in this period")
                 return
             caption = self.accessibleDescription() or "Click a bar or a row to list its threads"
             painter.drawText(self.rect(), _Align.AlignRight | _Align.AlignTop, caption)
-            top = _round_top(max(self._values))
+            top = _round_top(math.ceil(max(self._values)))
             self._paint_dates(painter)
             self._paint_scale(painter, top)
             self._paint_bars(painter, top)
 
     def _paint_dates(self, painter: QPainter) -> None:
-        every = math.ceil(_LABEL_WIDTH / self.column(0).width())
+        width, height = theme.scaled(_LABEL_WIDTH), theme.scaled(_BOTTOM)
+        every = math.ceil(width / self.column(0).width())
         for number in range(len(self._bars) - 1, -1, -every):
             column = self.column(number)
-            box = QRectF(
-                column.center().x() - _LABEL_WIDTH / 2, column.bottom(), _LABEL_WIDTH, _BOTTOM
-            )
+            box = QRectF(column.center().x() - width / 2, column.bottom(), width, height)
             painter.drawText(box, _Align.AlignCenter, _short_date(self._bars[number].label))
 
     def _paint_scale(self, painter: QPainter, top: int) -> None:
@@ -93,8 +95,10 @@ class Chart(QWidget):
         for value in (0, top // 2, top):
             y = round(plot.bottom() - plot.height() * value / top)
             painter.fillRect(QRectF(plot.left(), y, plot.width(), 1), theme.colours().line)
-            box = QRectF(0, y - 10, _LEFT - 8, 20)
-            painter.drawText(box, _Align.AlignRight | _Align.AlignVCenter, abbreviated(value))
+            box = QRectF(0, y - _TOP / 2, plot.left() - 8, _TOP)
+            painter.drawText(
+                box, _Align.AlignRight | _Align.AlignVCenter, self._unit + abbreviated(value)
+            )
 
     def _paint_bars(self, painter: QPainter, top: int) -> None:
         colours = theme.colours()
@@ -114,7 +118,8 @@ class Chart(QWidget):
                 painter.drawRoundedRect(bar, 2, 2)
 
     def _plot(self) -> QRectF:
-        return QRectF(self.rect()).adjusted(_LEFT, _TOP, -_LABEL_WIDTH / 3, -_BOTTOM)
+        margins = map(theme.scaled, (_LEFT, _TOP, -_LABEL_WIDTH // 3, -_BOTTOM))
+        return QRectF(self.rect()).adjusted(*margins)
 
     def _bar_at(self, x: float) -> int | None:
         plot = self._plot()
@@ -135,7 +140,8 @@ class Chart(QWidget):
 
 
 def amounts(tally: Tally) -> str:
-    return f"{counted(tally.tokens, 'token')} in {counted(tally.threads, 'thread')}"
+    spent = f"{counted(tally.tokens, 'token')} in {counted(tally.threads, 'thread')}"
+    return " · ".join(filter(None, (spent, str(tally.cost))))
 
 
 def _round_top(highest: int) -> int:

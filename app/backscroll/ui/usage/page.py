@@ -9,20 +9,27 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QVBoxLayout, QWidget
 
-from backscroll.library.usage import Facet, Summary, summarise
+from backscroll.library.prices import NOT_A_BILL
+from backscroll.library.usage import Facet, Summary, Tally, summarise
 from backscroll.ui import background
 from backscroll.ui.usage.chart import Chart, amounts
 from backscroll.ui.usage.table import TallyTable
 from backscroll.ui.widgets import controls
+from backscroll.ui.widgets.excerpt import one_line
 from backscroll.ui.widgets.page import Page
 from backscroll.ui.window_state import WindowState
 
 _PERIODS = {"Last 7 days": 7, "Last 30 days": 30, "Last 90 days": 90, "All time": None}
 _FACETS = (Facet.PROJECT, Facet.BRANCH, Facet.MODEL, Facet.AGENT, Facet.DAY)
+_MEASURES: dict[str, Callable[[Tally], float]] = {
+    "Tokens": attrgetter("tokens"),
+    "Cost": lambda tally: tally.cost.usd or 0,
+    "Threads": attrgetter("threads"),
+}
 _REFRESH_PAUSE_MS = 2000
 _NOTE = (
     "Tokens as each agent recorded them, archived and spawned threads included. "
-    "A fork counts only its own."
+    f"A fork counts only its own. {NOT_A_BILL}"
 )
 
 
@@ -34,10 +41,11 @@ class UsagePage(Page):
         self._summary: Summary | None = None
 
         self.total = controls.label(role="title", wrap=True)
-        self.measure = _choice("Measure", ["Tokens", "Threads"])
+        self.measure = _choice("Measure", _MEASURES)
         self.period = _choice("Period", _PERIODS)
         self.period.setCurrentText("All time")
         self.facet = _choice("Grouping", (f"By {facet}" for facet in _FACETS))
+        self.note = controls.label(_NOTE, "muted", wrap=True)
         self.chart = Chart()
         self.table = TallyTable()
         self._lay_out()
@@ -88,12 +96,13 @@ class UsagePage(Page):
         if (summary := self._summary) is None:
             return
         facet = _FACETS[self.facet.currentIndex()]
-        measure = attrgetter(self.measure.currentText().lower())
+        measure = _MEASURES[self.measure.currentText()]
         rows = summary.by[facet]
         if facet is not Facet.DAY:
             rows = sorted(rows, key=measure, reverse=True)
         self.total.setText(amounts(summary.total))
-        self.chart.show_bars(summary.timeline, measure)
+        self.note.setText(one_line(f"{_NOTE} {summary.total.cost.omission}"))
+        self.chart.show_bars(summary.timeline, measure, "$" * (measure is _MEASURES["Cost"]))
         self.table.show_rows(facet.capitalize(), rows, measure)
 
     def _lay_out(self) -> None:
@@ -108,7 +117,7 @@ class UsagePage(Page):
         layout.addLayout(top)
         layout.addWidget(self.chart, 2)
         layout.addWidget(self.table, 3)
-        layout.addWidget(controls.label(_NOTE, "muted", wrap=True))
+        layout.addWidget(self.note)
 
 
 def _choice(name: str, options: Iterable[str]) -> QComboBox:

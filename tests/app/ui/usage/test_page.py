@@ -27,7 +27,7 @@ def page(qtbot, home, state, yesterday):
     page = UsagePage(state)
     qtbot.addWidget(page)
     page.show()
-    wait(qtbot, lambda: page.total.text() == "1,230 tokens in 2 threads")
+    wait(qtbot, lambda: page.total.text() == "1,230 tokens in 2 threads · $0.01")
     return page
 
 
@@ -56,7 +56,7 @@ def test_the_chart_is_read_and_chosen_by_keyboard(qtbot, state, page, yesterday)
     day = date.fromtimestamp(yesterday)
     for _ in range((date.today() - day).days + 1):
         qtbot.keyClick(page.chart, Qt.Key.Key_Left)
-    assert page.chart.accessibleDescription() == f"{day}: 1,200 tokens in 1 thread"
+    assert page.chart.accessibleDescription() == f"{day}: 1,200 tokens in 1 thread · $0.01"
     with qtbot.waitSignal(state.query_requested) as asked:
         qtbot.keyClick(page.chart, Qt.Key.Key_Return)
     assert asked.args == [f"day:{day}"]
@@ -64,15 +64,15 @@ def test_the_chart_is_read_and_chosen_by_keyboard(qtbot, state, page, yesterday)
 
 def test_the_totals_follow_the_period_and_new_threads(qtbot, home, page, yesterday):
     page.period.setCurrentText("Last 7 days")
-    wait(qtbot, lambda: page.total.text() == "1,200 tokens in 1 thread")
+    wait(qtbot, lambda: page.total.text() == "1,200 tokens in 1 thread · $0.01")
     spend(home, 5, yesterday)
-    wait(qtbot, lambda: page.total.text() == "1,205 tokens in 2 threads")
+    wait(qtbot, lambda: page.total.text().startswith("1,205 tokens in 2 threads"))
 
 
 def test_an_empty_history_has_nothing_to_click(qtbot, state):
     page = UsagePage(state)
     qtbot.addWidget(page)
     page.show()
-    wait(qtbot, lambda: page.total.text() == "0 tokens in 0 threads")
+    wait(qtbot, lambda: page.total.text().startswith("0 tokens in 0 threads"))
     with qtbot.assertNotEmitted(state.query_requested):
         qtbot.mouseClick(page.chart, Qt.MouseButton.LeftButton)

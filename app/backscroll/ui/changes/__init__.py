@@ -1,0 +1,1 @@
+"""The side tab with the files that a thread changed."""
