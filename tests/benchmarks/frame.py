@@ -15,7 +15,7 @@ from tests.support.histories.codex import START, Rollout
 THREADS = 20_000
 PROMPTS = 2000
 SELECTED = 5000
-TABLE_ROWS = (60, 500)  # the largest that is a grid, and a long one
+TABLE_ROWS = (30, 500)  # the largest that is a grid, and a long one
 
 
 def history(folder):

@@ -28,7 +28,8 @@ _WORDS = {
     Cause.PROVIDER_ERROR: r"overloaded|internal server error|server_error|service unavailable"
     r"|bad gateway|invalid_request_error",
     Cause.NETWORK: r"connection (error|refused|reset|closed|failed)|econn(refused|reset)|enotfound"
-    r"|etimedout|timed out|fetch failed|network (error|is unreachable)|stream disconnected",
+    r"|etimedout|timed out|fetch failed|network (error|is unreachable)|stream disconnected"
+    r"|^terminated$|socket hang up",  # how Node.js reports a stream that was cut
 }
 _STATUS = re.compile(
     r"(?:^|\b(?:status(?:[ _]?code)?|code|http|api error))\W{0,4}([45]\d\d)\b", re.IGNORECASE

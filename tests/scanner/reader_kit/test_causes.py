@@ -20,6 +20,8 @@ from backscroll_scanner.reader_kit.causes import cause_of_error
         ("API Error: 401", None, Cause.AUTH),
         ("timed out", 504, Cause.PROVIDER_ERROR),
         ("Connection refused", None, Cause.NETWORK),
+        ("terminated", None, Cause.NETWORK),
+        ("Your plan was terminated", None, Cause.UNKNOWN),
         ("line 429 is odd", None, Cause.UNKNOWN),
     ],
 )

@@ -36,7 +36,7 @@ class EntryDelegate(RowDelegate[Entry]):
     def headed_rows(self, rows: Sequence[Entry]) -> list[int]:
         numbers, day = [], ""
         for number, row in enumerate(rows):
-            if row.day and row.day != day:
+            if row.day not in ("", day):
                 numbers.append(number)
                 day = row.day
         self._headed = frozenset(rows[number].position for number in numbers)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import compress, count, takewhile
 from operator import ne
 from typing import NamedTuple
@@ -12,11 +12,13 @@ from backscroll.ui.transcript import wording
 from backscroll.ui.widgets.excerpt import one_line
 from backscroll_scanner.index.text import fold
 from backscroll_scanner.index.transcript import Transcript
-from backscroll_scanner.model import Cause, Divider, Event, Kind, State, Thread
+from backscroll_scanner.model import Action, Cause, Divider, Event, Kind, State, Status, Thread
+from backscroll_scanner.reader_kit.checkout import branch_after
 
 _EVENTS_A_READ = 1024
 _FILES_IN_TIP = 12
 _TIP_CHARACTERS = 600
+_QUARTER_HOUR = 900  # every time zone is offset by a multiple of it
 _DIVIDERS = (Divider.BRANCH, Divider.COMPACTION)
 
 
@@ -31,7 +33,7 @@ class Outcome(NamedTuple):
 
 _NONE = Outcome("")
 _ANSWERED = Outcome("Answered")
-_NO_ANSWER = Outcome("No answer")
+_NO_ANSWER = Outcome("No final answer")
 _UNDONE = Outcome("Undone")
 
 
@@ -65,9 +67,9 @@ class Entry:
         facts = " · ".join(filter(None, (wording.short_time(self.time), self.outcome.label)))
         return "\n\n".join(filter(None, (start_of(self.words, _TIP_CHARACTERS), facts, files)))
 
-    @cached_property
+    @property
     def day(self) -> str:
-        return moment(self.time, "%d %B %Y").lstrip("0") if self.time else ""
+        return _day_of(self.time // _QUARTER_HOUR) if self.time else ""
 
     @cached_property
     def searched(self) -> str:
@@ -99,6 +101,8 @@ def read(transcript: Transcript, thread: Thread, before: Reading) -> Iterator[Re
                 entries.append(Entry(position, title, event.time, event.divider))
             elif turn is not None:
                 _add_step(entries[turn], event, thread.cwd)
+                if thread.inferred_branches and (title := _inferred_move(event, thread)):
+                    entries.append(Entry(position, title, event.time, Divider.BRANCH))
     if turn is not None and entries[turn].outcome != _UNDONE:
         entries[turn].outcome = _ending_of(thread) or entries[turn].outcome
     yield Reading(entries, marks)
@@ -124,6 +128,11 @@ def _copied(entries: list[Entry], turn: int | None) -> list[Entry]:
     return [replace(entry) if number == turn else entry for number, entry in enumerate(entries)]
 
 
+@lru_cache(maxsize=256)
+def _day_of(quarter_hour: float) -> str:
+    return moment(quarter_hour * _QUARTER_HOUR, "%d %B %Y").lstrip("0")
+
+
 def _words_of(prompt: Event) -> str:
     return prompt.text.strip() or counted(len(prompt.images), "image")
 
@@ -138,6 +147,21 @@ def _add_step(turn: Entry, event: Event, folder: str | None) -> None:
         turn.outcome = Outcome.of(event.failure.cause)
     elif event.kind is Kind.ASSISTANT:
         turn.outcome = _ANSWERED
+    elif event.kind is Kind.TOOL:
+        turn.outcome = _NO_ANSWER
+
+
+def _inferred_move(call: Event, thread: Thread) -> str:
+    """Some agents record no change of branch, so that only their git commands tell of it."""
+    if call.action is not Action.RUN or call.status is not Status.OK or call.undone:
+        return ""
+    branch = branch_after(call.input, thread.cwd)
+    is_recorded = len(thread.branches) > 1 and branch in thread.branches
+    return (
+        f"Now on {branch} (inferred)"
+        if branch in thread.inferred_branches and not is_recorded
+        else ""
+    )
 
 
 def _ending_of(thread: Thread) -> Outcome | None:

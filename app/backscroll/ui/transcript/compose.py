@@ -109,7 +109,7 @@ class Composer:
 
     def _aside(self, event: Event) -> Iterator[Part]:
         thought, is_open = event.kind is Kind.REASONING, self._setting.is_open
-        preview = "" if is_open else one_line(event.text).replace("**", "")
+        preview = "" if is_open else wording.preview(event.text)
         yield self._fold_line("Thinking" if thought else "Instructions", preview)
         if is_open:
             self._indent += ICON_ROOM

@@ -21,6 +21,7 @@ from PySide6.QtGui import (
 from backscroll.ui.transcript.code import inked_spans
 from backscroll.ui.transcript.documents import Document, inked, units
 from backscroll.ui.transcript.look import Look
+from backscroll.ui.transcript.tables import FENCED_CODE
 
 _CODE_PADDING = 8
 
@@ -37,6 +38,12 @@ _PROPORTIONAL = QTextBlockFormat.LineHeightTypes.ProportionalHeight.value
 # Past these, text is shown as written: it would take too long, or be indented out of sight.
 _MOST_MARKUP = 6000
 _TOO_DEEP = re.compile(r"^(?:[ \t]*+(?:>|[-*+] |\d+[.)] )){16}", re.MULTILINE)
+# Agents write for terminals, which keep a line break that Markdown would turn into a space.
+_BREAK = "\u2028"
+_FENCED_OR_BROKEN_LINE = re.compile(
+    rf"{FENCED_CODE}|^(?! {{4}}|\t| *[#\[]|[ *_]+$)(?P<line>[^\n|]*[^\s|\\=-]) ?(?=\n *[^\s|])",
+    re.MULTILINE,
+)
 
 
 class Markdown(Document):
@@ -47,11 +54,12 @@ class Markdown(Document):
         self._look = look
         self.setIndentWidth(24)
         if sum(map(text.count, "*`|[")) <= _MOST_MARKUP and not _TOO_DEEP.search(text):
-            self.setMarkdown(text, _FEATURES)
+            self.setMarkdown(_FENCED_OR_BROKEN_LINE.sub(_with_break, text), _FEATURES)
         if self.isEmpty():  # such as a lone link definition, which Markdown swallows
             self.setPlainText(text)
         editing = QTextCursor(self)
         editing.beginEditBlock()
+        self._settle_breaks()
         self._style()
         editing.endEditBlock()
 
@@ -80,40 +88,65 @@ class Markdown(Document):
     def _whole(self, first: QTextBlock, last: QTextBlock) -> QTextCursor:
         return self.cursor(first.position(), last.position() + last.length() - 1)
 
+    def _settle_breaks(self) -> None:
+        """A break stays only where Markdown has joined two lines with a space."""
+        text = self.toRawText()
+        for mark in reversed(list(re.finditer(f" {_BREAK}( ?)", text))):
+            start = units(text, mark.start())
+            self.cursor(start, start + len(mark[0])).insertText(_BREAK if mark[1] else "")
+
     def _style(self) -> None:
-        for language, group in groupby(list(self.blocks()), _language_of):
-            if language is None:
-                for block in group:
-                    self._style_prose(block)
-            else:
-                self._style_listing(list(group), language)
-        for frame in self.rootFrame().childFrames():
-            if isinstance(frame, QTextTable):
-                self._style_table(frame)
+        tables = [each for each in self.rootFrame().childFrames() if isinstance(each, QTextTable)]
+        cells = [range(table.firstPosition(), table.lastPosition() + 1) for table in tables]
+
+        def kind_of(block: QTextBlock) -> tuple[bool, str | None]:
+            is_cell = any(block.position() in span for span in cells)
+            return is_cell, None if is_cell else _language_of(block)
+
+        # Told apart before any is styled, since naming an image moves what follows it.
+        groups = [(kind, list(group)) for kind, group in groupby(self.blocks(), kind_of)]
+        for (is_cell, language), group in groups:
+            if language is not None:
+                self._style_listing(group, language)
+                continue
+            for block in group:
+                (self._style_pieces if is_cell else self._style_prose)(block)
+        for table in tables:
+            self._style_table(table)
 
     def _style_prose(self, block: QTextBlock) -> None:
         cursor, style = QTextCursor(block), block.blockFormat()
         level = style.headingLevel()
-        gap = 0 if cursor.currentTable() or not block.position() else _PARAGRAPH_GAP
+        gap = _PARAGRAPH_GAP if block.position() else 0
         style.setTopMargin(gap * 2 if level else gap // 2 if block.textList() else gap)
         style.setBottomMargin(0)
         style.setLineHeight(_LINE_PERCENT, _PROPORTIONAL)
         quoted = style.intProperty(_Property.BlockQuoteLevel)
-        if quoted and not cursor.currentTable():
+        if quoted:
             self._quotes.append(block)
             style.setLeftMargin(16 * quoted)
             style.setRightMargin(0)
         cursor.setBlockFormat(style)
+        self._style_pieces(block, level, bool(quoted))
+
+    def _style_pieces(self, block: QTextBlock, heading: int = 0, quoted: bool = False) -> None:
         # Backwards, since naming an image moves what follows it.
         for piece in reversed(block.textFormats()):
-            start = block.position() + piece.start
-            cursor = self.cursor(start, start + piece.length)
-            self._style_piece(cursor, QTextCharFormat(piece.format), level, bool(quoted))
+            style = QTextCharFormat(piece.format)
+            if (
+                heading
+                or quoted
+                or style.fontFixedPitch()
+                or style.isAnchor()
+                or style.isImageFormat()
+            ):
+                start = block.position() + piece.start
+                self._style_piece(self.cursor(start, start + piece.length), style, heading, quoted)
 
     def _style_piece(
         self, cursor: QTextCursor, style: QTextCharFormat, heading: int, quoted: bool
     ) -> None:
-        look, before = self._look, QTextCharFormat(style)
+        look = self._look
         if style.isImageFormat():
             name = style.stringProperty(_Property.ImageAltText) or style.toImageFormat().name()
             cursor.insertText(f"[image: {name[:200]}]", inked(look.colours.muted))
@@ -134,8 +167,7 @@ class Markdown(Document):
             style.setForeground(
                 look.colours.accent if is_web_link(style.anchorHref()) else look.colours.text
             )
-        if style != before:
-            cursor.setCharFormat(style)
+        cursor.setCharFormat(style)
 
     def _style_listing(self, blocks: list[QTextBlock], language: str) -> None:
         first, last = blocks[0], blocks[-1]
@@ -185,6 +217,10 @@ class Markdown(Document):
         for column in range(table.columns()):
             cell = table.cellAt(0, column)
             self.cursor(cell.firstPosition(), cell.lastPosition()).mergeCharFormat(bold)
+
+
+def _with_break(match: re.Match[str]) -> str:
+    return f"{match['line']} {_BREAK}" if match["line"] else match[0]
 
 
 def is_web_link(link: str) -> bool:

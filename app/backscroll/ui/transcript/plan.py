@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from backscroll_scanner.outline import TOOLS, UNDONE, Mark, Outline
@@ -15,6 +16,7 @@ _SORTS = bytes(
     (sort := _LIVE_SORTS.get(byte & ~UNDONE, _TALK)) and sort + bool(byte & UNDONE)
     for byte in range(256)
 )
+_REMEMBERED_RUNS = 512
 _ASIDES = (Mark.CONTEXT, Mark.DIVIDER)
 # With final answers only, all else is work.
 _BRIEF_SORTS = bytes(
@@ -39,6 +41,17 @@ class Block(NamedTuple):
     is_event: bool = True
 
 
+def _run_at(sorts: bytearray, even_of_one: bool, position: int) -> range | None:
+    if sorts[position] == _TALK:
+        return None
+    start, stop = 0, len(sorts)
+    for other in (sort for sort in _ALL_SORTS if sort != sorts[position]):
+        start = max(start, sorts.rfind(other, start, position) + 1)
+        if (found := sorts.find(other, position, stop)) >= 0:
+            stop = found
+    return range(start, stop) if stop - start > 1 or even_of_one else None
+
+
 class Plan:
     """A run is a row of tool calls and thoughts, or of instructions. It folds into one block."""
 
@@ -54,20 +67,11 @@ class Plan:
         )
         for answer in _FINAL_ANSWER.finditer(outline.marks) if self.answers_only else ():
             self._sorts[answer.start() : answer.end()] = [_TALK] * len(answer[0])
+        # A frame asks for the same few runs hundreds of times.
+        self.run_at = lru_cache(_REMEMBERED_RUNS)(partial(_run_at, self._sorts, self.answers_only))
 
     def __len__(self) -> int:
         return len(self.outline)
-
-    def run_at(self, position: int) -> range | None:
-        sorts = self._sorts
-        if sorts[position] == _TALK:
-            return None
-        start, stop = 0, len(sorts)
-        for other in (sort for sort in _ALL_SORTS if sort != sorts[position]):
-            start = max(start, sorts.rfind(other, start, position) + 1)
-            if (found := sorts.find(other, position, stop)) >= 0:
-                stop = found
-        return range(start, stop) if stop - start > 1 or self.answers_only else None
 
     def block_at(self, position: int) -> Block:
         """Give the block that shows an event, or the run that hides it."""
@@ -130,7 +134,7 @@ class Plan:
             self.folds.setdefault(Block(run.start, False), True)
 
     def begins_answer(self, block: Block) -> bool:
-        """Say whether the agent first speaks or acts here after a prompt."""
+        """Say whether the agent first speaks or acts here after a prompt, or anew after a reply."""
         mark = self.outline.mark
         span = (not block.is_event and self.run_at(block.position)) or self.span(block)
         if not self.count(span, Mark.ASSISTANT, *_WORK_MARKS):
@@ -138,7 +142,9 @@ class Plan:
         if self._first_at(block.position) != block:
             return False
         earlier = (mark(position) for position in reversed(range(block.position)))
-        return next((each for each in earlier if each not in _ASIDES), Mark.USER) is Mark.USER
+        said = next((each for each in earlier if each not in _ASIDES), Mark.USER)
+        was_woken = said is Mark.ASSISTANT and mark(block.position - 1) is Mark.CONTEXT
+        return said is Mark.USER or was_woken
 
     def count(self, span: range, *marks: Mark) -> int:
         """Count events within a span, undone ones too."""

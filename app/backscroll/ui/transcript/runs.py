@@ -9,7 +9,7 @@ from typing import NamedTuple
 from backscroll.text import counted, span, start_of
 from backscroll.ui.transcript import wording
 from backscroll.ui.widgets.excerpt import one_line
-from backscroll_scanner.model import Action, Event, Kind
+from backscroll_scanner.model import Action, Event, Kind, Status
 from backscroll_scanner.reader_kit.checkout import simple_commands
 
 # Some agents have no tools to read or search with, and do both in a shell.
@@ -19,12 +19,15 @@ _LOOKS = {
 }
 _GLUE = {"cd", "pwd", "echo", "printf", "true", "set", "export", "sort", "uniq", "cut", "tr"}
 _GLUE |= {"for", "while", "done", "fi", "[", "[[", "{", "}"}
-_KEYWORDS = ("do", "if", "then", "else", "time")
+_KEYWORDS = ("do", "if", "then", "else", "time", "xargs")
 _WRITES = re.compile(r"\s>>?\s*(?!/dev/null)[^&\s]|\bsed\s+(-\w*i|--in-place)|\s-(delete|exec)\b")
-_SUBCOMMAND = re.compile(r"-m|[A-Za-z][\w:-]*")
+_SUBCOMMAND = re.compile(r"-m|[a-z][\w:-]*")
+_OPTION = re.compile(r"-.*|\d+")  # or the number that one takes
 _LONGEST_COMMAND = 4000
 _LONGEST_NAME = 40
 _MOST_NAMES = 6
+_CHIEF_VERBS = ("Edited", "Ran", "Tried to edit")  # the others are named only without these
+_VERBS = (*_CHIEF_VERBS, "Read", "Searched", "Used")
 
 
 class Deed(NamedTuple):
@@ -42,13 +45,7 @@ class Tally(NamedTuple):
 
     @classmethod
     def of(cls, events: list[Event]) -> "Tally":
-        names: dict[str, list[str]] = {
-            "Edited": [],
-            "Ran": [],
-            "Used": [],
-            "Read": [],
-            "Searched": [],
-        }
+        names: dict[str, list[str]] = {verb: [] for verb in _VERBS}
         looks: Counter[Action] = Counter()
         for event in events:
             if event.kind is Kind.TOOL:
@@ -56,9 +53,10 @@ class Tally(NamedTuple):
                 looks[action] += 1
                 names[verb] += found
                 names["Edited"] += map(wording.file_name, event.changed_files)
+        edited = set(names["Edited"])
+        names["Tried to edit"] = [name for name in names["Tried to edit"] if name not in edited]
         deeds = [Deed(verb, _distinct(found)) for verb, found in names.items() if any(found)]
-        # Reads and searches are counted anyway, so they are named only if little else was done.
-        kept = [deed for deed in deeds if deed.verb not in ("Read", "Searched")] or deeds
+        kept = [deed for deed in deeds if deed.verb in _CHIEF_VERBS] or deeds
         return cls(tuple(kept), looks[Action.READ], looks[Action.SEARCH], _seconds_of(events))
 
 
@@ -68,7 +66,7 @@ class Summary(NamedTuple):
     undone: bool
 
 
-def counts(steps: int, thoughts: int, failed: int, tally: Tally) -> str:
+def counts(steps: int, thoughts: int, failed: int, unfinished: int, tally: Tally) -> str:
     reads = tally.reads and counted(tally.reads, "read")
     searches = tally.searches and f"{tally.searches:,} search{'es' * (tally.searches > 1)}"
     looks = ", ".join(part for part in (reads, searches) if part)
@@ -78,6 +76,7 @@ def counts(steps: int, thoughts: int, failed: int, tally: Tally) -> str:
     parts = (
         whole,
         failed and f"{failed:,} failed",
+        unfinished and f"{unfinished:,} unfinished",
         tally.seconds >= 1 and span(tally.seconds),
     )
     return ", ".join(part for part in parts if part)
@@ -113,8 +112,11 @@ def _deed_of(call: Event) -> tuple[Action, str, list[str]]:
             return Action.READ, "Read", [wording.file_name(target)]
         case Action.SEARCH:
             return Action.SEARCH, "Searched", [target]
+        case Action.EDIT if call.status is Status.FAILED:
+            paths = [change.path for change in call.changes] or [target]
+            return Action.EDIT, "Tried to edit", list(map(wording.file_name, paths))
         case _:
-            return call.action, "Used", [] if call.changed_files else [call.name]
+            return call.action, "Used", [call.name]
 
 
 def _deed_of_command(line: str) -> tuple[Action, str, list[str]]:
@@ -122,7 +124,7 @@ def _deed_of_command(line: str) -> tuple[Action, str, list[str]]:
     for words, _ in simple_commands(line, on_windows=False):
         if words[0] in _KEYWORDS:
             del words[0]
-        if words and words[0] not in _GLUE:
+        if words and words[0] not in _GLUE and not words[0].startswith("-"):
             commands.append([wording.file_name(words[0]), *words[1:]])
     if others := [words for words in commands if words[0] not in _LOOKS]:
         return Action.RUN, "Ran", [_name_of(words) for words in others]
@@ -132,7 +134,7 @@ def _deed_of_command(line: str) -> tuple[Action, str, list[str]]:
     if _LOOKS[program] is Action.READ:
         files = (words[-1] for words in commands if "." in words[-1] or "/" in words[-1])
         return Action.READ, "Read", list(map(wording.file_name, files))
-    sought = next((word for word in arguments if not word.startswith("-")), ".")
+    sought = next((word for word in arguments if not _OPTION.fullmatch(word)), ".")
     return Action.SEARCH, "Searched", [sought]
 
 

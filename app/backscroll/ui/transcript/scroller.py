@@ -17,6 +17,11 @@ class Scroller:
         self._height_of = height_of
         self._anchor = Block(0)
         self._anchor_y = 0
+        self._known_end: tuple[Block, int] | None = None
+
+    def remeasure(self) -> None:
+        """Note that the blocks, their heights or that of the viewport may have changed."""
+        self._known_end = None
 
     def visible(self) -> Iterator[tuple[Block, int]]:
         """Yield each block in view, with the place of its top edge."""
@@ -76,8 +81,10 @@ class Scroller:
         return (block, y) if (block, -y) < (end[0], -end[1]) else end
 
     def _end(self) -> tuple[Block, int]:
-        last = self._plan.last()
-        return self._settled(last, self.height - END_MARGIN - self._height_of(last))
+        if self._known_end is None:
+            last = self._plan.last()
+            self._known_end = self._settled(last, self.height - END_MARGIN - self._height_of(last))
+        return self._known_end
 
     def _settled(self, block: Block, y: int) -> tuple[Block, int]:
         """Restate a place by the block that crosses the top edge."""

@@ -101,7 +101,10 @@ class Sheets:
         if not (steps or thoughts):
             return runs.Summary(counted(len(run), "other event"), None, undone)
         tally = self._feed.tally(run)
-        counts = runs.counts(steps, thoughts, plan.count(run, Mark.TOOL_FAILED), tally)
+        failed, unfinished = (
+            plan.count(run, mark) for mark in (Mark.TOOL_FAILED, Mark.TOOL_UNFINISHED)
+        )
+        counts = runs.counts(steps, thoughts, failed, unfinished, tally)
         has_deeds = steps and len(run) <= LONGEST_TALLY and not plan.answers_only
         return runs.Summary(counts, tally.deeds if has_deeds else None, undone)
 

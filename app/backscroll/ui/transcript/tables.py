@@ -4,23 +4,26 @@ import re
 from collections.abc import Iterator
 from itertools import zip_longest
 
-_MOST_CELLS = 320  # in all the grids of one reply
+FENCED_CODE = r"^[ \t>]*+(?:[-*+] |\d+\. )?(?P<fence>```+|~~~+)(?s:.*?)(?:^[ \t>]*+(?P=fence)|\Z)"
+
+_CELLS_A_GRID = 160
+_CELLS_A_REPLY = 600
 _WIDEST_ALIGNED = 120  # characters; padding would only make longer rows wrap more
 _TABLE_OR_CODE = re.compile(
-    r"^ *(?P<fence>```+|~~~+)(?s:.*?)(?:^ *(?P=fence)|\Z)"
-    r"|^(?P<table>[^\n|]*+\|.*\n(?=[ :|]*-)[ :-]*+\|[ :|-]*+(?:\n[^\n|]*+\|.*)*)",
+    FENCED_CODE + r"|^(?P<table>[^\n|]*+\|.*\n(?=[ :|]*-)[ :-]*+\|[ :|-]*+(?:\n[^\n|]*+\|.*)*)",
     re.MULTILINE,
 )
+_MARKS = re.compile(r"(\*\*|`)([^*`|]+)\1")
 _BORDER = re.compile(r"(?<!\\)\|")
 
 
 def split_at_large_tables(markdown: str) -> Iterator[tuple[str, bool]]:
     """Yield stretches of Markdown, and each large table as plain text in aligned columns."""
-    start, room = 0, _MOST_CELLS
-    for match in _TABLE_OR_CODE.finditer(markdown) if markdown.count("|") > room // 2 else ():
+    start, room = 0, _CELLS_A_REPLY
+    for match in _TABLE_OR_CODE.finditer(markdown) if "|" in markdown else ():
         if table := match["table"]:
             lines = table.split("\n")
-            if (cells := len(lines) * len(_cells_of(lines[1]))) <= room:
+            if (cells := len(lines) * len(_cells_of(lines[1]))) <= min(room, _CELLS_A_GRID):
                 room -= cells
                 continue
             if before := markdown[start : match.start()].strip():
@@ -38,7 +41,7 @@ def _cells_of(line: str) -> list[str]:
 
 
 def _aligned(lines: list[str]) -> str:
-    rows = [_cells_of(line) for line in (lines[0], *lines[2:])]
+    rows = [_cells_of(_MARKS.sub(r"\2", line)) for line in (lines[0], *lines[2:])]
     widths = [max(map(len, column)) for column in zip_longest(*rows, fillvalue="")]
     if sum(widths) + 2 * len(widths) > _WIDEST_ALIGNED:
         return "\n".join(lines)

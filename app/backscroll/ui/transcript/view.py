@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from backscroll.ui import icons, theme
+from backscroll.ui.transcript import painting
 from backscroll.ui.transcript.feed import PAGE, Feed
 from backscroll.ui.transcript.look import Look
 from backscroll.ui.transcript.pictures import Thumbnails
@@ -32,7 +33,6 @@ MARGIN = 24
 LINE = 32  # pixels of one step of scrolling
 
 _BAR_STEPS = 1 << 29
-_RULE = 2  # the room at the top for a line that shows the focus
 _EDGE = 40  # what is revealed keeps this far from the top and the bottom
 _MATCH_Y = 96  # near the top, since a failure card may yet take half of the room
 _Slide = QAbstractSlider.SliderAction
@@ -97,7 +97,7 @@ class TranscriptView(QAbstractScrollArea):
         self.hovered: Block | None = None
         self.selection: Selection | None = None
         self._caret, self._sought = None, position
-        self._is_loaded = False
+        self.is_loaded = False
         self._thumbnails.forget_unreadable()
         self.feed.open(thread, position)
         self.bar.set_hits(())
@@ -119,7 +119,7 @@ class TranscriptView(QAbstractScrollArea):
     def highlight(self, words: Sequence[str]) -> None:
         if tuple(words) != self.sheets.words:
             self.sheets.words = tuple(words)
-            self.sheets.recheck()
+            self._remeasure()
             self.refresh()
 
     def set_text_size(self, pixels: int) -> None:
@@ -178,12 +178,12 @@ class TranscriptView(QAbstractScrollArea):
     # Moving
 
     def scroll_by(self, pixels: int) -> None:
-        before, was_ruled = dict(self.scroller.visible()), bool(self._bar_value)
+        before, was_ruled = dict(self.scroller.visible()), self.hides_top
         self._sought = None
         self.scroller.scroll(pixels)
         self._follow_scroller()
         shifts = [y - before[block] for block, y in self.scroller.visible() if block in before]
-        if not shifts or was_ruled != bool(self._bar_value):
+        if not shifts or was_ruled != self.hides_top:
             self.viewport().update()
         elif shifts[0]:
             self._shift_pixels(shifts[0])
@@ -234,6 +234,10 @@ class TranscriptView(QAbstractScrollArea):
     @property
     def left(self) -> int:
         return max(MARGIN, (self.viewport().width() - self.sheets.look.width) // 2)
+
+    @property
+    def hides_top(self) -> bool:
+        return bool(self._bar_value)
 
     def top_of(self, block: Block) -> int | None:
         return dict(self.scroller.visible()).get(block)
@@ -293,35 +297,15 @@ class TranscriptView(QAbstractScrollArea):
     def _shift_pixels(self, down: int) -> None:
         """The rule and the button stay in place, and the button must leave no copy behind."""
         viewport, button = self.viewport(), self._latest.geometry()
-        viewport.scroll(0, down, viewport.rect().adjusted(0, _RULE, 0, 0))
+        viewport.scroll(0, down, viewport.rect().adjusted(0, painting.RULE, 0, 0))
         viewport.update(button)
         viewport.update(button.translated(0, down))
 
     # Qt
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colours, area = theme.colours(), self.viewport().rect()
         with QPainter(self.viewport()) as painter:
-            painter.fillRect(area, colours.page)
-            painter.setRenderHints(
-                QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
-            )
-            if self._is_loaded and not len(self.plan):
-                painter.setPen(colours.muted)
-                painter.drawText(area, Qt.AlignmentFlag.AlignCenter, "Nothing was said here yet.")
-            left, stale = self.left, event.region()
-            for block, y in self.scroller.visible():
-                if clip := stale.intersected(QRect(0, y, area.width(), self.sheets[block].height)):
-                    painter.save()
-                    painter.translate(left, y)
-                    self._paint_block(painter, block, clip.boundingRect().translated(-left, -y))
-                    painter.restore()
-            if self.holds_focus():
-                painter.fillRect(0, 0, area.width(), _RULE, colours.accent)
-                if caret := self.caret:
-                    painter.fillRect(self.box_of(caret), colours.text)
-            elif self._bar_value:  # something is hidden above
-                painter.fillRect(0, 0, area.width(), 1, colours.line)
+            painting.paint(self, painter, event.region())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         area = self.viewport().rect()
@@ -338,22 +322,18 @@ class TranscriptView(QAbstractScrollArea):
     def scrollContentsBy(self, dx: int, dy: int) -> None:
         """The bar counts events and not pixels, so there is nothing for Qt to shift."""
 
-    def _paint_block(self, painter: QPainter, block: Block, clip: QRect) -> None:
-        sheet, colours, is_current = self.sheets[block], theme.colours(), block == self.current
-        if is_current:
-            colour = colours.accent if self.holds_focus() else colours.line
-            painter.fillRect(QRect(-12, sheet.box.top(), 2, sheet.box.height()), colour)
-        if block == self.hovered:
-            icons.paint(painter, "more", self.menu_box(block), colours.muted)
-        sheet.paint(painter, clip, self.selection and self.selection.within(block), is_current)
-
     def _look(self) -> Look:
         return Look(self.text_size, self.viewport().width() - 2 * MARGIN)
 
     def _restyle(self) -> None:
         self.sheets.look = self._look()
         self.sheets.restyle()
+        self._remeasure()
         self.refresh()
+
+    def _remeasure(self) -> None:
+        self.sheets.recheck()
+        self.scroller.remeasure()
 
     def _replan(self, answers_only: bool) -> None:
         self.plan.answers_only, self.selection = answers_only, None
@@ -372,19 +352,19 @@ class TranscriptView(QAbstractScrollArea):
     def _take_outline(self, outline: Outline) -> None:
         if len(outline) < len(self.plan):  # the history was rewritten
             self.selection = None
-        elif self._is_loaded and self.scroller.shows_end() and self._sought is None:
+        elif self.is_loaded and self.scroller.shows_end() and self._sought is None:
             self.scroller.at_end = True
-        self._is_loaded = True
+        self.is_loaded = True
         self.plan.set_outline(outline)
         if (thread := self.feed.thread_shown) and thread.state is State.RUNNING:
             self.plan.open_latest_run()
-        self.sheets.recheck()
+        self._remeasure()
         self.bar.set_outline(outline)
         self.outline_changed.emit(outline)
 
     def _recheck(self) -> None:
-        self.sheets.recheck()
-        if self.current is not None and self._is_loaded:
+        self._remeasure()
+        if self.current is not None and self.is_loaded:
             self.current = self.plan.nearest(self.current) if len(self.plan) else None
         if self._sought is not None and len(self.plan):
             self._approach(Block(min(self._sought, len(self.plan) - 1)))
@@ -394,7 +374,7 @@ class TranscriptView(QAbstractScrollArea):
         """Place what is sought. Until its event arrives its height is a guess, so this recurs."""
         top = self.top_of(block) if self.current else None  # only stepping leaves the view still
         self.plan.unfold(block.position)
-        self.sheets.recheck()
+        self._remeasure()
         sheet, room = self.sheets[block], self.scroller.height
         match = next(iter(sheet.match_heights()), None)
         if match is None:

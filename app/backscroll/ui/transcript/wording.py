@@ -25,9 +25,15 @@ _DIVIDERS = {
 _BOXES = {" ": "○", ">": "▸", "x": "✓", "-": "✕"}
 _TODO = re.compile(r"^\[([ x>-])\] (.*)", re.MULTILINE)
 _PROSE = re.compile(r"^(?:#{1,6} |- |\[[ x>-]\] )|\?$", re.MULTILINE)
+_TITLE = re.compile(r"\A\s*\*\*(.+?):?\*\* *\n(?=\s*\S)")
 _PROSE_WITHIN = 2000
 _SUBJECT_CHARACTERS = 400
 _NEW_LINE = " ↵ "
+
+
+def preview(markdown: str) -> str:
+    """Give a text's first words, with its title set apart."""
+    return one_line(_TITLE.sub(r"\1: ", markdown[:_SUBJECT_CHARACTERS])).replace("**", "")
 
 
 def verb(event: Event) -> str:

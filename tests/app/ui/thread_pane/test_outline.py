@@ -36,6 +36,15 @@ def test_it_lists_prompts_with_what_came_of_them_and_what_lies_between(reader, v
     assert all(row.time for row in tab.list.rows)
 
 
+def test_a_branch_that_only_a_command_tells_of_is_listed(reader, rollout):
+    rollout.prompt("Branch off").reply("At once", "commentary").command("git switch -c fix/tax")
+    tab = outline_of(reader, rollout.complete())
+    assert shown(tab) == [
+        ("Branch off", (), "No final answer"),
+        ("Now on fix/tax (inferred)", (), ""),
+    ]
+
+
 def test_it_follows_the_scroll_and_jumps_on_a_click(reader, long_rollout):
     tab = outline_of(reader, long_rollout)
     assert tab.list.current.words == "Question 299."

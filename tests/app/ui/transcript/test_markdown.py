@@ -29,6 +29,20 @@ def test_what_is_not_plain_markdown_stays_text(text):
     assert render(text).toPlainText() == text
 
 
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("😀 one\n**Two:**\n`three`", "😀 one\u2028Two:\u2028three"),
+        ("Steps:\n- one\n  more\n- two", "Steps:\u2029one\u2028more\u2029two"),
+        ("Title\n===\n> a\n> b", "Title\u2029a\u2028b"),
+        ("a\n\n***\nb", "a\u2029\u2029b"),
+        ("Run\n```\nmake\ntest\n```\nnow", "Run\u2029make\u2029test\u2029now"),
+    ],
+)
+def test_a_line_break_is_kept_as_a_terminal_would(text, shown):
+    assert render(text).toRawText() == shown
+
+
 def test_an_image_is_named_and_not_loaded(tmp_path):
     QImage(400, 400, QImage.Format.Format_RGB32).save(str(tmp_path / "a.png"))
     document = render(f"a ![chart]({tmp_path}/a.png) b ![**c**](a.png)")

@@ -18,6 +18,8 @@ def command(line, **fields):
         ("for f in *.c; do cc $f; done", ("Ran", ("cc",)), (0, 0)),
         ("sed -n 1,9p src/cart.py 2>/dev/null", ("Read", ("cart.py",)), (1, 0)),
         ("rg -n total src | head", ("Searched", ("total",)), (0, 1)),
+        ("grep -A 5 total x", ("Searched", ("total",)), (0, 1)),
+        (r"find . \( -name a \) -print", ("Searched", (".",)), (0, 1)),
         ("sed -i s/a/b/ x", ("Ran", ("sed -i s/a/b/ x",)), (0, 0)),
         ("cat a > b", ("Ran", ("cat a > b",)), (0, 0)),
         ("echo 'unclosed", ("Ran", ("echo 'unclosed",)), (0, 0)),
@@ -30,6 +32,15 @@ def test_a_command_is_named_or_counted_by_what_it_does(line, deed, looks):
 
 def test_a_declined_command_did_not_run():
     assert runs.Tally.of([command("make", status=Status.FAILED, declined=True)]).deeds == ()
+
+
+def test_an_edit_that_failed_is_not_called_done():
+    edit = Event(Kind.TOOL, action=Action.EDIT, input="src/a.py", status=Status.FAILED)
+    assert runs.Tally.of([edit]).deeds == (("Tried to edit", ("a.py",)),)
+
+
+def test_a_thought_is_previewed_with_its_title_set_apart():
+    assert wording.preview("**Rounding**\n\nIt happens **twice**.") == "Rounding: It happens twice."
 
 
 def test_names_give_way_evenly_in_a_narrow_line():
@@ -46,7 +57,7 @@ def test_only_a_large_table_outside_code_is_set_as_plain_columns():
     def table(rows):
         return "| n | square |\n|--:|---|\n" + "\n".join(f"| {n} | {n * n} |" for n in range(rows))
 
-    for kept in (table(100), f"```\n{table(500)}\n```"):
+    for kept in (table(70), f"```\n{table(500)}\n```"):
         assert list(split_at_large_tables(kept)) == [(kept, False)]
     before, (columns, is_table), after = split_at_large_tables(f"Look:\n\n{table(500)}\n\nSo.")
     assert (before, is_table, after[0].strip()) == (("Look:", False), True, "So.")
