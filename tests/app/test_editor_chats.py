@@ -11,6 +11,7 @@ from backscroll.library.library import Library
 from backscroll.resume import checks, handoff, ways
 from backscroll.resume.options import ResumeOptions
 from backscroll.sharing.contract import event_json
+from tests.support.command import backscroll
 from tests.support.histories import antigravity, cursor, vscode
 from tests.support.waiting import wait_until
 
@@ -41,6 +42,7 @@ def test_no_login_key_or_draft_leaves_an_editors_folder(home, library, tmp_path,
         else:
             library.keeper.keep(thread)
             library.keeper.unpack(thread.key, tmp_path / thread.key)
+    seen += [backscroll("export", t.key, "--no-scan").stdout for t in threads if t.id == "warp"]
     assert library.scan() == library.problems() == []
     ours = (set(home.rglob("*")) - theirs) | set(tmp_path.rglob("*"))
     seen += [path.read_bytes() for path in ours if path.is_file()]

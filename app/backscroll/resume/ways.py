@@ -91,7 +91,7 @@ def continuations(thread: Thread, threads: Iterable[Thread]) -> list[Thread]:
 def _editor_offer(thread: Thread, obstacle: str | None) -> Offer | None:
     with suppress(CannotResume):
         if (command := READERS[thread.agent].resume_command(thread)).editor:
-            summary = f"Opens the thread's folder. {command.next_step}"
+            summary = f"Starts the editor. {command.next_step}"
             return Offer("terminal", f"In {command.editor}", summary, obstacle, opens_editor=True)
     return None
 

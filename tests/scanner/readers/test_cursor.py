@@ -122,6 +122,13 @@ def test_a_chat_in_both_stores_is_one_thread_read_from_the_database(home, root, 
     assert editor.scan() == {}
 
 
+def test_a_transcript_without_messages_is_neither_listed_nor_kept(home, root, follower):
+    add_transcript(root, "t", {"type": "turn_ended", "status": "success"})
+    assert follower.scan() == {}
+    put(storage(home), chat_rows("t", PROMPT))
+    assert follower.scan()["t"].entry.files == ()
+
+
 def test_calls_have_results_and_changes(home, follower):
     chunk = {"diffString": "  a\n- b\n+ c", "oldStart": 4, "oldLines": 2, "newStart": 4}
     contents = {"beforeContentId": "composer.content.1", "afterContentId": "composer.content.2"}

@@ -1,4 +1,7 @@
-"""Antigravity's CLI and desktop programs: a log of steps for each thread, under `brain/`."""
+"""Antigravity's CLI and desktop programs: a log of steps for each thread, under `brain/`.
+
+Every scan loads this file, so what only reading needs is imported when there is something to read.
+"""
 
 from collections.abc import Iterable
 
@@ -14,10 +17,6 @@ from backscroll_scanner.reader_kit.tail import follow, records
 from backscroll_scanner.reader_kit.values import as_text
 from backscroll_scanner.reader_kit.workspaces import opening_command
 from backscroll_scanner.reader_kit.writers import resumable_id
-from backscroll_scanner.readers.antigravity.order import InOrder
-from backscroll_scanner.readers.antigravity.state import State
-from backscroll_scanner.readers.antigravity.transcript import Transcript
-from backscroll_scanner.readers.antigravity.usage import add_usage
 from backscroll_scanner.sources.files import FileInfo
 
 _DESKTOPS = ("antigravity-ide", "antigravity")  # each is a folder's name, and a command
@@ -55,6 +54,11 @@ class AntigravityReader(Reader):
             yield Entry(name, (logs[name],)).with_side(Side(folders.get(name), written))
 
     def read(self, root: Root, entry: Entry, out: Recorder) -> None:
+        from backscroll_scanner.readers.antigravity.order import InOrder
+        from backscroll_scanner.readers.antigravity.state import State
+        from backscroll_scanner.readers.antigravity.transcript import Transcript
+        from backscroll_scanner.readers.antigravity.usage import add_usage
+
         file, side, state = entry.files[0], entry.side_as(Side), out.state(State)
         basis = (file.name, side.folder)
         if state.is_partial or state.basis not in (None, basis):

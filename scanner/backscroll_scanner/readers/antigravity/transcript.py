@@ -22,7 +22,7 @@ _BLOCK = re.compile(r"<(ADDITIONAL_METADATA|USER_SETTINGS_CHANGE)>.*?(</\1>|\Z)"
 _MODEL = re.compile(r"`Model Selection` from .{1,100}? to (.{1,100}?)\.(?:\s|$)")
 _TASK = re.compile(r"background task with task id: (\S+)")
 _REPORT = re.compile(r'content=Task id "([^"]+)" (finished|was canceled) with result:')
-_RESETS_IN = re.compile(r"Resets in (?:(\d{1,5})h)?(?:(\d\d?)m)?(?:(\d\d?)s)?")
+_RESETS_IN = re.compile(r"Resets in (?=\d)(?:(\d{1,5})h)?(?:(\d\d?)m)?(?:(\d\d?)s)?")
 
 
 class Transcript:

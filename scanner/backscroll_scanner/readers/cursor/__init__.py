@@ -1,4 +1,7 @@
-"""Cursor: the editor's database, and the transcripts that the editor and the CLI write."""
+"""Cursor: the editor's database, and the transcripts that the editor and the CLI write.
+
+Every scan loads this file, so what only reading needs is imported when there is something to read.
+"""
 
 from collections.abc import Iterable
 
@@ -12,10 +15,7 @@ from backscroll_scanner.reader_kit.text import decoded
 from backscroll_scanner.reader_kit.workspaces import note_workspace, opening_command
 from backscroll_scanner.reader_kit.writers import resumable_id
 from backscroll_scanner.readers.cursor import database, survey
-from backscroll_scanner.readers.cursor.bubbles import Bubbles
-from backscroll_scanner.readers.cursor.plain_text import records_in
 from backscroll_scanner.readers.cursor.survey import Side
-from backscroll_scanner.readers.cursor.transcript import State, Transcript
 
 _CLI = "cli"
 
@@ -35,6 +35,10 @@ class CursorReader(Reader):
         return survey.entries(root)
 
     def read(self, root: Root, entry: Entry, out: Recorder) -> None:
+        from backscroll_scanner.readers.cursor.bubbles import Bubbles
+        from backscroll_scanner.readers.cursor.plain_text import records_in
+        from backscroll_scanner.readers.cursor.transcript import State, Transcript
+
         side = entry.side_as(Side)
         if entry.database:
             _begin(out, side)
@@ -46,13 +50,14 @@ class CursorReader(Reader):
             out.place = Place(file_tag(entry.file))
             for record in records_in(decoded(root.read(entry.file))):
                 transcript.take(record)
+            return
         else:
             if out.state(State).side != entry.side:
                 _begin(out, side)
             state = out.state(State)
             state.side = entry.side
             follow(root, entry.files[0], state.tail, out, Transcript(out, side.slug).take)
-        out.facts.hidden = not out.count
+        out.facts.hidden = not out.count and bool(entry.database or out.state(State).tail.offset)
 
     def record(self, root: Root, entry: Entry, place: Place) -> bytes:
         if not entry.database:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from backscroll_scanner.reader_kit.values import Json, embedded
 
 # Nothing is escaped, so a heading counts only where Cursor would have put one.
-_SECTION = re.compile(r"(?:\A|(?<=\n\n))(assistant|user):\n|(user):\n(?=<user_query>)")
+_SECTION = re.compile(r"(?:\A|\n *\n)(assistant|user): *\n|(user): *\n(?=<user_query>)")
 _MARKER = re.compile(r"^\[(Thinking|Tool call|Tool result)\] ?", re.MULTILINE)
 _ARGUMENT = re.compile(r"^  ([\w-]+): ?", re.MULTILINE)
 # These tools take many lines, of which some may look like arguments.
@@ -33,7 +33,8 @@ def _blocks(section: str) -> list[Json]:
     blocks: list[Json] = [{"type": "text", "text": reply}]
     waiting: list[Json] = []
     for marker, body in zip(parts[::2], parts[1::2], strict=True):
-        name, _, rest = body.partition("\n")
+        heading, _, rest = body.partition("\n")
+        name = heading.strip()
         if marker == "Thinking":
             begins = _REMARK_BEGINS if "Tool call" in parts[::2] else _REPLY_BEGINS
             thought, *said = begins.split(body, maxsplit=1)

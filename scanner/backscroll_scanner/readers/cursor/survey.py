@@ -14,6 +14,7 @@ from backscroll_scanner import limits
 from backscroll_scanner.reader_kit.editors import CURSOR, user_folders
 from backscroll_scanner.reader_kit.reader import Entry, Home
 from backscroll_scanner.reader_kit.root import Root
+from backscroll_scanner.reader_kit.tail import records
 from backscroll_scanner.reader_kit.values import as_dict, as_text
 from backscroll_scanner.reader_kit.workspaces import Uri, stored_workspace
 from backscroll_scanner.readers.cursor import database
@@ -80,12 +81,12 @@ def entries(root: Root) -> Iterator[Entry]:
             archived=chat.archived,
             title=chat.title,
         )
-        files = (file,) if file else ()
         if chat.has_bubbles:
+            files = (file,) if file and _has_messages(root, file) else ()  # to be kept
             entry = Entry(name, files, database=path, modified_at=chat.active_at)
             yield entry.with_side(replace(side, digest=chat.digest))
         elif file:
-            yield Entry(name, files).with_side(side)
+            yield Entry(name, (file,)).with_side(side)
         elif chat.has_begun:
             root.note_unread("composerData (chats whose messages are elsewhere, or gone)")
 
@@ -124,6 +125,15 @@ def _transcripts(root: Root) -> dict[str, tuple[FileInfo, Side]]:
             slug, folder, is_spawned, name = match.groups()
             found[name] = file, Side(slug=slug, parent_id=folder if is_spawned else None)
     return found
+
+
+def _has_messages(root: Root, file: FileInfo) -> bool:
+    """Of a chat in the database, some versions write only the ends of turns to the transcript."""
+
+    def look() -> bool:
+        return any("role" in record for record in records(root, file.path))
+
+    return file.name.endswith(".txt") or bool(root.memo([file.path], bool, look))
 
 
 def _cli_folders(root: Root) -> dict[str, Uri]:

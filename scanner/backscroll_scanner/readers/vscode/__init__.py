@@ -1,4 +1,7 @@
-"""VS Code's Copilot Chat: a file for each chat, in the storage of its workspace."""
+"""VS Code's Copilot Chat: a file for each chat, in the storage of its workspace.
+
+Every scan loads this file, so what only reading needs is imported when there is something to read.
+"""
 
 import io
 from collections.abc import Iterable, Iterator
@@ -17,9 +20,7 @@ from backscroll_scanner.reader_kit.workspaces import (
     opening_command,
     stored_workspace,
 )
-from backscroll_scanner.readers.vscode.drafts import without_drafts
 from backscroll_scanner.readers.vscode.session import load_session
-from backscroll_scanner.readers.vscode.transcript import Transcript
 from backscroll_scanner.sources.files import FileInfo
 
 _WORKSPACES = "workspaceStorage"
@@ -46,6 +47,8 @@ class VSCodeReader(Reader):
             yield Entry(name, (file,)).with_side(workspace)
 
     def read(self, root: Root, entry: Entry, out: Recorder) -> None:
+        from backscroll_scanner.readers.vscode.transcript import Transcript
+
         out.start_over()
         session = load_session(root, entry.file, out)
         note_workspace(out, entry.side_as(Uri))
@@ -60,6 +63,8 @@ class VSCodeReader(Reader):
         return dump(requests[number])
 
     def to_keep(self, path: str, original: BinaryIO) -> BinaryIO:
+        from backscroll_scanner.readers.vscode.drafts import without_drafts
+
         return io.BytesIO(without_drafts(original.read(), is_log=path.endswith(".jsonl")))
 
     def resume_command(self, thread: Thread, *, fork: bool = False) -> Command:

@@ -41,7 +41,7 @@ class Transcript:
             out.place = Place(row=str(number))
             with skipping(out, self._path, f"request {number + 1}"):
                 self._turn(as_dict(request))
-        out.place, facts.hidden = None, not out.count
+        out.place, facts.hidden = None, "requests" in session and not out.count
 
     def _turn(self, request: Json) -> None:
         out, result = self._out, as_dict(request.get("result"))
