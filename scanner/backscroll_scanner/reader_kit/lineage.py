@@ -16,7 +16,7 @@ from backscroll_scanner.sources.files import FileInfo
 _GENERATION = 256
 _ROOT = 0
 
-Point = tuple[int, int]  # a limb, and the position of the next event on it
+Point = tuple[int, int]  # a branch, and the position of the next event on it
 
 
 class FarParent(Exception):
@@ -27,7 +27,7 @@ class FarParent(Exception):
         self.parent = parent
 
 
-class Limb(Struct, frozen=True, array_like=True):
+class Branch(Struct, frozen=True, array_like=True):
     """The events from one rewind up to the next."""
 
     start: int
@@ -37,7 +37,7 @@ class Limb(Struct, frozen=True, array_like=True):
 class Lineage(Struct, array_like=True):
     """Knows where the latest few hundred records ended, and those that far rewinds return to."""
 
-    limbs: list[Limb] = []  # limb 0, the trunk, is not listed
+    branches: list[Branch] = []  # branch 0, the trunk, is not listed
     recent: dict[int, Point] = {}
     older: dict[int, Point] = {}
     far: dict[int, Point | None] = {}
@@ -96,12 +96,12 @@ class Lineage(Struct, array_like=True):
         elif parent is None and _ROOT in self.far:
             self._rewind(out, self._earlier(_ROOT, since))
         elif parent is None:
-            self.far[_ROOT] = (len(self.limbs), out.count)
+            self.far[_ROOT] = (len(self.branches), out.count)
         self.unplaced = _key(name)
 
     def _place_last(self, out: Recorder) -> None:
         if self.unplaced is not None:
-            self._remember(self.unplaced, (len(self.limbs), out.count))
+            self._remember(self.unplaced, (len(self.branches), out.count))
             self.unplaced = None
 
     def _remember(self, key: int, point: Point) -> None:
@@ -119,27 +119,27 @@ class Lineage(Struct, array_like=True):
             if self.has_forgotten and key not in self.far:
                 raise FarParent(key)
             return None
-        return point if point[0] != len(self.limbs) or point[1] < since else None
+        return point if point[0] != len(self.branches) or point[1] < since else None
 
     def _rewind(self, out: Recorder, point: Point | None) -> None:
         if point is None:
             return
-        now, then = self._way_to((len(self.limbs), out.count)), self._way_to(point)
-        for limb in now | then:
-            start = self.limbs[limb - 1].start if limb else 0
-            live_until, wanted_until = now.get(limb, start), then.get(limb, start)
+        now, then = self._way_to((len(self.branches), out.count)), self._way_to(point)
+        for branch in now | then:
+            start = self.branches[branch - 1].start if branch else 0
+            live_until, wanted_until = now.get(branch, start), then.get(branch, start)
             if wanted_until < live_until:
                 out.undo(wanted_until, live_until)
             elif live_until < wanted_until:
                 out.undo(live_until, wanted_until, undone=False)
-        self.limbs.append(Limb(out.count, point))
+        self.branches.append(Branch(out.count, point))
         out.divider(Divider.ROLLBACK, "Rewound to an earlier message")
 
     def _way_to(self, point: Point) -> dict[int, int]:
-        """Give each limb between the root and a point, and where the way leaves it."""
+        """Give each branch between the root and a point, and where the way leaves it."""
         way = dict([point])
         while point[0]:
-            point = self.limbs[point[0] - 1].origin
+            point = self.branches[point[0] - 1].origin
             way[point[0]] = point[1]
         return way
 

@@ -5,6 +5,7 @@ from typing import get_args
 import pytest
 
 from backscroll.library.finding import Order, Search
+from backscroll.library.prices import Prices
 from backscroll_scanner.index.query import parse
 from backscroll_scanner.index.search import Searcher
 from backscroll_scanner.model import Event, Kind
@@ -27,7 +28,11 @@ def index(tmp_path):
 @pytest.fixture(params=get_args(Order))
 def find(request, index):
     return lambda text, reach="listed": Search(
-        Searcher(index.store), parse(text), request.param, reach
+        Searcher(index.store),
+        Prices(),
+        parse(text),
+        request.param,
+        reach,
     )
 
 

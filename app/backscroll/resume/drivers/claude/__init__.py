@@ -5,23 +5,14 @@ import posixpath
 
 from msgspec import Struct
 
-from backscroll.live.choices import Choice
 from backscroll.live.conversation import Listener
 from backscroll.resume.drivers import host_files
+from backscroll.resume.drivers.claude.modes import MODES
 from backscroll.resume.drivers.driver import Connection, Driver, claims_in_sessions
 from backscroll.resume.handoff import agent_command
 from backscroll.resume.options import ResumeOptions
 from backscroll.system.machine import Machine
 from backscroll_scanner.model import Command, Thread
-
-# It lists its models, but not these. `bypassPermissions` can be chosen only as it starts.
-MODES = (
-    Choice("default", "Ask first", "Asks before it edits a file or runs a command"),
-    Choice("acceptEdits", "Accept edits", "Edits files without asking"),
-    Choice("plan", "Plan", "Changes nothing until you accept its plan"),
-    Choice("auto", "Auto", "A model decides what needs your approval"),
-    Choice("dontAsk", "Never ask", "Declines whatever your rules do not allow"),
-)
 
 
 class _Project(Struct, rename="camel"):

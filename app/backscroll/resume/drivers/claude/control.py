@@ -4,7 +4,7 @@ import itertools
 
 from backscroll.live.choices import Choice, Extras, Menu
 from backscroll.live.conversation import Listener, Offered
-from backscroll.resume.drivers.claude import MODES
+from backscroll.resume.drivers.claude.modes import MODES
 from backscroll.resume.drivers.errors import AgentError
 from backscroll.resume.drivers.process import LOADING_PATIENCE, AgentProcess
 from backscroll_scanner.reader_kit.values import Json, as_dict, as_dicts, as_text

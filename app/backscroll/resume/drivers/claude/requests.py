@@ -3,7 +3,7 @@
 from backscroll.live.choices import APPROVE, DECLINE, Answers, Option
 from backscroll.live.conversation import ApprovalAsked, QuestionsAsked
 from backscroll.resume.drivers import host_files
-from backscroll.resume.drivers.claude import MODES
+from backscroll.resume.drivers.claude.modes import MODES
 from backscroll.resume.drivers.edits import diff_between
 from backscroll.resume.drivers.questions import question_of
 from backscroll.resume.drivers.turn import Approval, Form
