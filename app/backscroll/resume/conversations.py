@@ -28,7 +28,7 @@ def open_conversation(
 
         return EngineConversation(thread, options.for_engine(), listener)
 
-    from backscroll.resume.drivers.conversation import AgentConversation
+    from backscroll.resume.agent_conversation import AgentConversation
 
     if options.start_in and options.brief:
         from backscroll.resume.handover.conversation import Handover
