@@ -35,7 +35,7 @@ def test_no_login_key_or_draft_leaves_an_editors_folder(home, library, tmp_path,
     for thread in threads:
         events = library.events(thread)
         seen += [thread, library.entry(thread), *map(event_json, events)]
-        seen += [library.record(thread, event.place) for event in events if event.place]
+        seen += [library.fetching.record(thread, event.place) for event in events if event.place]
         if thread.id == "only-rows":
             with pytest.raises(NothingToCopy):
                 library.keeper.keep(thread)

@@ -1,17 +1,15 @@
 """All threads, as the window and the command line both see them."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from functools import partial
 from pathlib import Path
 from typing import Self
-
-import msgspec
 
 from backscroll.errors import UserError
 from backscroll.keeping.keeper import Keeper
 from backscroll.library import selection
+from backscroll.library.fetching import Fetching
 from backscroll.library.finding import Order, Reach, Search
 from backscroll.library.liveness import Liveness
 from backscroll.library.overlay import Overlay
@@ -29,16 +27,13 @@ from backscroll_scanner.index.search import Cancelled, Searcher, never
 from backscroll_scanner.index.store import IndexDamaged, Store
 from backscroll_scanner.index.text import fold
 from backscroll_scanner.index.transcript import Transcript
-from backscroll_scanner.model import Event, Image, Place, Problem, Thread
-from backscroll_scanner.reader_kit.errors import Unreadable
+from backscroll_scanner.model import Event, Problem, Thread
 from backscroll_scanner.reader_kit.reader import Entry
-from backscroll_scanner.scan.fetching import Fetcher
-from backscroll_scanner.scan.messages import Fetch
 from backscroll_scanner.scan.status import ScanStatus
 from backscroll_scanner.snapshot import Snapshot
 from backscroll_scanner.sources import wsl
 from backscroll_scanner.sources.files import slashed
-from backscroll_scanner.sources.source import Access, Location, Source, SourceState
+from backscroll_scanner.sources.source import Access, Source, SourceState
 
 _RUNNING_CHECK_SECONDS = 1
 _IDLE_CHECK_SECONDS = 5
@@ -60,7 +55,7 @@ class Library:
         self._handovers = Handovers()
         self.liveness = Liveness(self._index.events)
         self._overlay = Overlay(self.liveness)
-        self._fetchers: dict[Source, Fetcher] = {}
+        self.fetching = Fetching(self._index, self._sources_of)
         self._searcher = Searcher(self._store)
         self._scanning = Scanning(self._store, self._scan_plan)
         self._closed = threading.Event()
@@ -77,8 +72,7 @@ class Library:
         self.keeper.close()
         self._closed.set()
         self._scanning.close()
-        for fetcher in list(self._fetchers.values()):
-            fetcher.close()
+        self.fetching.close()
         self._store.close()
 
     # Scanning
@@ -168,62 +162,19 @@ class Library:
         with self.transcript(thread) as transcript:
             return snapshot.build(thread, transcript.outline(), transcript.events, position)
 
+    # For the keeper
+
     def entry(self, thread: Thread) -> Entry:
-        if (entry := self._index.entry(thread)) is None:
-            raise UserError("This thread is no longer in the index.")
-        return entry
-
-    def is_own(self, thread: Thread) -> bool:
-        """Say whether it lies in the user's own home, and not in a folder that was added."""
-        return any(state.source.own for state, _ in self._ways_to(thread))
-
-    def record(self, thread: Thread, place: Place) -> bytes:
-        return self._fetch(thread, partial(Fetch, what="record", place=place))
-
-    def image(self, thread: Thread, image: Image) -> bytes:
-        request = partial(Fetch, what="image", place=image.place, number=image.number)
-        return self._fetch(thread, request)
-
-    def whole_text(self, thread: Thread, event: Event) -> str:
-        """Fetch a text or output of which the index has only head and tail."""
-        (whole,) = self.whole_events(thread, [event])
-        return whole.output or whole.text or whole.input
-
-    def whole_events(self, thread: Thread, clipped: Sequence[Event]) -> list[Event]:
-        """Fetch events with nothing left out. It reads the history again, so ask for many."""
-        data = self._fetch(thread, partial(Fetch, what="whole", events=tuple(clipped)))
-        return msgspec.msgpack.decode(data, type=list[Event])
-
-    def read_file(self, thread: Thread, path: str, offset: int, length: int) -> bytes:
-        """Read a range of one of the thread's files, as it lies on its source."""
-        place = Place(0, offset, length)
-        return self._fetch(thread, partial(Fetch, what="range", place=place, path=path))
+        return self.fetching.entry(thread)
 
     def root_of(self, thread: Thread) -> str:
-        """Give the path by which the agent's folder is reached, as in the thread's entry."""
-        return self._way_to(thread, self.entry(thread))[1].path
+        return self.fetching.root_of(thread)
 
-    def _fetch(self, thread: Thread, request: Callable[[Location, Entry], Fetch]) -> bytes:
-        entry = self.entry(thread)
-        state, location = self._way_to(thread, entry)
-        fetcher = self._fetchers.setdefault(state.source, Fetcher(state.source))
-        try:
-            return fetcher.fetch(request(location, entry))
-        except Unreadable as error:
-            raise UserError(f"Could not read {error.file or thread.file}: {error}") from error
+    def read_file(self, thread: Thread, path: str, offset: int, length: int) -> bytes:
+        return self.fetching.read_file(thread, path, offset, length)
 
-    def _way_to(self, thread: Thread, entry: Entry) -> tuple[SourceState, Location]:
-        if not (ways := self._ways_to(thread)):
-            raise UserError("The source of this thread has been removed.")
-        return max(ways, key=lambda way: entry.file.startswith(way[1].path))
-
-    def _ways_to(self, thread: Thread) -> list[tuple[SourceState, Location]]:
-        return [
-            (state, location)
-            for state in self._states(self._kept_sources() if thread.kept else self._sources())
-            for location in state.locations
-            if location.origin == thread.origin
-        ]
+    def _sources_of(self, thread: Thread) -> list[SourceState]:
+        return self._states(self._kept_sources() if thread.kept else self._sources())
 
     def _states(self, sources: Iterable[Source]) -> list[SourceState]:
         saved = {state.source.name: state for state in self._index.sources()}

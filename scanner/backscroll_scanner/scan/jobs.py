@@ -143,7 +143,7 @@ class Jobs:
             log.error("Reading %s failed", file, exc_info=error)
             problem = Problem(file, f"unexpected content ({type(error).__name__}: {error})")
         # Mending a file's permissions changes neither its size nor its time.
-        self._reply(Failed(job, problem, passing=isinstance(error, Busy | OSError)))
+        self._reply(Failed(job, problem, transient=isinstance(error, Busy | OSError)))
 
     def _placed(self, thread: Thread, cursor: Cursor) -> Thread:
         thread = self._repositories.place(thread, cursor.checkouts)

@@ -96,7 +96,7 @@ class Progressed(_Message, frozen=True):
 class Failed(_Message, frozen=True):
     job: int
     problem: Problem
-    passing: bool = False  # worth another try even if the file does not change
+    transient: bool = False  # worth another try even if the file does not change
 
 
 class Fetched(_Message, frozen=True):

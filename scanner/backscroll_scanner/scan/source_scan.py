@@ -221,8 +221,8 @@ class SourceScan:
     def _give_up(self, reply: messages.Failed) -> None:
         job = self._jobs.pop(reply.job)[1]
         if not job.superseded:
-            self._writer.give_up(job.ticket, reply.problem, until_changed=not reply.passing)
-        retry = reply.passing and not job.superseded and job.tries < 6
+            self._writer.give_up(job.ticket, reply.problem, until_changed=not reply.transient)
+        retry = reply.transient and not job.superseded and job.tries < 6
         self.backlog.finish(job, 0.1 * 4**job.tries if retry else None)
 
     def _retries_at_once(self) -> bool:

@@ -72,7 +72,7 @@ def test_a_bad_line_is_counted_and_named_and_the_rest_is_shown(root):
 
 def test_a_file_that_yields_no_thread_is_named(root):
     edits = {
-        "carriage return": lambda data: data.replace(b"\n", b"\r"),
+        "carriage return": lambda data: data.replace(b"\n", b"\r")[:-9],
         "broken JSON": lambda data: data.decode().encode("utf-16")[:-2].replace(b'"', b"'") + b"\n",
         "no complete line": lambda data: data[:40],
         "no thread": lambda data: b'{"shopping": ["milk"]}\n',

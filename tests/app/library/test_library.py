@@ -72,13 +72,13 @@ def test_what_the_index_does_not_hold_is_fetched_even_after_compression(home, li
     rollout.archive().compress()
     thread = scanned(library)["Look"]
     prompt, call = (e for e in library.events(thread) if e.kind in (Kind.USER, Kind.TOOL))
-    assert library.image(thread, prompt.images[0]) == PNG
-    assert b"exec_command" in library.record(thread, call.place)
+    assert library.fetching.image(thread, prompt.images[0]) == PNG
+    assert b"exec_command" in library.fetching.record(thread, call.place)
     assert len(call.output) < len(output)
-    assert library.whole_text(thread, call).endswith(output)
+    assert library.fetching.whole_text(thread, call).endswith(output)
     rollout.path.unlink()
     with pytest.raises(UserError, match="no such file"):
-        library.record(thread, call.place)
+        library.fetching.record(thread, call.place)
 
 
 def test_overlapping_sources_give_one_thread_until_the_last_is_removed(tmp_path, library):
@@ -111,7 +111,7 @@ def test_a_source_that_is_added_while_watching_is_scanned(tmp_path, library):
     library.watch(lambda status: None)
     write_settings(f"[[sources]]\npath = '{tmp_path}'")
     library.reload_settings()
-    assert not library.is_own(wait_until(library.threads)[0])
+    assert wait_until(library.threads)[0].origin.path == str(tmp_path / ".codex")
 
 
 def test_clones_and_removed_worktrees_are_one_project(home, library):

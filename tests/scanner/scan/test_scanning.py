@@ -214,7 +214,7 @@ def test_tool_output_can_be_left_out_and_brought_back(home, library):
     assert (found("needle"), found("head tail")) == (0, 1)
     thread = library.thread(rollout.id)
     late = next(event for event in library.events(thread) if event.omitted)
-    assert library.whole_text(thread, late) == output
+    assert library.fetching.whole_text(thread, late) == output
     write_settings("[index]\ntool_output = flase")
     with Library() as misled:
         misled.scan()

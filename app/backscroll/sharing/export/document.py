@@ -75,7 +75,7 @@ class Export:
     def _images(self, event: Event) -> Iterator[str]:
         for image in event.images:
             with suppress(UserError):  # the step then says that it is left out
-                data = self._library.image(self._thread, image)
+                data = self._library.fetching.image(self._thread, image)
                 for start, kind in _IMAGE_TYPES.items():
                     if data.startswith(start):
                         yield f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
@@ -106,7 +106,7 @@ class Export:
         if not (clipped := list(filter(is_clipped, events))):
             return events
         try:
-            wholes = iter(self._library.whole_events(self._thread, clipped))
+            wholes = iter(self._library.fetching.whole_events(self._thread, clipped))
         except UserError as error:
             self.shortfall = f"The middle of some long texts is left out. {error}"
             return events

@@ -174,7 +174,9 @@ class Commands(QObject):
         def read(thread: Thread) -> str:
             try:
                 return (
-                    self._library.whole_text(thread, event) if event.omitted else plain_text(event)
+                    self._library.fetching.whole_text(thread, event)
+                    if event.omitted
+                    else plain_text(event)
                 )
             except UserError as error:
                 return f"[{error}]\n[This is the part that the index has.]\n\n{plain_text(event)}"
@@ -185,7 +187,9 @@ class Commands(QObject):
         places = [place for place in dict.fromkeys((event.place, event.result_place)) if place]
 
         def read(thread: Thread) -> str:
-            return "\n\n".join(_pretty(self._library.record(thread, place)) for place in places)
+            return "\n\n".join(
+                _pretty(self._library.fetching.record(thread, place)) for place in places
+            )
 
         self._show_text("Raw record", read)
 
@@ -198,7 +202,7 @@ class Commands(QObject):
             viewers.ImageViewer(picture, self._view).show()
 
         if thread := self._view.feed.thread_shown:
-            fetch = partial(self._library.image, thread, image)
+            fetch = partial(self._library.fetching.image, thread, image)
             background.run(self, lambda: pictures.decode(fetch()), show, self._state.complain)
 
 

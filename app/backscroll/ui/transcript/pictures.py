@@ -39,7 +39,7 @@ class Thumbnails(QObject):
             self._busy = True
             background.run(
                 self,
-                lambda: _shrunk(decode(self._library.image(thread, image))),
+                lambda: _shrunk(decode(self._library.fetching.image(thread, image))),
                 lambda thumbnail: self._take(key, thumbnail),
                 lambda _: self._take(key, QImage()),  # opening it tells why
             )
