@@ -34,7 +34,7 @@ def show(name: str, as_json: bool, no_scan: bool) -> None:
             pages = range(0, len(outline), _PAGE)
             for start in pages:  # so that damage is met before anything is printed
                 transcript.events(start, start + _PAGE)
-            _print_heading(thread)
+            _print_heading(thread, library.threads())
             for start in pages:
                 for event in transcript.events(start, start + _PAGE):
                     _print_event(event)
@@ -44,7 +44,8 @@ def show(name: str, as_json: bool, no_scan: bool) -> None:
             print(f"\n{NO_REPLY}")
 
 
-def _print_heading(thread: Thread) -> None:
+def _print_heading(thread: Thread, threads: list[Thread]) -> None:
+    children = (each for each in threads if each.parent_id == thread.id and not each.spawned)
     click.secho(plain(thread.title), bold=True)
     facts = {
         "id": thread.id,
@@ -56,6 +57,8 @@ def _print_heading(thread: Thread) -> None:
         "updated": iso_time(thread.updated_at),
         "state": "not recorded" if thread.ending_unknown else thread.state,
         "commits": " ".join(commit.hash for commit in thread.commits),
+        "parent": thread.parent_id,
+        "goes on": " ".join(each.id for each in children if each.parent_key == thread.key),
         "pulls": " ".join(thread.pull_requests),
         "skipped": thread.skipped_lines and f"{thread.skipped_lines} unreadable lines",
     }

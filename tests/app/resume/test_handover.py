@@ -10,6 +10,8 @@ from tests.support.command import answer, backscroll
 from tests.support.histories.codex import Rollout
 from tests.support.programs import install
 from tests.support.real_agents import running
+from tests.support.remote import remote  # noqa: F401 (a fixture)
+from tests.support.sshd import HOST, sshd  # noqa: F401 (a fixture)
 
 SECRET = "sk-ant-api03-" + "Zq7x" * 20
 
@@ -41,6 +43,7 @@ def test_the_next_agent_gets_the_conversation_and_its_thread_is_linked(
     shutil.rmtree(folders.cache_folder())
     (listed,) = answer("list", f"agent:{target}")
     assert (listed["key"], listed["parent_id"]) == (new["key"], old.id)
+    assert new["id"] in backscroll("show", old.id, "--no-scan").stdout
 
 
 def test_a_terminal_gets_the_new_thread_once_the_agent_has_read_the_brief(home, monkeypatch):
@@ -54,6 +57,18 @@ def test_a_terminal_gets_the_new_thread_once_the_agent_has_read_the_brief(home, 
         assert "Fix the cart" in claude.last_request()
         (new_id,) = claude.readings()
     assert printed.endswith(f"terminal --resume {new_id}\n")
+
+
+def test_on_a_host_the_new_thread_begins_there(remote, monkeypatch):  # noqa: F811
+    with running("claude", remote.sshd.home, monkeypatch) as claude:
+        (claude.home / ".profile").write_text(f"PATH={claude.bin}:$PATH")
+        old = Rollout(claude.home / ".codex", cwd=claude.folder).turn("Fix the cart")
+        backscroll("source", "add", f"{HOST}:{claude.home}")
+        claude.script("Carrying on.")
+        new = answer("resume", old.id, "--in", "claude", "--with", "agent")
+        assert "Fix the cart" in claude.last_request()
+    shown = answer("show", new["key"])
+    assert (shown["host"], shown["parent_id"]) == (HOST, old.id)
 
 
 def test_what_cannot_be_done_is_named_and_print_runs_nothing(home):

@@ -6,6 +6,7 @@ No model is asked. Each part has a share of the room, so the whole stays under `
 import re
 from collections.abc import Iterable, Iterator
 
+from backscroll.errors import UserError
 from backscroll.library.library import Library
 from backscroll.sharing.brief.digest import Digest, Step, digest_of
 from backscroll.sharing.brief.quoting import Quoter
@@ -40,6 +41,10 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n")
 
 def brief_of(library: Library, thread: Thread, *, masked: bool = True) -> str:
     """It blocks."""
+    if not thread.complete:
+        raise UserError(
+            "This thread has not been read to its end yet, so its brief would be wrong."
+        )
     with library.transcript(thread, required=True) as transcript:
         digest = digest_of(transcript)
     brief = _Brief(thread, digest, library.snapshot(thread), Quoter(thread, masked=masked))

@@ -10,21 +10,13 @@ from backscroll.live.conversation import Update
 from backscroll.resume import offers
 from backscroll.resume.drafts import Draft
 from backscroll.resume.options import ResumeOptions
-from backscroll.text import start_of
 from backscroll.ui import background
 from backscroll.ui.conversation.draft_keeper import DraftKeeper
 from backscroll.ui.conversation.live import Live, WayHere
-from backscroll.ui.conversation.notifications import Notifier, news_of
+from backscroll.ui.conversation.notifications import Notifier, news_of, short_title
 from backscroll.ui.conversation.progress import activity_of
 from backscroll.ui.window_state import Activity, WindowState
 from backscroll_scanner.model import State, Thread
-
-_TITLE_CHARACTERS = 60
-
-
-def short_title(live: Live) -> str:
-    title = "".join(filter(str.isprintable, " ".join(live.subject.title.split())))
-    return start_of(title, _TITLE_CHARACTERS)
 
 
 class Conversations(QObject):
@@ -35,14 +27,14 @@ class Conversations(QObject):
         super().__init__(parent)
         self.all: list[Live] = []
         self.shown_key: str | None = None
-        self._state, self._widget = state, parent
+        self._state = state
         self._closing: dict[Live, list[Callable[[], None]]] = {}  # with what waits for each
         self.drafts = DraftKeeper(state, self)
         self.drafts.loaded.connect(self.changed)
         self._told: dict[str, Activity] = {}
         self.changed.connect(self._tell_the_list)
         self._notifier = Notifier(parent)
-        self._notifier.clicked.connect(self._bring_up)
+        self._notifier.clicked.connect(state.thread_requested)
         state.threads_changed.connect(self._catch_up)
 
     def of(self, key: str | None) -> Live | None:
@@ -133,9 +125,9 @@ class Conversations(QObject):
         if not (news := news_of(update)):
             return
         if live is not self.of(self.shown_key):
-            self._state.tell(f"{news}: {short_title(live)}")
+            self._state.tell(f"{news}: {short_title(live.subject)}")
         if not QApplication.activeWindow() and self._state.library.settings.window.notifications:
-            self._notifier.notify(live.landing, news, short_title(live))
+            self._notifier.notify(live.landing, news, short_title(live.subject))
 
     def _catch_up(self) -> None:
         for live in self.all:
@@ -147,8 +139,3 @@ class Conversations(QObject):
             live.catch_up(thread)
             if self.shown_key == before.key != thread.key:
                 self._state.thread_requested.emit(thread.key)
-
-    def _bring_up(self, key: str) -> None:
-        self._widget.window().raise_()
-        self._widget.window().activateWindow()
-        self._state.thread_requested.emit(key)

@@ -6,9 +6,17 @@ from PySide6.QtCore import QObject, QProcess, QStandardPaths, Signal
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon, QWidget
 
 from backscroll.live.conversation import ApprovalAsked, QuestionsAsked, Trouble, TurnEnded, Update
+from backscroll.text import start_of
 from backscroll.ui import background
 from backscroll.ui.conversation.progress import waiting_for
-from backscroll_scanner.model import State
+from backscroll_scanner.model import State, Thread
+
+_TITLE_CHARACTERS = 60
+
+
+def short_title(thread: Thread) -> str:
+    title = "".join(filter(str.isprintable, " ".join(thread.title.split())))
+    return start_of(title, _TITLE_CHARACTERS)
 
 
 def news_of(update: Update) -> str | None:
@@ -56,6 +64,8 @@ class Notifier(QObject):
     def _open(self) -> None:
         if self._tray:
             self._tray.hide()
+        self._widget.window().raise_()
+        self._widget.window().activateWindow()
         self.clicked.emit(self._key)
 
 

@@ -22,8 +22,9 @@ from backscroll.resume.drafts import Draft
 from backscroll.resume.options import ResumeOptions
 from backscroll.text import start_of
 from backscroll.ui import background
-from backscroll.ui.conversation.conversations import Conversations, short_title
+from backscroll.ui.conversation.conversations import Conversations
 from backscroll.ui.conversation.live import Live, WayHere
+from backscroll.ui.conversation.notifications import short_title
 from backscroll.ui.conversation.progress import waiting_for
 from backscroll.ui.widgets.excerpt import one_line
 from backscroll.ui.window_state import WindowState
@@ -131,7 +132,7 @@ class ConversationPanel(QFrame):
                 self._left_typing = self.view.live or self._left_typing
             self.view.show_live(live)
         if waiting:
-            title = short_title(waiting).replace("&", "&&")
+            title = short_title(waiting.subject).replace("&", "&&")
             self.waiting.setText(f"{waiting_for(waiting.requests[0])}: {title}")
         self.waiting.setVisible(waiting is not None)
         draft = Draft() if live else self._stored_draft()

@@ -9,22 +9,20 @@ from PySide6.QtWidgets import QApplication, QWidget
 from backscroll.library.liveness import NEEDS
 from backscroll.storage import reminders
 from backscroll.storage.reminders import Reminders
-from backscroll.text import start_of
 from backscroll.ui import background
-from backscroll.ui.conversation.notifications import Notifier
+from backscroll.ui.conversation.notifications import Notifier, short_title
 from backscroll.ui.window_state import WindowState
-from backscroll_scanner.model import Thread, Waiting
+from backscroll_scanner.model import Waiting
 
-_TITLE_CHARACTERS = 60
 _LONGEST_PAUSE_SECONDS = 60  # a timer stands still while the computer sleeps
 
 
 class Attention(QObject):
     def __init__(self, state: WindowState, window: QWidget) -> None:
         super().__init__(window)
-        self._state, self._window = state, window
+        self._state = state
         self.notifier = Notifier(window)
-        self.notifier.clicked.connect(self._bring_up)
+        self.notifier.clicked.connect(state.thread_requested)
         self._told = self._waits()  # what waited at the start is in plain view
         self._reminders: Reminders = {}
         self._loading = background.Latest(self)
@@ -53,7 +51,7 @@ class Attention(QObject):
             return
         for key, waiting in self._told.items() - before.items():
             if key not in state.conversing:  # a conversation here speaks for itself
-                self.notifier.notify(key, NEEDS[waiting], _title(state.threads[key]))
+                self.notifier.notify(key, NEEDS[waiting], short_title(state.threads[key]))
 
     def _load_reminders(self) -> None:
         self._loading.run(reminders.load, self._take_reminders, self._state.complain)
@@ -70,17 +68,8 @@ class Attention(QObject):
             background.run(self, partial(reminders.remove, due), on_error=state.complain)
         for thread in filter(None, map(state.threads.get, due)):
             if thread.cause:  # else it has gone on meanwhile
-                state.tell(f"The limit has reset: {_title(thread)}")
-                self.notifier.notify(thread.key, "The limit has reset", _title(thread))
+                state.tell(f"The limit has reset: {short_title(thread)}")
+                self.notifier.notify(thread.key, "The limit has reset", short_title(thread))
         if self._reminders:
             seconds = min(min(self._reminders.values()) - now, _LONGEST_PAUSE_SECONDS)
             self._alarm.start(int(seconds * 1000) + 1)
-
-    def _bring_up(self, key: str) -> None:
-        self._window.raise_()
-        self._window.activateWindow()
-        self._state.thread_requested.emit(key)
-
-
-def _title(thread: Thread) -> str:
-    return start_of("".join(filter(str.isprintable, thread.title)), _TITLE_CHARACTERS)
