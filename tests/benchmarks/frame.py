@@ -38,7 +38,9 @@ def history(folder):
             table = (
                 "| File | Lines | Result | Note | Tries |\n" + "|---" * 5 + "|\n" + "\n".join(lines)
             )
-            Rollout(home / ".codex", time=START - 60).turn(f"Table of {rows}", table)
+            Rollout(home / ".codex", time=START - 3600 * (THREADS + rows)).turn(
+                f"Table of {rows}", table
+            )
         long = Rollout(home / ".codex")
         for number in range(PROMPTS):
             long.prompt(f"Question {number}?").command(f"make step-{number}", "ok\n" * 9)

@@ -190,6 +190,11 @@ def test_a_refusals_reason_is_unquoted(rollout):
     assert (call.output, call.declined) == ("exec_command failed: Too hot.\nAsk first.", True)
 
 
+def test_a_bare_enter_for_a_process_is_named(rollout):
+    (call,) = calls(rollout.call("write_stdin", {"session_id": 7, "chars": "\n"}).output("ok"))
+    assert call.input == "Process 7: press Enter"
+
+
 def test_quoting_a_failure_is_none(rollout):
     rollout.command("cat log", "exec command rejected by user")
     rollout.call("read_log", {}).output("error: the oven failed")

@@ -110,7 +110,9 @@ class OutlineTab(SideTab):
     def _show_entries(self) -> None:
         words = self._delegate.words = fold(self.field.text()).split()
         every = self._reading.entries if self._reading else ()
-        rows = [entry for entry in every if all(word in entry.searched for word in words)]
+        rows = every
+        for word in words:
+            rows = [entry for entry in rows if word in entry.searched]
         self.list.set_rows(rows)
         self.list.viewport().update()
         self.note.setText("No prompt matches." if every else "This thread has no prompts.")

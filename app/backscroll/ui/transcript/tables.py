@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import zip_longest
+from operator import itemgetter
 
 FENCED_CODE = r"^[ \t>]*+(?:[-*+] |\d+\. )?(?P<fence>```+|~~~+)(?s:.*?)(?:^[ \t>]*+(?P=fence)|\Z)"
 
@@ -13,7 +14,7 @@ _TABLE_OR_CODE = re.compile(
     FENCED_CODE + r"|^(?P<table>[^\n|]*+\|.*\n(?=[ :|]*-)[ :-]*+\|[ :|-]*+(?:\n[^\n|]*+\|.*)*)",
     re.MULTILINE,
 )
-_MARKS = re.compile(r"(\*\*|`)([^*`|]+)\1")
+_MARKS = re.compile(r"(\*\*|`)([^*`|\n]+)\1")
 _BORDER = re.compile(r"(?<!\\)\|")
 
 
@@ -28,22 +29,22 @@ def split_at_large_tables(markdown: str) -> Iterator[tuple[str, bool]]:
                 continue
             if before := markdown[start : match.start()].strip():
                 yield before, False
-            yield _aligned(lines), True
+            yield _aligned(table), True
             start = match.end()
     if not start or markdown[start:].strip():
         yield markdown[start:], False
 
 
 def _cells_of(line: str) -> list[str]:
-    return [
-        cell.strip() for cell in _BORDER.split(line.strip().removeprefix("|").removesuffix("|"))
-    ]
+    inner = line.strip().removeprefix("|").removesuffix("|")
+    return list(map(str.strip, _BORDER.split(inner) if "\\" in inner else inner.split("|")))
 
 
-def _aligned(lines: list[str]) -> str:
-    rows = [_cells_of(_MARKS.sub(r"\2", line)) for line in (lines[0], *lines[2:])]
+def _aligned(table: str) -> str:
+    heading, _, *lines = _MARKS.sub(itemgetter(2), table).split("\n")
+    rows = list(map(_cells_of, (heading, *lines)))
     widths = [max(map(len, column)) for column in zip_longest(*rows, fillvalue="")]
     if sum(widths) + 2 * len(widths) > _WIDEST_ALIGNED:
-        return "\n".join(lines)
+        return table
     rows.insert(1, ["─" * width for width in widths])
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -133,6 +133,8 @@ def _described(name: str, given: object, folder: str | None) -> Request:
     if name == "write_stdin":
         request.polls = readable(arguments.get("session_id"))
         typed = as_text(arguments.get("chars")).replace("\x03", "^C").replace("\x04", "^D")
+        if typed in ("\n", "\r"):
+            typed = "press Enter"
         request.text = f"Process {request.polls}: {typed or 'wait for more output'}"
     elif name == "wait" and "cell_id" in arguments:
         request.polls = f"cell {readable(arguments['cell_id'])}"

@@ -49,6 +49,14 @@ def test_scrolling_equals_that_of_a_whole_layout(plan, steps):
         assert scroller.at_end == (offset == furthest)
 
 
+def test_a_reply_that_no_prompt_asked_for_names_its_speaker_and_is_final():
+    marks = [Mark.USER, Mark.ASSISTANT, Mark.TOOL_OK, Mark.ASSISTANT, Mark.CONTEXT, Mark.ASSISTANT]
+    plan = Plan(Outline(bytes(marks)))
+    assert [at for at in range(6) if plan.begins_answer(Block(at))] == [1, 5]
+    brief = Plan(plan.outline, answers_only=True)
+    assert [block.position for block in brief.walk(brief.first()) if block.is_event] == [0, 3, 5]
+
+
 def test_a_huge_thread_is_opened_and_sought_by_a_few_heights():
     turn = bytes([Mark.USER, Mark.TOOL_OK, Mark.TOOL_OK, Mark.TOOL_OK, Mark.ASSISTANT])
     measured = set()
