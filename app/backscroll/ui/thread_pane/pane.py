@@ -20,6 +20,7 @@ from backscroll.ui.thread_pane.text_size import TextSize
 from backscroll.ui.transcript.accessible import AccessibleText
 from backscroll.ui.transcript.commands import Commands
 from backscroll.ui.transcript.keys import Keys
+from backscroll.ui.transcript.painting import Painting
 from backscroll.ui.transcript.pointer import Pointer
 from backscroll.ui.transcript.view import Bookmark, TranscriptView
 from backscroll.ui.widgets import controls
@@ -46,6 +47,7 @@ class ThreadPane(Page):
 
         self.transcript = TranscriptView(state)
         self.commands = Commands(state, self.transcript)
+        Painting(self.transcript)
         Pointer(self.transcript, self.commands)
         AccessibleText(self.transcript)
         self._keys = Keys(self.transcript, self.commands)

@@ -1,20 +1,28 @@
 """Paints the blocks in view, with the marks of the focus and the caret."""
 
-from typing import TYPE_CHECKING
-
-from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QPainter, QRegion
+from PySide6.QtCore import QEvent, QObject, QRect, Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QRegion
 
 from backscroll.ui import icons, theme
 from backscroll.ui.transcript.plan import Block
-
-if TYPE_CHECKING:
-    from backscroll.ui.transcript.view import TranscriptView
-
-RULE = 2  # the room at the top for a line that shows the focus
+from backscroll.ui.transcript.view import RULE, TranscriptView
 
 
-def paint(view: "TranscriptView", painter: QPainter, stale: QRegion) -> None:
+class Painting(QObject):
+    def __init__(self, view: TranscriptView) -> None:
+        super().__init__(view)
+        self._view = view
+        view.viewport().installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not isinstance(event, QPaintEvent):
+            return False
+        with QPainter(self._view.viewport()) as painter:
+            _paint(self._view, painter, event.region())
+        return True
+
+
+def _paint(view: TranscriptView, painter: QPainter, stale: QRegion) -> None:
     colours, area, left = theme.colours(), view.viewport().rect(), view.left
     painter.fillRect(area, colours.page)
     painter.setRenderHints(
@@ -37,7 +45,7 @@ def paint(view: "TranscriptView", painter: QPainter, stale: QRegion) -> None:
         painter.fillRect(0, 0, area.width(), 1, colours.line)
 
 
-def _paint_block(view: "TranscriptView", painter: QPainter, block: Block, clip: QRect) -> None:
+def _paint_block(view: TranscriptView, painter: QPainter, block: Block, clip: QRect) -> None:
     sheet, colours, is_current = view.sheets[block], theme.colours(), block == view.current
     if is_current:
         colour = colours.accent if view.holds_focus() else colours.line

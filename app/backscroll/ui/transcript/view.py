@@ -1,11 +1,11 @@
-"""The scroll area that paints a thread."""
+"""The scroll area that shows a thread. `painting`, `pointer` and `keys` take its events."""
 
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import QPoint, QRect, Qt, Signal
-from PySide6.QtGui import QAction, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QAction, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QAbstractScrollArea,
     QAbstractSlider,
@@ -16,7 +16,6 @@ from PySide6.QtWidgets import (
 )
 
 from backscroll.ui import icons, theme
-from backscroll.ui.transcript import painting
 from backscroll.ui.transcript.feed import PAGE, Feed
 from backscroll.ui.transcript.look import Look
 from backscroll.ui.transcript.pictures import Thumbnails
@@ -31,6 +30,7 @@ from backscroll_scanner.outline import Outline
 
 MARGIN = 24
 LINE = 32  # pixels of one step of scrolling
+RULE = 2  # the room at the top for a line that shows the focus
 
 _BAR_STEPS = 1 << 29
 _EDGE = 40  # what is revealed keeps this far from the top and the bottom
@@ -297,15 +297,11 @@ class TranscriptView(QAbstractScrollArea):
     def _shift_pixels(self, down: int) -> None:
         """The rule and the button stay in place, and the button must leave no copy behind."""
         viewport, button = self.viewport(), self._latest.geometry()
-        viewport.scroll(0, down, viewport.rect().adjusted(0, painting.RULE, 0, 0))
+        viewport.scroll(0, down, viewport.rect().adjusted(0, RULE, 0, 0))
         viewport.update(button)
         viewport.update(button.translated(0, down))
 
     # Qt
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self.viewport()) as painter:
-            painting.paint(self, painter, event.region())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         area = self.viewport().rect()
