@@ -154,3 +154,54 @@ def test_a_huge_chain_of_assignments_is_got_through():
 @given(st.text(), st.text())
 def test_no_surroundings_hide_a_key(before, after):
     assert TAIL not in mask(f"{before} {SECRET}{after}")
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        'std::string password{"VALUE"};',
+        'public string Password { get; set; } = "VALUE";',
+        'password: str | None = Field(default="VALUE")',
+        'Password: aws.String("VALUE"),',
+        "UPDATE users SET password = crypt('VALUE', salt);",
+        "password = <<EOF\nVALUE\nEOF",
+        'psk="VALUE"',
+        'user, password = name, "VALUE"',
+        'requests.get(url, auth=("bob", "VALUE"))',
+        'smtp.login(user, "VALUE")',
+        'mysqli_connect("db", "root", "VALUE", "shop");',
+        "page.getByLabel('Password').fill('VALUE')",
+        "echo 'VALUE' | docker login --password-stdin",
+        "echo VALUE | sudo -S ls",
+        'echo "bob:VALUE" | chpasswd',
+        "gh secret set API_KEY --body VALUE",
+        'dotnet user-secrets set "Db:Password" "VALUE"',
+        "sqlcmd -U sa -P 'VALUE'",
+        "my password is: VALUE",
+        "Password for admin: VALUE",
+    ],
+)
+def test_a_secret_in_a_call_a_pipe_or_a_note_is_masked(form):
+    assert mask(form.replace("VALUE", "hunter22")) == form.replace("VALUE", MASK)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "public string Password { get; set; }",
+        'password: str = Field(description="Chosen at sign-up")',
+        "requests.get(url, auth=(user, password))",
+        'echo "$GH_TOKEN" | docker login --password-stdin',
+        "password (str): The one to check",
+        "Password for admin: ",
+    ],
+)
+def test_the_same_forms_without_a_secret_are_spared(line):
+    assert mask(line) == line
+
+
+def test_a_name_in_json_also_covers_a_list_a_number_and_a_pair():
+    def filed(text, number):
+        return {"passwords": [text], "passcode": number, "env": {"name": "API_KEY", "value": text}}
+
+    assert mask_json(filed("hunter22", 123456)) == filed(MASK, MASK)

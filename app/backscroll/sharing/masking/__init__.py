@@ -30,21 +30,24 @@ def mask(text: str, homes: Sequence[str] = ()) -> str:
 def mask_json(value: Any, homes: Sequence[str] = ()) -> Any:
     """Mask and defuse each string in a value, and mask what is filed under a telling name."""
     top = [value]
-    pending: list[tuple[Any, Any]] = [(top, 0)]  # a loop, since memory may be deeply nested
+    # A loop, since memory may be deeply nested. The third is the name that it is filed under.
+    pending: list[tuple[Any, Any, str]] = [(top, 0, "")]
     while pending:
-        parent, key = pending.pop()
+        parent, key, name = pending.pop()
         child = parent[key]
         if isinstance(child, msgspec.Raw):
             child = msgspec.json.decode(child)
         if isinstance(child, str):
-            is_secret = child and hint_of(str(key)) >= Hint.LIKELY
+            is_secret = child and hint_of(name) >= Hint.LIKELY
             parent[key] = MASK if is_secret else defused(mask(child, homes))
+        elif type(child) is int and hint_of(name) is Hint.SURE:
+            parent[key] = MASK
         elif isinstance(child, dict):
             parent[key] = copy = _with_masked_names(child, homes)
-            pending += ((copy, name) for name in copy)
+            pending += ((copy, field, _name_of(field, copy)) for field in copy)
         elif isinstance(child, list | tuple):
             parent[key] = items = list(child)
-            pending += ((items, index) for index in range(len(items)))
+            pending += ((items, index, name) for index in range(len(items)))
     return top[0]
 
 
@@ -52,6 +55,12 @@ def homes_of(thread: Thread) -> tuple[str, ...]:
     """Give the home folder that holds a thread's agent, which may be anywhere on its host."""
     home, dot, _ = thread.origin.path.partition("/.")
     return (home,) if dot else ()
+
+
+def _name_of(field: str, table: dict[str, Any]) -> str:
+    """In a pair of `name` and `value`, the one names the other."""
+    name = table.get("name", table.get("key")) if field == "value" else None
+    return name if isinstance(name, str) else field
 
 
 def _with_masked_names(table: dict[str, Any], homes: Sequence[str]) -> dict[str, Any]:

@@ -59,6 +59,11 @@ _SYNTAXES = (
     ),
     _Syntax(rf"{_CLOSED}: ?{_TYPE}=(?={_QUOTE}\w)", None),
     _Syntax(rf"{_CLOSED}{_GAP}(?:=>|<-(?= )|\|\|=|\?\?=){_SPACE}", Context.CODE),
+    _Syntax(rf" ?\{{ ?get;[\w; ]{{0,30}}+\}} ={_SPACE}|\{{", None),  # C# and C++
+    _Syntax(rf"{_CLOSED} ?= ?<<[-~<]?[\"']?[A-Z_]{{1,20}}+[\"']?{_NEXT_LINE}", Context.DATA),
+    _Syntax(r" (?:--body[ =]|-b )", Context.DATA, before=r"secret set "),
+    _Syntax(r"[\"'] (?=[\"'])", None, before=r"\bsetx? [\"'](?:\w+:)*"),
+    _Syntax(r"(?: is| \([\w ]{1,30}+\)| for [\w@.-]{1,60}+): ", Context.CODE),
     _Syntax(r":?-(?=[^\s}]{1,200}\})", Context.DATA, before=r"\$\{"),
     _Syntax(rf"{_CLOSED}{_GAP}(?::\*\*|[:?]?=(?!=[ =])|:(?!:)|：){_GAP}", Context.EITHER),
     _Syntax(rf"{_CLOSED}{_GAP}(?:=|= \\|:){_NEXT_LINE}", None),
@@ -81,13 +86,15 @@ _SYNTAXES = (
         before=_LINE_START,
     ),
     _Syntax(r"(?<![Tt]oken)(?<!ecret)(?<!\b[Pp]ass)[ \t]{1,40}+(?=[EN]?\\?[\"'])", None),
-    _Syntax(rf"(?:{_CLOSED} {_GAP}(?:\||is)|[ \t]){_GAP}", Context.CODE, most=Hint.FAINT),
+    _Syntax(rf"(?:{_CLOSED} {_GAP}(?:\||is|-(?= ))|[ \t]){_GAP}", Context.CODE, most=Hint.FAINT),
 )
 
 # What may stand before a quote: a string's prefix, a bracket, or a call that only wraps it.
 _OPENING = (
     r"(?:(?:new )?(?:Secret\w{0,10}(?:::new|::from)?|Some|String(?:::from)?|str|\[\]byte"
-    rf"|Buffer\.from|PASSWORD)?\({_SPACE}|(?P<list>\[){_SPACE})?(?:[bruLEN@]|br|rb|u8|r#|f(?!.{{1,40}}\{{))?"
+    r"|Buffer\.from|PASSWORD|\w{1,20}\.(?:String|Ptr|To)|[Ff]ield|(?i:crypt|md5|sha\d{1,3}))?"
+    rf"\({_SPACE}(?:default ?= ?)?|(?P<list>\[){_SPACE})?"
+    r"(?:[bruLEN@]|br|rb|u8|r#|f(?!.{1,40}\{))?"
     r"(?P<quote>\"\"\"|'''|\\{0,3}[\"']|[`“‘])"
 )
 _MAY_BE_RANDOM = r"(?s).*?(?:\d[A-Za-z]|[A-Za-z]\d|[A-Z][a-z]{0,2}[A-Z])"  # only for speed

@@ -8,7 +8,7 @@ from backscroll.sharing.masking.patterns import compiled
 LONGEST_NAME = 100
 
 # Every telling name has one of these in it, in any case.
-STEMS = "pass|pw|secret|token|key|cred|auth|salt"
+STEMS = "pass|pw|psk|secret|token|key|cred|auth|salt"
 
 
 class Hint(IntEnum):
@@ -19,7 +19,7 @@ class Hint(IntEnum):
 
 
 _SURE = (
-    r"pass_?w(?:or)?ds?|pass_?phrase|passcode|secret"
+    r"pass_?w(?:or)?ds?|pass_?phrase|passcode|secret|(?<![a-z])psk"
     r"|(?:db|sql|pg|redis|require|store|key|ssh|smtp|mail|ftp|admin|user|root)_?(?:pass|pwd?)"
     r"|(?:api|app|access|secret|private|priv|account|auth|signing|encryption|license|master"
     r"|client|consumer|subscription|service|shared|hmac|jwt|aes|role)_?keys?"

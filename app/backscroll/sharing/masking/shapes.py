@@ -45,6 +45,8 @@ _ARGUMENT = (
     r"(?:'((?:[^\n'\\]|''|\\.){1,500}+)'|\"((?:[^\n\"\\]|\\.){1,500}+)\""
     r"|(?=\S{0,40}\d|(?<=-p)|(?<=-[pa] ))([^\s\"'\\]{4,}))"
 )
+_STRING = r"(?:'([^\n']{1,500}+)'|\"([^\n\"]{1,500}+)\")"
+_EARLIER_ARGUMENT = r"[^\n,()]{1,200}+, ?"
 # In each of these, the group that matches is the secret, and what is around it gives it away.
 _INTRODUCED = (
     _URL_PASSWORD,
@@ -59,7 +61,16 @@ _INTRODUCED = (
     rf"(?:PASSWORD FOR|password for) \S{{1,200}} ?= ?(?:PASSWORD\()?{_ARGUMENT}",
     rf"sshpass -p ?{_ARGUMENT}",
     rf"(?:mysql|mariadb)\w{{0,10}} [^\n]{{0,200}}?(?<= )-p{_ARGUMENT}",
-    rf"(?:docker login|mongo\w{{0,10}}) [^\n]{{0,200}}?(?<= )-p {_ARGUMENT}",
+    rf"(?:docker login|az login|mongo\w{{0,10}}) [^\n]{{0,200}}?(?<= )-p {_ARGUMENT}",
+    rf"sqlcmd [^\n]{{0,200}}?(?<= )-P ?{_ARGUMENT}",
+    r"echo (?:-n )?[\"']?([^\s\"'|]{4,500}+)[\"']? ?\| ?"
+    r"(?:sudo -S\b|[^\n|]{0,200}?--(?:password-stdin|with-token))",
+    r"echo [\"']?[\w.-]{1,100}+:([^\s\"'|]{1,500}+)[\"']? ?\| ?(?:sudo )?chpasswd",
+    # After a user's name, in a call or in an assignment to both.
+    rf"(?:auth ?= ?|BasicAuth|Credentials?|\.login)\({_EARLIER_ARGUMENT}{_STRING}",
+    rf"mysqli(?:_connect)?\((?:{_EARLIER_ARGUMENT}){{2}}{_STRING}",
+    rf", (?i:password|passwd|pwd|secret) :?= \(?{_EARLIER_ARGUMENT}{_STRING}",
+    rf"assword[\"'\]]{{1,3}}\)\.(?:fill|type|send_keys|sendKeys)\({_STRING}",
     rf"redis-cli [^\n]{{0,200}}?(?<= )-a {_ARGUMENT}",
     rf"ConvertTo-SecureString (?:-String )?(?!-){_ARGUMENT}",
     r"(?:uthorization|UTHORIZATION): (?=[\w.~+/=-]{0,40}\d)([\w.~+/=-]{16,})",
