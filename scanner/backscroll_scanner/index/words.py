@@ -39,7 +39,8 @@ def remove(db: Connection, thread: int, chunk: int, texts: tuple[str, str]) -> N
 def rows_with(db: Connection, word: str, column: str) -> str:
     """Give the ids of the rows with any form of a word, with commas between them."""
     query = "SELECT group_concat(rowid) FROM words WHERE words MATCH ?"
-    return db.execute(query, (f'{column}: "{word}"',)).get or ""
+    quoted = word.replace('"', '""')
+    return db.execute(query, (f'{column}: "{quoted}"',)).get or ""
 
 
 def frequencies(db: Connection, stems: Iterable[str]) -> dict[str, int]:

@@ -13,7 +13,7 @@ from backscroll_scanner.scan.git_folder import checkout_at
 from backscroll_scanner.scan.lost_worktrees import checkout_that_was
 
 _PATIENCE_SECONDS = 1.0
-_CREDENTIALS = re.compile(r"(?<=://)[^/@]*@")
+_CREDENTIALS = re.compile(r"(?<=://)[^/]*@")
 
 _Question = tuple[str, str | None, str | None]  # a folder, and the branch and remote seen in it
 

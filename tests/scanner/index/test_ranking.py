@@ -151,3 +151,15 @@ def test_a_word_leaves_the_file_with_its_thread(tmp_path):
         index.writer.tidy()
         assert b"q7wordfish" not in index.store.path.read_bytes()
         assert ids(index, "keys") == ["1"]
+
+
+def test_a_quote_beside_an_emoji_is_not_taken_for_damage(index):
+    assert ids(index, '🤔"') == []
+    assert ids(index, "quokkas") == ["7f3a9c-55"]
+
+
+@pytest.mark.parametrize(
+    "query", ["file:nowhere.py cart rounding is off", "超时 -库", "cartography -.txt"]
+)
+def test_a_file_filter_and_any_exclusion_stay_strict(index, query):
+    assert ids(index, query) == []

@@ -13,6 +13,7 @@ from backscroll_scanner.index.ranking.pasted import copied_from
 from backscroll_scanner.index.ranking.request import Request
 from backscroll_scanner.index.ranking.shortlist import Shortlist
 from backscroll_scanner.index.ranking.terms import Lexicon
+from backscroll_scanner.index.text import Part
 from backscroll_scanner.model import Thread
 
 _THREADS_READ = range(20, 50)
@@ -58,7 +59,10 @@ class Ranker:
         if request.pasted:
             if request.pasted != request.phrase:
                 yield from copied_from(self._matcher, request.pasted, unfiltered, frozenset())
-            yield from copied_from(self._matcher, request.phrase, admitted, request.parts)
+            files = [word for word in request.strict if Part.CHANGED_FILE in word.parts]
+            for hit in copied_from(self._matcher, request.phrase, admitted, request.parts):
+                if self._matcher.hit(hit.thread, files):
+                    yield hit
 
     def _by_score(self, shortlist: Shortlist) -> Iterator[Hit]:
         matcher, reader = self._matcher, self._reader

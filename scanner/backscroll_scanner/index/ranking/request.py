@@ -16,6 +16,7 @@ _PIECES = re.compile(rf"([{UNSPACED}]+)|[^\W_{UNSPACED}](?:[^\W_{UNSPACED}]|[\u0
 _HUMPS = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _NOT_PROSE = re.compile(r"""[^\w\s?,.'"]|\w[._]\w""")
 _CODE = re.compile(r"\s--?\w\b|\s--|[:=(){}[\]|<>]")
+_OPTION = re.compile(r"-.*|[A-Za-z0-9]|\W+")  # after its first dash
 _PHRASE_TOKENS = 4  # so many plain words in a row are no chance
 _FILLERS = frozenset(
     """a about after all also am an and any are as at be been before being but by can could d did
@@ -72,8 +73,8 @@ def request_of(query: Query) -> Request:
 
 
 def _is_option(token: Token, text: str) -> bool:
-    """Nobody means to exclude `q` by `-q`, or `-force` by `--force`."""
-    return not text.startswith('-"') and (len(token.value) < 2 or not token.value[0].isalnum())
+    """Nobody means to exclude `q` by `-q`, or `-force` by `--force`, or `>` by `->`."""
+    return not text.startswith('-"') and bool(_OPTION.fullmatch(token.value))
 
 
 def _pieces(text: str) -> list[str]:
