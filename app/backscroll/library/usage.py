@@ -124,21 +124,27 @@ def _tallies(
     spending: _Spending, names: _Names, prices: Prices, facet: Facet, period: str = ""
 ) -> list[Tally]:
     groups: defaultdict[_Group, list[list[Usage]]] = defaultdict(list)
+    left: set[_Group] = set()  # branches that a thread has left, so `branch:` would miss it
     for thread, usage in spending:
         for group, share in _shares(thread, usage, names, facet).items():
             groups[group].append(share)
-    rows = [_tally(each, _query(facet, each, period), groups[each], prices) for each in groups]
+            if facet is Facet.BRANCH and group.value != thread.current_branch:
+                left.add(group)
+    rows = [
+        _tally(group, _query("was" if group in left else facet, group, period), shares, prices)
+        for group, shares in groups.items()
+    ]
     if facet is Facet.DAY:
         return sorted(rows, key=lambda day: day.query, reverse=True)
     return sorted(rows, key=lambda tally: (-tally.tokens, -tally.threads, tally.label))
 
 
-def _query(facet: Facet, group: _Group, period: str) -> str:
+def _query(name: str, group: _Group, period: str) -> str:
     if not group.value:
         return ""
-    if facet is Facet.DAY:
-        return str(Token(facet, group.value))
-    return f"{Token(facet, group.value, exact=facet is not Facet.AGENT)}{period}"
+    if name == Facet.DAY:
+        return str(Token(name, group.value))
+    return f"{Token(name, group.value, exact=name != Facet.AGENT)}{period}"
 
 
 def _shares(

@@ -7,10 +7,17 @@ from enum import StrEnum
 from msgspec import Struct
 
 from backscroll.library.library import Library
-from backscroll.provenance.changes import applied_changes
+from backscroll.provenance.lines import (
+    Line,
+    holds_any,
+    lines_written,
+    rare_words,
+    squeezed,
+    telling,
+)
 from backscroll.provenance.repository import GitCommit, GitLine
 from backscroll.text import counted
-from backscroll_scanner.model import Action, Commit, Event, Thread
+from backscroll_scanner.model import Action, Commit, Event, Kind, Thread
 from backscroll_scanner.places import base_name
 from backscroll_scanner.reader_kit.commits import gives_subject, makes_commit
 
@@ -19,17 +26,14 @@ _CLOCK_SLACK = 120
 COMMAND_SECONDS = 600  # between a commit command and the commit's own date
 _RECENT = _DAY  # before the author date
 _LONG_AGO = 60 * _DAY  # a squashed commit is dated when it is merged
-_LINE_CHARACTERS = 8  # shorter lines, such as a closing brace, are anybody's
 _TELLING_CHARACTERS = 20  # a line or a subject this long needs nothing else to back it
 _SHARE = 0.3
 _SHARE_LONG_AGO = 0.6
 _FURTHER_SHARE = 0.02  # that a thread must add to be named after the first
-_FILES_SOUGHT = 24
+_FILES_SOUGHT = 12
 _SUBJECTS_SOUGHT = 12
 _SQUASHED = re.compile(r"(.+?) \(#\d+\)")
 _LISTED_SUBJECT = re.compile(r"^(?:\* |    )(\S.+)", re.MULTILINE)
-
-_Line = tuple[str, str]  # a path, and a line without its white space
 
 
 class Evidence(StrEnum):
@@ -50,7 +54,7 @@ class _Step(Struct, frozen=True):
     thread: Thread
     position: int
     time: float
-    lines: frozenset[_Line]
+    lines: frozenset[Line]
 
 
 class Blame:
@@ -76,16 +80,15 @@ class Blame:
 
     def of_line(self, line: GitLine) -> list[Finding]:
         """If no edit wrote the line, the thread that committed it may have, through a shell."""
-        commit, own = line.commit, (line.path, _squeezed(line.text))
-        around = _telling({line.path: line.neighbours}) | {own}
+        commit, own = line.commit, (line.path, squeezed(line.text))
+        neighbours = telling({line.path: line.neighbours})
+        around = neighbours | {own}
         least = 1 if len(own[1]) >= _TELLING_CHARACTERS else min(2, len(around))
         since = commit.authored_at - _LONG_AGO if commit.hash else 0
-        steps = [
-            step
-            for step in self._steps(around, since, commit.committed_at)
-            if own in step.lines and len(step.lines) >= least
-        ]
-        if not steps or not _telling({line.path: line.neighbours}):
+        sample = [line.text] if own in neighbours else line.neighbours
+        found = self._steps(around, since, commit.committed_at, sample) if neighbours else ()
+        steps = [step for step in found if own in step.lines and len(step.lines) >= least]
+        if not steps:
             return _once_each([*self.of_hash(commit.hash), *self._by_message(commit)])
         recent = commit.authored_at - _RECENT
         best = max(steps, key=lambda step: (len(step.lines), step.time >= recent, step.time))
@@ -132,13 +135,13 @@ class Blame:
     ) -> Iterator[tuple[Thread, int, float]]:
         # The shell's quoting may break a subject up, but not its longest plain part.
         parts = [max(re.split(r"""[\\'"`$]""", each), key=len) for each in subjects if each]
-        for thread, position, event, time in self._events(parts, since, until):
+        for thread, position, event, time in self._events(self._threads, parts, since, until):
             if runs_commit(event) and any(gives_subject(event.input, each) for each in subjects):
                 yield thread, position, time
 
     def _by_lines(self, commit: GitCommit) -> list[Finding]:
-        added = _telling(commit.added)
-        moved = set(map(_squeezed, commit.removed))
+        added = telling(commit.added)
+        moved = set(map(squeezed, commit.removed))
         wanted = {line for line in added if line[1] not in moved} or added
         recent = commit.authored_at - _RECENT
         least = min(2, len(wanted))
@@ -146,13 +149,20 @@ class Blame:
         is_squash = bool(_SQUASHED.fullmatch(commit.subject))
         share = _SHARE
         if is_squash or len(_written(steps)) < max(least, share * len(wanted)):
-            steps += self._steps(wanted, commit.authored_at - _LONG_AGO, recent - _CLOCK_SLACK)
+            sample = [
+                line
+                for path, lines in commit.added.items()
+                for line in lines
+                if (path, squeezed(line)) in wanted
+            ]
+            since = commit.authored_at - _LONG_AGO
+            steps += self._steps(wanted, since, recent - _CLOCK_SLACK, sample)
             share = _SHARE if is_squash else _SHARE_LONG_AGO
         if len(_written(steps)) < max(least, share * len(wanted)):
             return []
         return list(self._writers(steps, wanted))
 
-    def _writers(self, steps: Iterable[_Step], wanted: set[_Line]) -> Iterator[Finding]:
+    def _writers(self, steps: Iterable[_Step], wanted: set[Line]) -> Iterator[Finding]:
         """Each thread is judged by the lines that no likelier one accounts for."""
         by_thread: dict[str, list[_Step]] = {}
         for step in steps:
@@ -171,23 +181,36 @@ class Blame:
             reason = f"It wrote {len(written):,} of {counted(len(wanted), 'added line')}"
             yield self.finding(best.thread, best.position, Evidence.LINES, reason)
 
-    def _steps(self, wanted: set[_Line], since: float, until: float) -> Iterator[_Step]:
-        """Yield the calls that wrote any of these lines."""
+    def _steps(
+        self, wanted: set[Line], since: float, until: float, sample: Sequence[str] = ()
+    ) -> Iterator[_Step]:
+        """Yield the calls that wrote any of these lines.
+
+        Over a long time, too many threads name the same files. A `sample` of the lines, as they
+        are written, then picks those that are worth reading.
+        """
+        threads = self._threads
+        if words := rare_words(sample):
+            near = self._events(threads, words, since, until)
+            threads = list({t.key: t for t, _, e, _ in near if holds_any(e, words)}.values())
         files: dict[str, set[str]] = {}
         for path, text in wanted:
             files.setdefault(path, set()).add(text)
         largest = sorted(files, key=lambda path: (-len(files[path]), path))[:_FILES_SOUGHT]
-        for thread, position, event, time in self._events(map(base_name, largest), since, until):
-            if lines := frozenset(_lines_written(event, files)):
+        names = map(base_name, largest)
+        for thread, position, event, time in self._events(threads, names, since, until):
+            if lines := frozenset(lines_written(event, files)):
                 yield _Step(thread, position, time, lines)
 
     def _events(
-        self, texts: Iterable[str], since: float, until: float
+        self, threads: Sequence[Thread], texts: Iterable[str], since: float, until: float
     ) -> Iterator[tuple[Thread, int, Event, float]]:
         until += _CLOCK_SLACK
-        threads = [t for t in self._threads if t.updated_at >= since and t.started_at <= until]
+        threads = [t for t in threads if t.updated_at >= since and t.started_at <= until]
+        if not threads:
+            return
         for thread, position, event in self._library.events_near(threads, texts):
-            if not event.inherited:
+            if event.kind is Kind.TOOL and not event.inherited:
                 # A call may run for long, as a sub-agent does. Some agents date no call at all.
                 start = event.time or thread.started_at
                 end = start + (event.duration or 0) if event.time else thread.updated_at
@@ -211,31 +234,7 @@ def runs_commit(event: Event) -> bool:
     return event.action is Action.RUN and not event.declined and makes_commit(event.input)
 
 
-def _lines_written(event: Event, files: Mapping[str, set[str]]) -> Iterator[_Line]:
-    for change in applied_changes(event):
-        parts = change.path.replace("\\", "/").split("/")
-        endings = ("/".join(parts[at:]) for at in range(len(parts)))
-        if path := next((ending for ending in endings if ending in files), None):
-            added = (line[1:] for line in change.diff.split("\n") if line.startswith("+"))
-            yield from ((path, text) for text in files[path].intersection(map(_squeezed, added)))
-    if event.action is Action.RUN and "<<" in event.input and not (event.changes or event.declined):
-        typed = set(map(_squeezed, event.input.split("\n")))  # a here-document
-        for path, texts in files.items():
-            if base_name(path) in event.input:
-                yield from ((path, text) for text in texts & typed)
-
-
-def _telling(lines: Mapping[str, Iterable[str]]) -> set[_Line]:
-    squeezed = ((path, _squeezed(line)) for path, each in lines.items() for line in each)
-    return {line for line in squeezed if len(line[1]) >= _LINE_CHARACTERS}
-
-
-def _squeezed(line: str) -> str:
-    """A formatter may have moved the white space between the edit and the commit."""
-    return "".join(line.split())
-
-
-def _written(steps: Iterable[_Step]) -> set[_Line]:
+def _written(steps: Iterable[_Step]) -> set[Line]:
     return {line for step in steps for line in step.lines}
 
 

@@ -68,7 +68,7 @@ def pasted_hits(library: Library, threads: Sequence[Thread], text: str) -> list[
         return None
     if findings is None:
         return None
-    return [Hit(each.step_thread, each.position, each.reason) for each in findings]
+    return [Hit(each.step_thread, each.position, each.reason, traced=True) for each in findings]
 
 
 def _pull_request_hit(library: Library, thread: Thread, url: str) -> Hit:

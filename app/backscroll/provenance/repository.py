@@ -87,20 +87,21 @@ class Repository:
             return Repository(str(file.parent)).line(file.name, number)
         self.require()
         path = os.path.relpath(file, self.folder).replace(os.sep, "/")
+        whole = self._git.output("rev-parse", "--show-prefix").rstrip("\n") + path
         revision = () if file.exists() else ("HEAD",)
-        lines = self._lines_of(file, path)
+        lines = self._lines_of(file, whole)
         if not 1 <= number <= len(lines):
             raise UserError(f"{file} has {counted(len(lines), 'line')}, so no line {number}.")
         first, last = max(1, number - _LINES_AROUND), min(len(lines), number + _LINES_AROUND)
         options = ("--line-porcelain", "-w", "--ignore-revs-file=", f"-L{first},{last}")
         blamed = self._git.run("blame", *options, *revision, "--", path, seconds=_SECONDS)
-        rows = {int(at): rest for *rest, at in _rows_of(blamed.stdout)}
+        found = _BLAMED_LINE.findall(blamed.stdout)
+        rows = {int(at): (name, then, text) for name, at, then, text in found}
         uncommitted = GitCommit("", time.time(), time.time())
         if number not in rows:
-            if self._git.run("cat-file", "-e", f"HEAD:./{path}").returncode == 0:
+            if self._git.run("cat-file", "-e", f"HEAD:{whole}").returncode == 0:
                 raise GitFailed(blamed.stderr.strip())
-            prefix = self._git.output("rev-parse", "--show-prefix").rstrip("\n")
-            return GitLine(uncommitted, prefix + path, lines[number - 1], lines[first - 1 : last])
+            return GitLine(uncommitted, whole, lines[number - 1], lines[first - 1 : last])
         name, then, text = rows[number]
         commit = self._show(name, "--no-patch") if name.strip("0") else uncommitted
         neighbours = [row[2] for row in rows.values() if row[0] == name]
@@ -145,17 +146,13 @@ class Repository:
             if file.stat().st_size > _FILE_BYTES:
                 raise UserError(f"{file} is larger than {_FILE_BYTES // MIB} MiB.")
             text = read_regular(file).decode(errors="replace")
-        elif (blob := self._git.run("cat-file", "blob", f"HEAD:./{path}")).returncode == 0:
+        elif (blob := self._git.run("cat-file", "blob", f"HEAD:{path}")).returncode == 0:
             text = blob.stdout
         else:
             raise NotFound(f"There is no file {file}.")
         if "\0" in text[:_SNIFFED]:
             raise UserError(f"{file} is a binary file, which has no lines.")
         return text.removesuffix("\n").split("\n") if text else []
-
-
-def _rows_of(porcelain: str) -> list[tuple[str, str, str, str]]:
-    return [(name, path, text, at) for name, at, path, text in _BLAMED_LINE.findall(porcelain)]
 
 
 def _commit_of(fields: list[str], patch: str = "") -> GitCommit:

@@ -26,6 +26,8 @@ _QUERIES = (
     ("branch:fix/", "The current branch contains this"),
     ("branch:=main", "It is exactly this"),
     ("was:main", "It was ever on this branch"),
+    ("commit:3f2a9c1", "It made this commit"),
+    ("pr:4711", "It opened this pull request"),
     ("in:prompt", "Only in prompts; also reply, tool"),
     ("file:cart.py", "The thread changed this file"),
     ("project:shop", "Also agent:, host:, tag:, model:"),

@@ -22,6 +22,7 @@ class Hit(Struct, frozen=True):
     thread: Thread
     position: int | None = None  # of the event that the snippet is from
     snippet: str = ""
+    traced: bool = False  # it made what was pasted, and need not hold its text
     # By best match only:
     exact: bool = True
     words: tuple[str, ...] = ()  # folded, as they stand in the thread
@@ -87,6 +88,15 @@ class Matcher:
                 if word.text in fold(text):
                     yield position, text
                     break
+
+    def able_to_hold(self, threads: Iterable[Thread], texts: Sequence[str]) -> Iterable[Thread]:
+        """Keep those whose signatures allow for any of the folded texts."""
+        rows: set[int] = set()
+        for text in texts:
+            if (candidates := self.signatures.candidates(text)) is None:
+                return threads
+            rows |= candidates.threads
+        return (thread for thread in threads if thread.row in rows)
 
     def events_near(self, thread: Thread, texts: Sequence[str]) -> Iterator[tuple[int, Event]]:
         """Yield the events, but for undone ones, of the chunks that can hold a folded text."""

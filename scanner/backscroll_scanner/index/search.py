@@ -57,7 +57,7 @@ class Searcher:
     ) -> Iterator[tuple[Thread, int, Event]]:
         """Yield every event that holds one of the texts, and some that do not, with positions."""
         with self._matching(never) as matcher:
-            for thread in threads:
+            for thread in matcher.able_to_hold(threads, texts):
                 for position, event in matcher.events_near(thread, texts):
                     yield thread, position, event
 

@@ -10,7 +10,7 @@ _GIT_COMMIT = re.compile(
 )
 # A script may print the output as JSON, where `\n` ends a line.
 _SUMMARY = re.compile(
-    r'(?:^|\\n|")\[(\S+|detached HEAD)(?: \([^)\n]+\))? ([0-9a-f]{7,64})\] (.*)', re.M
+    r'(?:^|\\n|")\[(\S{1,255}|detached HEAD)(?: \([^)\n]{1,40}\))? ([0-9a-f]{7,64})\] (.*)', re.M
 )
 _LOG_LINE = re.compile(r"^([0-9a-f]{7,64}) (?:\(HEAD[^)\n]*\) )?(.{8,})", re.M)
 _QUOTING = re.compile(r"""[\\'"`]""")

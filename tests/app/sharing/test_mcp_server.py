@@ -32,7 +32,8 @@ def converse(conversation):
 def test_an_agent_searches_reads_and_sees_why_a_thread_failed(home):
     healthy = [Rollout(home / ".codex").turn(f"Tune kiln {number}") for number in range(3)]
     failed = Rollout(home / ".codex").begin().prompt("Deploy")
-    failed.command("env", f"{SECRET} zebra {home}/shop").fail(message=f"Refused {SECRET}")
+    failed.command("env", f"{SECRET} zebra {home}/shop").patch("keys.py", new=SECRET)
+    failed.command("git commit", f"[main 1234abc] Use {SECRET}").fail(message=f"Refused {SECRET}")
 
     async def conversation(client, call):
         tools = (await client.list_tools()).tools
@@ -50,6 +51,10 @@ def test_an_agent_searches_reads_and_sees_why_a_thread_failed(home):
 
         assert "Refused [masked]" in (await call("failure_snapshot", thread=failed.id))["report"]
         assert (await call("failure_snapshot", thread=healthy[0].id))["cause"] is None
+        (maker,) = (await call("blame", target="1234abc"))["threads"]
+        assert (maker["id"], maker["evidence"]) == (failed.id, "hash")
+        assert "Use [masked]" in (await call("branch_story", name="main"))["story"]
+        assert "+[masked]" in (await call("thread_changes", thread=failed.id))["patch"]
         assert "nonesuch" in await call("read_thread", thread="nonesuch")
         assert "limit" in await call("read_thread", thread=failed.id, limit=0)
 

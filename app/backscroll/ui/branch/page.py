@@ -42,7 +42,7 @@ class BranchPage(Page):
         self.resume = QPushButton(icons.icon("play", "on_accent"), "Resume")
         self.resume.setProperty("role", "primary")
         self.list = RowList(StoryDelegate(), "Story of the branch")
-        self.list.setFrameShape(RowList.Shape.NoFrame)
+        self.list.setObjectName("story")
         self._lay_out()
         self.setFocusProxy(self.list)
 

@@ -1,5 +1,6 @@
 """The rows of a branch's story: their words, and how they are painted."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
@@ -19,6 +20,7 @@ from backscroll.ui.widgets.monograms import monogram
 from backscroll.ui.widgets.row_delegate import RowDelegate
 from backscroll_scanner.model import State
 
+_MARKUP = re.compile(r"\*\*|`|#{2,} ")
 _LINE = 20
 _HEADING = 34
 _LEFT, _RIGHT = 20, 16
@@ -69,7 +71,7 @@ def _thread_row(part: Part) -> StoryRow:
     thread = part.thread
     failed = thread.state is State.FAILED and part.spans[-1].stop == thread.events
     spent = str(part.cost) or (f"{abbreviated(part.tokens)} tokens" if part.tokens else "")
-    details = ("" if failed else part.ending, thread.host, spent, part.answered)
+    details = ("" if failed else part.ending, thread.host, spent, _MARKUP.sub("", part.answered))
     return StoryRow(
         thread.key,
         part.asked,

@@ -12,7 +12,7 @@ from backscroll.ui.transcript.look import Look
 from backscroll.ui.widgets.excerpt import printable
 
 _SHOWN_CHARACTERS = 60_000  # the patch that is copied is whole
-_COLOURED_LINES = 300
+_COLOURED_LINES = 150
 
 
 class DiffView(QPlainTextEdit):
@@ -22,7 +22,7 @@ class DiffView(QPlainTextEdit):
         self.setFont(theme.font(theme.DETAIL, mono=True))
         self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance(" "))
         self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
-        self.setStyleSheet("QPlainTextEdit { border: 0; border-radius: 0; }")
+        self.setStyleSheet("QPlainTextEdit { border-width: 1px 0; border-radius: 0; }")
         self._shown = ""
         self._highlighter = _Highlighter(self)
         theme.current().changed.connect(self._highlighter.follow_theme)

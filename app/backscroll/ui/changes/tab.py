@@ -8,7 +8,6 @@ from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QHBoxLayout, QSplitter, QVBoxLayout
 
 from backscroll.errors import UserError
-from backscroll.library.library import Library
 from backscroll.provenance.changes import SHELL_EDITS, ChangedFile, changes_of, patch_of
 from backscroll.text import counted
 from backscroll.ui import background, icons
@@ -36,7 +35,7 @@ class ChangesTab(SideTab):
 
         self.summary = controls.label(role="muted", wrap=True)
         self.list = RowList(ChangeDelegate(), "Changed files")
-        self.list.setFrameShape(RowList.Shape.NoFrame)
+        self.list.setObjectName("changes")
         self.diff = DiffView()
         self.copy_all = controls.action(self, "Copy all as a patch", self._copy_all)
         self.copy_file = controls.action(self, "Copy this file's patch", self._copy_file)
@@ -61,7 +60,8 @@ class ChangesTab(SideTab):
         self._thread = thread
         self._reading.cancel()
         if thread:
-            read = partial(_read, self._state.library, thread, list(self._state.threads.values()))
+            threads = list(self._state.threads.values())
+            read = partial(changes_of, self._state.library, thread, threads)
             self._reading.run(read, self._present, self._state.complain)
 
     def _present(self, files: list[ChangedFile] | None) -> None:
@@ -73,8 +73,13 @@ class ChangesTab(SideTab):
             self.summary.setText("" if files is None else "No edit is recorded.")
         self.copy_all.setEnabled(bool(files))
         self._list_rows()
-        if files and self.list.current is None:
-            self.list.mark(files[0].name)
+        if files:  # the first diff waits for its colours, but the list does not
+            fences = " ".join(dict.fromkeys(f"```{_ending(file)}" for file in files))
+            self._reading.run(partial(load_lexers, fences), self._show_first)
+
+    def _show_first(self, _: None) -> None:
+        if self.files and self.list.current is None:
+            self.list.mark(self.files[0].name)
 
     def _list_rows(self) -> None:
         self.list.set_rows(list(rows_of(self.files or (), self._unfolded)))
@@ -143,12 +148,6 @@ class ChangesTab(SideTab):
         column.addLayout(top)
         column.addWidget(halves, 1)
         column.addWidget(note)
-
-
-def _read(library: Library, thread: Thread, threads: list[Thread]) -> list[ChangedFile]:
-    files = changes_of(library, thread, threads)
-    load_lexers(" ".join({f"```{_ending(file)}" for file in files}))
-    return files
 
 
 def _ending(file: ChangedFile) -> str:

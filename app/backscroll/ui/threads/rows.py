@@ -118,6 +118,8 @@ class ThreadRow(Struct, frozen=True, gc=False):
 
 def words_in(hit: Hit, sought: Sequence[Word]) -> Sequence[Word]:
     """Give the words to highlight: those that best match found, else those that were typed."""
+    if hit.traced:
+        return ()
     parts = sought[0].parts if sought else frozenset()
     return tuple(Word(text, parts=parts) for text in hit.words) or sought
 

@@ -22,7 +22,7 @@ def tab(qtbot, state, shop):
     tab.resize(200, 600)
     tab.show()
     tab.set_thread(thread_with_id(qtbot, state, rollout.id))
-    wait(qtbot, lambda: tab.files)
+    wait(qtbot, lambda: tab.list.current)
     return tab
 
 

@@ -91,7 +91,7 @@ def test_three_panes_become_two_and_then_one_with_a_way_back(qtbot, window, fail
 def test_nothing_is_clipped_on_any_page_at_any_width(qtbot, text_scale, window, failed):
     for width in (480, 720, 1180):
         resize(qtbot, window, width)
-        for keys in (["Ctrl+2"], ["Return", "Ctrl+F"], ["Ctrl+U"]):
+        for keys in (["Ctrl+2"], ["Return", "Ctrl+F"], ["Ctrl+Shift+D"], ["Ctrl+J"], ["Ctrl+U"]):
             press(qtbot, *keys)
             assert clipped(window) == [], (width, keys)
 
