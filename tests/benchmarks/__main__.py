@@ -83,6 +83,16 @@ def measure_side_by_side(folder):
     }
 
 
+def measure_home(folder):
+    """Any home folder, linked to or laid out as FOLDER/home. Its index goes into its `.cache`."""
+    home = (folder / "home").resolve()
+    other = peer.Peer(folder, home)
+    return {
+        "backscroll": indexed(home) | probe(home, "listing_probe"),
+        "peer": summary([other.cold_scan()], other.data),
+    }
+
+
 def measure_window(folder):
     home, _ = histories.codex_history(folder, "typical")
     shutil.rmtree(index_folder(home), ignore_errors=True)
@@ -115,6 +125,7 @@ def measure_giant(folder):
 
 PARTS = {
     "peer": measure_side_by_side,
+    "home": measure_home,
     "window": measure_window,
     "idle": measure_idle,
     "claude": measure_claude,
@@ -130,8 +141,9 @@ def main():
     parser.add_argument("folder", type=Path, help="where the histories are made, and reused")
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
     arguments = parser.parse_args()
-    folder, parts = arguments.folder.absolute(), arguments.parts or list(PARTS)
-    if "peer" in parts and not os.environ.get("LOOPBACK_ONLY"):
+    folder = arguments.folder.absolute()
+    parts = arguments.parts or [part for part in PARTS if part != "home"]
+    if {"peer", "home"} & set(parts) and not os.environ.get("LOOPBACK_ONLY"):
         peer.install(folder)
         inside = ["sh", "-c", 'ip link set lo up && LOOPBACK_ONLY=1 exec "$@"', "sh"]
         os.execvp("unshare", ["unshare", "-rn", *inside, sys.executable, *sys.orig_argv[1:]])

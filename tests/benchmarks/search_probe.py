@@ -12,14 +12,14 @@ from tests.benchmarks import histories
 from tests.benchmarks.measuring import spread
 
 
-def found(library, text, limit=None):
-    hits = library.find(parse(text)).hits(library.threads())
+def found(library, text, limit=None, order="newest"):
+    hits = library.find(parse(text), order).hits(library.threads())
     return [hit.thread.id for hit in islice(hits, limit)]
 
 
-def milliseconds(library, text):
+def milliseconds(library, text, order="newest"):
     began = time.perf_counter()
-    found(library, text, 50)
+    found(library, text, 50, order)
     return 1000 * (time.perf_counter() - began)
 
 
@@ -42,6 +42,7 @@ def main():
             "needles_right": len(manifest["needles"]),
             "first_50_ms": spread(times),
             "first_50_ms_on_the_peers_queries": spread(times[:10]),
+            "best_50_ms": spread(milliseconds(library, text, "best") for text in texts[:100]),
             "branch_filter_ms": spread(
                 milliseconds(library, f"branch:{name}") for name in branches
             ),

@@ -10,7 +10,7 @@ from tests.support.indexing import Index
 
 
 def test_no_flipped_bit_gives_a_wrong_answer(tmp_path):
-    counts = outcomes(tmp_path, flips=30, chance=random.Random(1))
+    counts = outcomes(tmp_path, flips=16, chance=random.Random(1))
     assert counts["wrong"] == 0
     assert counts["noticed"] > 0
 

@@ -140,14 +140,15 @@ import os, signal
 from backscroll.library.library import Library
 
 library = Library()
-library.scan(lambda status: library.threads() and os.kill(os.getpid(), signal.SIGKILL))
+has_read = lambda: any(thread.events for thread in library.threads())
+library.scan(lambda status: has_read() and os.kill(os.getpid(), signal.SIGKILL))
 """
 
 
 def test_a_killed_scan_keeps_what_it_finished(home, library):
     large_history(home, threads=5)
     assert subprocess.call([sys.executable, "-c", SCAN_UNTIL_KILLED]) == -signal.SIGKILL
-    assert len(library.threads()) == 1
+    assert sorted(bool(thread.events) for thread in library.threads()) == [False] * 4 + [True]
     kept = run_sql("SELECT id FROM chunks WHERE weight > 100000")
     library.scan()
     assert [thread.tool_calls for thread in library.threads()] == [20] * 5
