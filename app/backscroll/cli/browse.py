@@ -20,8 +20,8 @@ from backscroll.library.library import Library
 from backscroll.library.prices import Prices
 from backscroll.library.selection import within_project_of
 from backscroll.sharing.contract import Json, thread_json
+from backscroll_scanner.index.matching import Hit
 from backscroll_scanner.index.query import parse
-from backscroll_scanner.index.search import Hit
 from backscroll_scanner.model import State, Thread
 from backscroll_scanner.places import place_of
 

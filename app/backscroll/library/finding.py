@@ -6,10 +6,11 @@ from typing import Literal
 
 from backscroll.library.prices import Prices
 from backscroll.library.selection import select
+from backscroll_scanner.index.folding import fold
+from backscroll_scanner.index.matching import Cancelled, Hit
 from backscroll_scanner.index.query import Query, Word
 from backscroll_scanner.index.ranking.request import request_of
-from backscroll_scanner.index.search import Cancelled, Hit, Searcher, never
-from backscroll_scanner.index.text import fold
+from backscroll_scanner.index.search import Searcher, never
 from backscroll_scanner.model import State, Thread
 
 # "newest" goes by the last message alone, and "best" by how well the words match. The others

@@ -21,11 +21,12 @@ from backscroll.storage.handovers import Handovers, Parent
 from backscroll.storage.marks import Marking, Marks
 from backscroll.storage.settings import Settings
 from backscroll_scanner import snapshot
+from backscroll_scanner.index.folding import fold
+from backscroll_scanner.index.matching import Cancelled
 from backscroll_scanner.index.query import Query, Word
 from backscroll_scanner.index.reader import IndexReader
-from backscroll_scanner.index.search import Cancelled, Searcher, never
+from backscroll_scanner.index.search import Searcher, never
 from backscroll_scanner.index.store import IndexDamaged, Store
-from backscroll_scanner.index.text import fold
 from backscroll_scanner.index.transcript import Transcript
 from backscroll_scanner.model import Event, Problem, Thread
 from backscroll_scanner.reader_kit.reader import Entry

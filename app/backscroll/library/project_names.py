@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from backscroll_scanner.index.text import fold
+from backscroll_scanner.index.folding import fold
 from backscroll_scanner.model import Thread
 from backscroll_scanner.places import Project, project_of
 

@@ -27,8 +27,8 @@ from backscroll.provenance.changes import (
     own_events,
 )
 from backscroll.provenance.lookup import local_folders
+from backscroll_scanner.index.folding import fold
 from backscroll_scanner.index.search import never
-from backscroll_scanner.index.text import fold
 from backscroll_scanner.model import Event, Kind, State, Thread
 from backscroll_scanner.outline import TOOLS, Mark
 from backscroll_scanner.places import Project, project_of

@@ -8,9 +8,9 @@ from itertools import islice
 from backscroll.library.library import Library
 from backscroll.provenance.blame import Blame, Finding
 from backscroll.provenance.repository import NotFound, Repository
+from backscroll_scanner.index.folding import fold
+from backscroll_scanner.index.matching import Hit
 from backscroll_scanner.index.query import Token, Word, parse
-from backscroll_scanner.index.search import Hit
-from backscroll_scanner.index.text import fold
 from backscroll_scanner.model import Thread
 
 _HASH = re.compile(r"[0-9a-f]{7,64}")

@@ -25,8 +25,9 @@ from backscroll.sharing.inert import defused
 from backscroll.sharing.masking import homes_of, mask, mask_json
 from backscroll.sharing.provenance_json import finding_json
 from backscroll.sharing.report import failure_report
+from backscroll_scanner.index.folding import spans
+from backscroll_scanner.index.matching import Hit
 from backscroll_scanner.index.query import Word, parse
-from backscroll_scanner.index.search import Hit, spans
 from backscroll_scanner.index.store import IndexDamaged, IndexTrouble
 from backscroll_scanner.model import Event, Thread
 

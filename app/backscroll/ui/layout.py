@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
+from backscroll.library.finding import Order
 from backscroll.storage.documents import Document
-from backscroll.ui.search.finder import Order
 
 
 class Layout(Struct, frozen=True):

@@ -7,9 +7,9 @@ from PySide6.QtCore import QObject, QPoint, Qt
 from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QDialog, QMainWindow, QMenu
 
+from backscroll.library.finding import Order
 from backscroll.ui.frame.frame import Frame
 from backscroll.ui.frame.panes import Pane
-from backscroll.ui.search.finder import Order
 from backscroll.ui.widgets import controls
 from backscroll.ui.window_state import WindowState
 

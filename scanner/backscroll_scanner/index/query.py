@@ -10,7 +10,8 @@ from itertools import filterfalse
 
 from msgspec import Struct
 
-from backscroll_scanner.index.text import Part, fold
+from backscroll_scanner.index.folding import fold
+from backscroll_scanner.index.text import Part
 from backscroll_scanner.model import Cause, State, Thread
 from backscroll_scanner.places import is_inside, one_spelling, projects_of
 

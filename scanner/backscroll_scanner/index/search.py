@@ -3,10 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from backscroll_scanner.index.folding import spans as spans
-from backscroll_scanner.index.matching import Cancelled as Cancelled
-from backscroll_scanner.index.matching import Hit as Hit
-from backscroll_scanner.index.matching import Labels, Matcher
+from backscroll_scanner.index.matching import Cancelled, Hit, Labels, Matcher
 from backscroll_scanner.index.query import Word
 from backscroll_scanner.index.ranking.request import Request
 from backscroll_scanner.index.store import Store, counter

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
 
-from backscroll_scanner.index.folding import fold as fold
+from backscroll_scanner.index.folding import fold
 from backscroll_scanner.model import Divider, Event, Kind
 
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from backscroll_scanner.index import bitmaps, search
+from backscroll_scanner.index.folding import spans
 from backscroll_scanner.index.layout import SEGMENT_SLOTS
 from backscroll_scanner.index.query import Token, parse
 from backscroll_scanner.model import Divider, Event, FileChange, Kind, Status
@@ -185,7 +186,7 @@ def test_a_snippet_shows_the_match_although_folding_moved_it(index):
 
 def test_spans_are_of_the_text_as_written():
     text = "Straße, ﬃ, STRASSE"
-    assert [text[a:b] for a, b in search.spans(text, ["strasse"])] == ["Straße", "STRASSE"]
+    assert [text[a:b] for a, b in spans(text, ["strasse"])] == ["Straße", "STRASSE"]
 
 
 def test_a_cancelled_search_gives_no_more_results(index):

@@ -16,8 +16,8 @@ from backscroll.ui.threads.pane import ListPane
 from backscroll.ui.widgets import controls
 from backscroll.ui.widgets.page import Subject
 from backscroll.ui.window_state import WindowState
+from backscroll_scanner.index.matching import Hit
 from backscroll_scanner.index.query import Word, parse
-from backscroll_scanner.index.search import Hit
 
 
 class Frame(QWidget):

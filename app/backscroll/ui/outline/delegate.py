@@ -12,7 +12,7 @@ from backscroll.ui.transcript.wording import file_name
 from backscroll.ui.widgets.excerpt import one_line
 from backscroll.ui.widgets.line import Line
 from backscroll.ui.widgets.row_delegate import RowDelegate
-from backscroll_scanner.index.text import fold
+from backscroll_scanner.index.folding import fold
 from backscroll_scanner.model import Divider, State
 
 _LINE = 18

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from backscroll.text import counted, moment, start_of
 from backscroll.ui.transcript import wording
 from backscroll.ui.widgets.excerpt import one_line
-from backscroll_scanner.index.text import fold
+from backscroll_scanner.index.folding import fold
 from backscroll_scanner.index.transcript import Transcript
 from backscroll_scanner.model import Action, Cause, Divider, Event, Kind, State, Status, Thread
 from backscroll_scanner.reader_kit.checkout import branch_after

@@ -18,7 +18,7 @@ from backscroll.ui.widgets import controls
 from backscroll.ui.widgets.row_list import RowList
 from backscroll.ui.widgets.side_tab import SideTab
 from backscroll.ui.window_state import WindowState
-from backscroll_scanner.index.text import fold
+from backscroll_scanner.index.folding import fold
 from backscroll_scanner.model import Thread
 
 _SECONDS_BETWEEN_PARTS = 0.3  # a huge thread is shown as it is read

@@ -7,8 +7,8 @@ from functools import lru_cache
 from msgspec import Struct, structs
 
 from backscroll.library.project_names import ProjectName, project_names
+from backscroll_scanner.index.folding import fold
 from backscroll_scanner.index.query import Token, parse, tokenize
-from backscroll_scanner.index.text import fold
 from backscroll_scanner.model import State, Thread
 from backscroll_scanner.places import project_of
 from backscroll_scanner.readers.registry import READERS

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
+from backscroll_scanner.index.folding import fold
 from backscroll_scanner.index.query import FIELDS, FILTERS, FIXED_VALUES, Token, tokenize
-from backscroll_scanner.index.text import fold
 from backscroll_scanner.model import Thread
 
 _MOST = 50

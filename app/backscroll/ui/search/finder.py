@@ -9,15 +9,14 @@ from msgspec import Struct
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from backscroll.errors import UserError
-from backscroll.library.finding import Order as Order
-from backscroll.library.finding import Search
+from backscroll.library.finding import Order, Search
 from backscroll.library.library import Library
 from backscroll.provenance.lookup import pasted_hits
 from backscroll.ui import background
 from backscroll.ui.background import Cancelled
 from backscroll.ui.window_state import WindowState
+from backscroll_scanner.index.matching import Hit
 from backscroll_scanner.index.query import Query, parse
-from backscroll_scanner.index.search import Hit
 from backscroll_scanner.model import Thread
 
 _WARM_UP_AFTER_MS = 200

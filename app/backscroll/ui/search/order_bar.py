@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QButtonGroup, QHBoxLayout, QSizePolicy, QToolButton, QWidget
 
+from backscroll.library.finding import Order
 from backscroll.ui import theme
 from backscroll.ui.widgets import controls
-from backscroll_scanner.index.search import Hit
+from backscroll_scanner.index.matching import Hit
 
 _MOST_NAMED = 2
 
@@ -37,6 +38,9 @@ class OrderBar(QWidget):
 
     def choose(self, best_match: bool) -> None:
         (self.best if best_match else self.newest).setChecked(True)
+
+    def name_order(self, order: Order) -> None:
+        self.newest.setText("Newest" if order == "activity" else f"By {order}")
 
     def show_hits(self, hits: Sequence[Hit]) -> None:
         """Name only the words that were taken for others in the best match."""

@@ -15,9 +15,9 @@ from backscroll.ui.transcript.plan import Block
 from backscroll.ui.transcript.view import TranscriptView
 from backscroll.ui.widgets import controls
 from backscroll.ui.window_state import WindowState
+from backscroll_scanner.index.folding import fold
+from backscroll_scanner.index.matching import Cancelled
 from backscroll_scanner.index.query import Word
-from backscroll_scanner.index.search import Cancelled
-from backscroll_scanner.index.text import fold
 from backscroll_scanner.model import Thread
 
 _RECOUNT_MS = 500  # a running thread is searched again at most this often

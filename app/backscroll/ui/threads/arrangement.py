@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from backscroll.ui.search.finder import Order, Results
+from backscroll.library.finding import Order
+from backscroll.ui.search.finder import Results
 from backscroll.ui.threads.rows import ThreadRow
-from backscroll_scanner.index.search import Hit
+from backscroll_scanner.index.matching import Hit
 from backscroll_scanner.model import State, Thread
 from backscroll_scanner.places import project_of
 

@@ -8,9 +8,10 @@ from PySide6.QtCore import Qt, Signal, SignalInstance
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QHBoxLayout, QStackedLayout, QVBoxLayout, QWidget
 
+from backscroll.library.finding import Order
 from backscroll.ui import background
 from backscroll.ui.search.box import SearchBox
-from backscroll.ui.search.finder import Finder, Order, Results
+from backscroll.ui.search.finder import Finder, Results
 from backscroll.ui.search.order_bar import OrderBar
 from backscroll.ui.threads.arrangement import arrange
 from backscroll.ui.threads.empty import EmptyList
@@ -20,8 +21,8 @@ from backscroll.ui.threads.rows import ThreadRow, words_in
 from backscroll.ui.threads.view import ThreadList
 from backscroll.ui.widgets import controls
 from backscroll.ui.window_state import WindowState
+from backscroll_scanner.index.matching import Hit
 from backscroll_scanner.index.query import Query, parse
-from backscroll_scanner.index.search import Hit
 
 
 class ListPane(QWidget):
@@ -117,7 +118,11 @@ class ListPane(QWidget):
         self.list.scrollTo(self.list.currentIndex())
 
     def sort_by(self, order: Order) -> None:
+        """Chosen during a search, it also takes the place of best match."""
         self.finder.order = order
+        self.order_bar.name_order(order)
+        if self.order_bar.isVisible():
+            self.order_bar.choose(False)
         self._find(self.box.text())
 
     def reveal(self, key: str, position: int | None = None) -> None:

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from backscroll.library.liveness import NEEDS
 from backscroll.text import counted, moment
+from backscroll_scanner.index.matching import Hit
 from backscroll_scanner.index.query import Word
-from backscroll_scanner.index.search import Hit
 from backscroll_scanner.model import State, Thread
 from backscroll_scanner.places import place_of, project_of
 from backscroll_scanner.readers.registry import READERS

@@ -14,7 +14,7 @@ from backscroll.ui.transcript.markdown import Markdown
 from backscroll.ui.transcript.sheet import ICON_ROOM, Intent, Part, Sheet
 from backscroll.ui.transcript.tables import split_at_large_tables
 from backscroll.ui.widgets.excerpt import Budget, Gap, excerpt, one_line, printable
-from backscroll_scanner.index.search import spans
+from backscroll_scanner.index.folding import spans
 from backscroll_scanner.index.text import texts_of
 from backscroll_scanner.model import Action, Divider, Event, Kind, State, Status
 

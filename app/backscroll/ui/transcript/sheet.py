@@ -21,7 +21,7 @@ from backscroll.ui import icons
 from backscroll.ui.transcript.documents import Document, inked, units
 from backscroll.ui.transcript.look import Look
 from backscroll.ui.transcript.markdown import Markdown
-from backscroll_scanner.index.search import spans
+from backscroll_scanner.index.folding import spans
 from backscroll_scanner.model import Image
 
 ICON_ROOM = 20

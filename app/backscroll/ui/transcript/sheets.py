@@ -13,7 +13,8 @@ from backscroll.ui.transcript.look import Look
 from backscroll.ui.transcript.pictures import Thumbnails
 from backscroll.ui.transcript.plan import Block, Plan
 from backscroll.ui.transcript.sheet import Sheet
-from backscroll_scanner.index.text import fold, texts_of
+from backscroll_scanner.index.folding import fold
+from backscroll_scanner.index.text import texts_of
 from backscroll_scanner.model import Event, Thread
 from backscroll_scanner.outline import TOOLS, Mark
 from backscroll_scanner.readers.registry import READERS

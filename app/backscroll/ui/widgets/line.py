@@ -8,7 +8,7 @@ from PySide6.QtCore import QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPixmap, QStaticText, QTransform
 
 from backscroll.ui import icons, theme
-from backscroll_scanner.index.search import spans
+from backscroll_scanner.index.folding import spans
 
 GAP = 8
 

@@ -6,41 +6,20 @@ from functools import partial
 
 from msgspec import Struct
 
-from backscroll_scanner.model import Action as Action
-from backscroll_scanner.model import Cause as Cause
 from backscroll_scanner.model import (
     Command,
     ResumeHints,
     Thread,
 )
-from backscroll_scanner.model import Divider as Divider
-from backscroll_scanner.model import Failure as Failure
-from backscroll_scanner.model import Status as Status
-from backscroll_scanner.model import Tokens as Tokens
-from backscroll_scanner.reader_kit.causes import cause_of_error as cause_of_error
 from backscroll_scanner.reader_kit.configured import configured_folder, host_path
-from backscroll_scanner.reader_kit.images import images_in as images_in
-from backscroll_scanner.reader_kit.lineage import Lineage as Lineage
 from backscroll_scanner.reader_kit.lineage import follow_tree
 from backscroll_scanner.reader_kit.reader import Entry, Home, Reader
 from backscroll_scanner.reader_kit.recorder import Recorder
-from backscroll_scanner.reader_kit.recorder import title_from as title_from
-from backscroll_scanner.reader_kit.retries import Retries as Retries
 from backscroll_scanner.reader_kit.root import Root
-from backscroll_scanner.reader_kit.tail import Tail as Tail
 from backscroll_scanner.reader_kit.tail import records
-from backscroll_scanner.reader_kit.toolbox import Toolbox as Toolbox
-from backscroll_scanner.reader_kit.toolbox import add_call as add_call
-from backscroll_scanner.reader_kit.values import Json as Json
-from backscroll_scanner.reader_kit.values import as_dict as as_dict
-from backscroll_scanner.reader_kit.values import as_dicts as as_dicts
-from backscroll_scanner.reader_kit.values import as_int as as_int
-from backscroll_scanner.reader_kit.values import as_list as as_list
-from backscroll_scanner.reader_kit.values import as_number as as_number
-from backscroll_scanner.reader_kit.values import as_text
-from backscroll_scanner.reader_kit.values import as_time as as_time
-from backscroll_scanner.reader_kit.values import required as required
-from backscroll_scanner.reader_kit.values import texts_of as texts_of
+from backscroll_scanner.reader_kit.values import (
+    as_text,
+)
 from backscroll_scanner.readers.pi.entries import State, parent_file, take
 
 _OWN_NAME = re.compile(r"--.*--|\d{4}-\d\d-\d\dT[\d-]+Z_.+\.jsonl")

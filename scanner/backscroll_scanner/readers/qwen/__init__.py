@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from backscroll_scanner.model import Action as Action
 from backscroll_scanner.model import (
     Cause,
     Command,
@@ -11,38 +10,17 @@ from backscroll_scanner.model import (
     ResumeHints,
     Thread,
 )
-from backscroll_scanner.model import Divider as Divider
-from backscroll_scanner.model import FileChange as FileChange
-from backscroll_scanner.model import Kind as Kind
-from backscroll_scanner.model import Status as Status
-from backscroll_scanner.model import Tokens as Tokens
-from backscroll_scanner.reader_kit.causes import cause_of_error as cause_of_error
 from backscroll_scanner.reader_kit.configured import configured_folder, host_path
-from backscroll_scanner.reader_kit.diffs import hunks_in as hunks_in
 from backscroll_scanner.reader_kit.errors import Rewritten, Unreadable
-from backscroll_scanner.reader_kit.images import images_in as images_in
-from backscroll_scanner.reader_kit.lineage import Lineage as Lineage
 from backscroll_scanner.reader_kit.lineage import follow_tree
 from backscroll_scanner.reader_kit.reader import Entry, Home, Reader
 from backscroll_scanner.reader_kit.recorder import Recorder
-from backscroll_scanner.reader_kit.recorder import title_from as title_from
-from backscroll_scanner.reader_kit.retries import Retries as Retries
 from backscroll_scanner.reader_kit.root import Root
-from backscroll_scanner.reader_kit.tail import Tail as Tail
-from backscroll_scanner.reader_kit.toolbox import Toolbox as Toolbox
-from backscroll_scanner.reader_kit.toolbox import add_call as add_call
-from backscroll_scanner.reader_kit.values import Json as Json
 from backscroll_scanner.reader_kit.values import (
     as_dict,
     as_text,
     as_time,
 )
-from backscroll_scanner.reader_kit.values import as_dicts as as_dicts
-from backscroll_scanner.reader_kit.values import as_int as as_int
-from backscroll_scanner.reader_kit.values import as_number as as_number
-from backscroll_scanner.reader_kit.values import readable as readable
-from backscroll_scanner.reader_kit.values import required as required
-from backscroll_scanner.reader_kit.values import texts_of as texts_of
 from backscroll_scanner.reader_kit.writers import live_claims, resumable_id
 from backscroll_scanner.readers.qwen.records import State, take
 

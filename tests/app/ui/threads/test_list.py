@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication
 from backscroll.ui.threads.rows import ThreadRow, age
 from backscroll.ui.threads.view import ThreadList
 from backscroll.ui.widgets.line import Line
-from backscroll_scanner.index.search import Hit
+from backscroll_scanner.index.matching import Hit
 from tests.support import screen
 from tests.support.screen import titles, wait, wait_for_titles, wait_until_open
 

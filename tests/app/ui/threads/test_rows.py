@@ -6,8 +6,8 @@ from backscroll.ui.search.finder import Results
 from backscroll.ui.threads.arrangement import arrange, period_of
 from backscroll.ui.threads.rows import ThreadRow
 from backscroll.ui.widgets.monograms import monogram
+from backscroll_scanner.index.matching import Hit
 from backscroll_scanner.index.query import parse
-from backscroll_scanner.index.search import Hit
 from backscroll_scanner.model import Origin, Thread
 from backscroll_scanner.readers.registry import READERS
 
