@@ -114,11 +114,11 @@ def as_dicts(value: object) -> list[Json]:
 
 def as_int(value: object) -> int | None:
     """Also take 48.0 and "48", as a history that went through another tool may have them."""
+    if type(value) is int:
+        return value if abs(value) < _LARGEST_INTEGER else None
     if isinstance(value, str) and _WHOLE_NUMBER.fullmatch(value):
         return int(value)
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return value if type(value) is int and abs(value) < _LARGEST_INTEGER else None
+    return as_int(int(value)) if isinstance(value, float) and value.is_integer() else None
 
 
 def as_number(value: object) -> float | None:

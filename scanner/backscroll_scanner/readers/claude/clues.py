@@ -27,6 +27,7 @@ _OLD_FILE_BYTES = 16 * limits.MIB
 _OPENING_RECORDS = 200
 _OLD_VERSION = re.compile(rb'"version": ?"(?:[01]\.|2\.0\.|2\.1\.[1-4]?\d")')  # before 2.1.50
 _SUMMARY = re.compile(rb'"type": ?"summary"')
+_LEAF = b'"leafUuid"'  # every summary has it, and it is quicker to look for
 _TIME = re.compile(rb'"timestamp": ?"([^"]{1,40})"')
 _SLUG = re.compile(rb'"slug": ?"([^"]{1,200})"')
 _CONTINUED_IN = re.compile(rb'"continuedInSessionId": ?"([^"]{1,64})"')
@@ -67,7 +68,7 @@ def clues_in(root: Root, file: FileInfo) -> Clues:
             stream.seek(file.size - _END_BYTES)
             text += b"\n"
         text += stream.read(_END_BYTES)
-    lines = text.split(b"\n") if _SUMMARY.search(text) else []
+    lines = [line for line in text.split(b"\n") if _LEAF in line] if _LEAF in text else []
     summaries = {
         digest(as_text(record.get("leafUuid")).encode()): title_from(summary)
         for record in map(embedded, filter(_SUMMARY.search, lines))
