@@ -37,6 +37,7 @@ class ThreadDelegate(RowDelegate[ThreadRow]):
     def set_query(self, query: Query) -> None:
         self._words = [word.text for word in query.sought]
         tokens = (each.token for each in query.filters if not each.token.negated)
+        tokens = (each for each in tokens if "," not in each.value)  # a list leaves a choice
         self._known = {each.name for each in tokens if each.exact or each.name in _ALWAYS_EXACT}
         self.hit_counts = {}
 
