@@ -205,3 +205,8 @@ def test_a_name_in_json_also_covers_a_list_a_number_and_a_pair():
         return {"passwords": [text], "passcode": number, "env": {"name": "API_KEY", "value": text}}
 
     assert mask_json(filed("hunter22", 123456)) == filed(MASK, MASK)
+
+
+def test_an_option_names_the_argument_after_it():
+    argv = ["login", "--password", "correct horse", "--user", "ann", "--token", "--verbose"]
+    assert mask_json(argv) == [*argv[:2], "[masked]", *argv[3:]]

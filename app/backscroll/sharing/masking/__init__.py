@@ -47,7 +47,7 @@ def mask_json(value: Any, homes: Sequence[str] = ()) -> Any:
             pending += ((copy, field, _name_of(field, copy)) for field in copy)
         elif isinstance(child, list | tuple):
             parent[key] = items = list(child)
-            pending += ((items, index, name) for index in range(len(items)))
+            pending += ((items, at, _option_before(items, at) or name) for at in range(len(items)))
     return top[0]
 
 
@@ -61,6 +61,14 @@ def _name_of(field: str, table: dict[str, Any]) -> str:
     """In a pair of `name` and `value`, the one names the other."""
     name = table.get("name", table.get("key")) if field == "value" else None
     return name if isinstance(name, str) else field
+
+
+def _option_before(items: list[Any], at: int) -> str:
+    """In a list of arguments, `--password` names the one after it."""
+    before = items[at - 1] if at else None
+    is_option = isinstance(before, str) and before.startswith("--") and "=" not in before
+    is_value = not str(items[at]).startswith("-") if isinstance(items[at], str | int) else False
+    return str(before).lstrip("-") if is_option and is_value else ""
 
 
 def _with_masked_names(table: dict[str, Any], homes: Sequence[str]) -> dict[str, Any]:
