@@ -12,7 +12,8 @@ from backscroll_scanner.index.text import Part
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 
 _MOST_TERMS = 16
-_PIECES = re.compile(rf"([{UNSPACED}]+)|[^\W_{UNSPACED}](?:[^\W_{UNSPACED}]|[\u0900-\u0dff])*")
+# Compiled at its first use, since its wide ranges would cost every start 20 ms.
+_PIECES = rf"([{UNSPACED}]+)|[^\W_{UNSPACED}](?:[^\W_{UNSPACED}]|[\u0900-\u0dff])*"
 _HUMPS = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _NOT_PROSE = re.compile(r"""[^\w\s?,.'"]|\w[._]\w""")
 _CODE = re.compile(r"\s--?\w\b|\s--|[:=(){}[\]|<>]")
@@ -80,7 +81,7 @@ def _is_option(token: Token, text: str) -> bool:
 def _pieces(text: str) -> list[str]:
     """Split names at their humps and underscores, and scripts without spaces into pairs."""
     pieces = []
-    for match in _PIECES.finditer(unicodedata.normalize("NFC", text)):
+    for match in re.finditer(_PIECES, unicodedata.normalize("NFC", text)):
         if run := match[1]:
             pieces += [run[at : at + 2] for at in range(max(1, len(run) - 1))]
         else:
