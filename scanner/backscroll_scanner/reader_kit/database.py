@@ -49,6 +49,8 @@ class Databases:
         except sqlite3.Error as error:
             busy = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCK"))
             raise (Busy if busy else Unreadable)(f"SQLite says: {error}", path) from error
+        except UnicodeDecodeError as error:  # SQLite's message quotes the damaged bytes
+            raise Unreadable("its schema is damaged", path) from error
 
     def release(self) -> None:
         with self._lock:
@@ -123,7 +125,7 @@ class _Copy:
         try:
             connection.execute("PRAGMA locking_mode = EXCLUSIVE")
             connection.execute("SELECT count(*) FROM sqlite_master").fetchall()
-        except sqlite3.Error:
+        except BaseException:
             connection.close()
             raise
         return connection

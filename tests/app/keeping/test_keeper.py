@@ -90,7 +90,7 @@ def test_a_thread_starred_earlier_is_copied_by_the_next_scan_and_outlives_the_in
         thread = scanned(again, rollout.id)
         assert (thread.kept, thread.starred) == (True, True)
         prompt = again.events(thread)[0]
-        assert b"Fix the cart" in again.record(thread, prompt.place)
+        assert b"Fix the cart" in again.fetching.record(thread, prompt.place)
 
 
 def test_copies_are_followed_while_watching(home, library):

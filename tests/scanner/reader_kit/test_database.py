@@ -142,3 +142,12 @@ def test_a_pipe_beside_a_database_blocks_nothing(tmp_path):
         with databases.open(str(tmp_path / "live.db")) as connection:
             assert connection.execute("SELECT n FROM t").fetchone()[0] == 7
         databases.release()
+
+
+def test_a_schema_that_is_no_text_is_named_as_damage(tmp_path):
+    path = tmp_path / "db"
+    with closing(sqlite3.connect(path)) as writer:
+        writer.executescript(ROWS)
+    path.write_bytes(path.read_bytes().replace(b"CREATE TABLE", b"CREATE T\x9fBLE"))
+    with pytest.raises(Unreadable, match="damaged"), Databases(LocalFiles()).open(str(path)) as db:
+        db.execute("SELECT n FROM t")
