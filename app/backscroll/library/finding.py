@@ -5,7 +5,7 @@ from itertools import takewhile
 from typing import Literal
 
 from backscroll.library.prices import Prices
-from backscroll.library.selection import select
+from backscroll.library.selection import Selection, select
 from backscroll_scanner.index.folding import fold
 from backscroll_scanner.index.matching import Cancelled, Hit
 from backscroll_scanner.index.query import Query, Word
@@ -40,15 +40,11 @@ class Search:
 
     def hits(self, threads: Sequence[Thread], cancelled: Cancelled = never) -> Iterator[Hit]:
         """Yield the matches in order, each as soon as it is found."""
-        reach = self._reach
-        chosen = select(threads, self.query, everything=reach == "all", spawned=reach == "spawned")
+        chosen = self._select(threads, self.query)
         self._left_out = chosen.hidden
         if self._order == "best" and (request := request_of(self.query)).terms:
-            unfiltered = (
-                select(threads, Query(), everything=reach == "all", spawned=reach == "spawned")
-                if request.pasted and self.query.filters
-                else chosen
-            )
+            may_look_filtered = request.pasted and self.query.filters
+            unfiltered = self._select(threads, Query()) if may_look_filtered else chosen
             return self._searcher.rank(request, chosen.threads, unfiltered.threads, cancelled)
         return self._matching(self._ordered(chosen.threads), cancelled)
 
@@ -59,6 +55,10 @@ class Search:
             for name, group in self._left_out.items()
         }
         return {name: count for name, count in counts.items() if count}
+
+    def _select(self, threads: Sequence[Thread], query: Query) -> Selection:
+        reach = self._reach
+        return select(threads, query, everything=reach == "all", spawned=reach == "spawned")
 
     def _ordered(self, threads: Sequence[Thread]) -> Sequence[Thread]:
         if self._order == "newest":
