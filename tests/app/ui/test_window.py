@@ -146,7 +146,9 @@ def test_a_layout_of_the_first_release_opens(qtbot, state):
 
 
 def test_the_gui_thread_never_waits_for_the_library(qtbot, window, write, monkeypatch):
-    write("Older").prompt("Go on").fail(), write("Newer", 1)
+    write("Newer", 1)
+    wait_until_open(qtbot, window, "Newer")
+    write("Older").prompt("Go on").fail()
     wait_for_titles(qtbot, window, ["Newer", "Older"])
     callers = set()
 

@@ -14,10 +14,11 @@ from tests.support.screen import press, wait, wait_for_titles, wait_until_open, 
 @pytest.fixture
 def three(qtbot, window, write):
     """The newest is open, and longer than the window."""
-    write("Tax rules"), write("Cart total", 1)
     long = write("Long talk", 2)
     for turn in range(40):
         long.turn(f"Question {turn}.", f"Answer {turn}.")
+    wait_until_open(qtbot, window, "Long talk")  # the first thread found opens, and stays open
+    write("Tax rules"), write("Cart total", 1)
     wait_for_titles(qtbot, window, ["Long talk", "Cart total", "Tax rules"])
     wait_until_read(qtbot, window.thread_pane, "Answer 39.")
 

@@ -105,7 +105,7 @@ def test_deleting_agents_are_named_once(qtbot, home, window, state, accepted):
 
 def test_the_warning_does_not_wait_for_a_slow_host(qtbot, home, state):
     claude.write(home)
-    wait(qtbot, lambda: state.threads)
+    thread_with_id(qtbot, state, "cart")
     slow = WindowState(state.library)
     slow.threads, slow.status = state.threads, ScanStatus(busy=True)
     qtbot.addWidget(banner := RetentionBanner(slow))
