@@ -8,6 +8,7 @@ from backscroll_scanner.index import chunks
 from backscroll_scanner.index.batch import Batch
 from backscroll_scanner.index.connection import connect
 from backscroll_scanner.index.reader import IndexReader
+from backscroll_scanner.index.search import Searcher
 from backscroll_scanner.index.store import VERSION, Store
 from backscroll_scanner.index.writer import Ticket, Writer
 from backscroll_scanner.model import Origin, Thread
@@ -63,6 +64,7 @@ class Index:
     def __init__(self, folder):
         self.store = Store(folder)
         self.writer, self.view = Writer(self.store), IndexReader(self.store)
+        self.searcher = Searcher(self.store)
         self.root = self.writer.root(ORIGIN, Access.LOCAL)
 
     def __enter__(self):

@@ -15,7 +15,6 @@ from backscroll_scanner.index.layout import BITS, SEGMENT_SLOTS, SIGNATURE_BYTES
 _ROW_BYTES = SEGMENT_SLOTS // 8
 _BAND_ROWS = 31  # as many as fit in one database page
 _BANDS = ceil(BITS / _BAND_ROWS)
-_BYTES_WITH_BIT = [bytes(byte for byte in range(256) if byte >> bit & 1) for bit in range(8)]
 
 Signed = tuple[int, int, bytes]  # thread, chunk and signatures
 Owners = NDArray[np.int64]  # a (thread, chunk) pair for each signature
@@ -75,6 +74,12 @@ class Candidates:
     def __init__(self, owners: Owners) -> None:
         self.owners = owners
 
+    def __and__(self, other: "Candidates") -> "Candidates":
+        return Candidates(self.owners[np.isin(self.owners[:, 1], other.owners[:, 1])])
+
+    def __or__(self, other: "Candidates") -> "Candidates":
+        return Candidates(np.concatenate([self.owners, other.owners]))
+
     @cached_property
     def threads(self) -> set[int]:
         return set(np.flatnonzero(np.bincount(self.owners[:, 0])).tolist())
@@ -90,15 +95,29 @@ class Candidates:
         return self.owners[order, 0].data, self.owners[order, 1].data
 
 
-class Signatures:
-    """Looks words up for one search, in one thread or in all."""
+class Catalogue:
+    """Whose signatures lie where, in one thread or in all. It holds until the index changes."""
 
     def __init__(self, db: Connection, thread: int | None = None) -> None:
-        self._db = db
-        self._thread = thread
-        self._segments = {
+        self.segments = {
             id: each for id, each in _segments(db) if thread is None or thread in each[:, 0]
         }
+        query = "SELECT thread, chunk, bits FROM unsealed WHERE thread = coalesce(?, thread)"
+        rows = db.execute(query, (thread,)).fetchall()
+        self._owners = np.array([row[:2] for row in rows], dtype=np.int64).reshape(-1, 2)
+        self._unsealed = _matrix([row[2] for row in rows], SIGNATURE_BYTES)
+
+    def unsealed_with(self, probes: list[int]) -> Owners:
+        places, bits = np.divmod(probes, 8)
+        return self._owners[np.flatnonzero((self._unsealed[:, places] >> bits & 1).all(axis=1))]
+
+
+class Signatures:
+    """Looks words up for one search."""
+
+    def __init__(self, db: Connection, catalogue: Catalogue) -> None:
+        self._db = db
+        self._catalogue = catalogue
         self._known: dict[str, Candidates | None] = {}
 
     def candidates(self, word: str) -> Candidates | None:
@@ -109,11 +128,12 @@ class Signatures:
         return self._known[word]
 
     def _look_up(self, probes: list[int]) -> Candidates:
+        segments = self._catalogue.segments
         found = [
-            self._segments[segment][np.flatnonzero(np.unpackbits(slots, bitorder="little"))]
-            for segment, slots in _slots_with(self._db, probes, list(self._segments))
+            segments[segment][np.unpackbits(slots, bitorder="little").view(np.bool_)]
+            for segment, slots in _slots_with(self._db, probes, list(segments))
         ]
-        return Candidates(np.concatenate([*found, _in_unsealed(self._db, probes, self._thread)]))
+        return Candidates(np.concatenate([*found, self._catalogue.unsealed_with(probes)]))
 
 
 def _slots_with(
@@ -133,14 +153,6 @@ def _slots_with(
         left = slots.any(axis=1)
         alive, slots = alive[left], slots[left]
     return zip(alive.tolist(), slots, strict=True)
-
-
-def _in_unsealed(db: Connection, probes: list[int], thread: int | None) -> Owners:
-    # SQL has no bit test on blobs, but it can ask whether a byte is among those with that bit.
-    tests = " AND instr(?, substr(bits, ?, 1))" * len(probes)
-    values = (value for bit in probes for value in (_BYTES_WITH_BIT[bit % 8], bit // 8 + 1))
-    query = f"SELECT thread, chunk FROM unsealed WHERE thread = coalesce(?, thread){tests}"
-    return np.array(db.execute(query, (thread, *values)).fetchall(), dtype=np.int64).reshape(-1, 2)
 
 
 def _segments(db: Connection) -> list[tuple[int, Owners]]:

@@ -10,6 +10,8 @@ Span = tuple[int, int]
 _COLOUR = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\(B)")
 _MAY_CHANGE_LENGTH = re.compile(rf"{_COLOUR.pattern}|[^\x1b]?[^\0-\x7f]+")
 _ASCII = bytes(range(128))
+_KEEP = "surrogatepass"  # a typed query may hold half a character
+_SHORT = 200
 _LONGEST_LETTER = 32  # with its accents
 
 
@@ -20,15 +22,23 @@ def without_colours(text: str) -> str:
 def fold(text: str) -> str:
     """Drop case and a terminal's colour codes, and compose letters with their accents."""
     text = without_colours(text)
-    return text.lower() if text.isascii() else unicodedata.normalize("NFC", text.casefold())
+    if text.isascii():
+        return text.lower()
+    if len(text) > _SHORT and folds_as_ascii(encoded := text.encode(errors=_KEEP)):
+        return encoded.lower().decode(errors=_KEEP)  # mostly it has only a dash or an arrow
+    return _fold_wide(text)
 
 
 def folds_as_ascii(encoded: bytes) -> bool:
     """Say whether folding UTF-8 would only lower A to Z. This is much quicker than folding it."""
     if b"\x1b" in encoded:
         return False
-    wide = "" if encoded.isascii() else encoded.translate(None, _ASCII).decode()
-    return fold(wide) == wide and not any(map(unicodedata.combining, set(wide)))
+    wide = "" if encoded.isascii() else encoded.translate(None, _ASCII).decode(errors=_KEEP)
+    return _fold_wide(wide) == wide and not any(map(unicodedata.combining, set(wide)))
+
+
+def _fold_wide(text: str) -> str:
+    return unicodedata.normalize("NFC", text.casefold())
 
 
 def spans(text: str, words: Iterable[str]) -> list[Span]:
@@ -40,7 +50,7 @@ def spans(text: str, words: Iterable[str]) -> list[Span]:
 
 def unfolded(text: str, found: list[Span]) -> list[Span]:
     """Turn ascending spans of the folded text into spans of the text."""
-    if not found or (text.isascii() and "\x1b" not in text):
+    if not found or folds_as_ascii(text.encode(errors=_KEEP)):
         return found
     starts, pieces = [0], [(0, 0, 0)]  # folded start; folded end, and start and end in the text
     shift = 0

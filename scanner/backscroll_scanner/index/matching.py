@@ -1,6 +1,7 @@
 """Finds words in threads, exactly as a plain scan would."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -11,6 +12,9 @@ from backscroll_scanner.index.query import Word
 from backscroll_scanner.index.text import Part, texts_of
 from backscroll_scanner.index.transcript import Transcript
 from backscroll_scanner.model import Event, Thread
+
+if TYPE_CHECKING:
+    from backscroll_scanner.index.bitmaps import Signatures
 
 Cancelled = Callable[[], bool]
 
@@ -43,17 +47,15 @@ class Labels:
 
 
 class Matcher:
-    """It serves one search, in one transaction. Given a row, it knows only that thread."""
+    """It serves one search, in one transaction."""
 
     def __init__(
-        self, db: Connection, labels: Labels, cancelled: Cancelled, row: int | None = None
+        self, db: Connection, labels: Labels, signatures: "Signatures", cancelled: Cancelled
     ) -> None:
-        from backscroll_scanner.index.bitmaps import Signatures  # numpy is slow to import
-
         self.db = db
         self.labels = labels
+        self.signatures = signatures
         self.cancelled = cancelled
-        self.signatures = Signatures(db, row)
 
     def hits(self, threads: Iterable[Thread], words: Sequence[Word]) -> Iterator[Hit]:
         for word in words:
@@ -64,6 +66,16 @@ class Matcher:
                 return
             if hit:
                 yield hit
+
+    def satisfies(self, thread: Thread, words: Sequence[Word]) -> bool:
+        """Say whether there is a `hit`, at less cost."""
+        label = self.labels(thread)
+        unsure = [word for word in words if word.parts or word.text not in label]
+        return (
+            not any(word.negated for word in words if word not in unsure)
+            and all(word.negated or self._chunks_for(thread, word.text) for word in unsure)
+            and all(any(self.matches(thread, word)) != word.negated for word in unsure)
+        )
 
     def hit(self, thread: Thread, words: Sequence[Word]) -> Hit | None:
         hit = Hit(thread)
@@ -118,11 +130,11 @@ class Matcher:
                 events = chunks.unpack_if_holding(data, word) if is_told else chunks.unpack(data)
                 yield from enumerate(events, first)
 
-    def _chunks_for(self, thread: Thread, text: str) -> Iterable[int]:
+    def _chunks_for(self, thread: Thread, text: str) -> list[int]:
         if (candidates := self.signatures.candidates(text)) is not None:
             return candidates.of(thread.row)
         query = "SELECT id FROM chunks WHERE thread = ? ORDER BY first"
-        return (row[0] for row in self.db.execute(query, (thread.row,)))
+        return [row[0] for row in self.db.execute(query, (thread.row,))]
 
     def _narrow(self, threads: Iterable[Thread], text: str) -> Iterable[Thread]:
         """Leave out the threads that cannot match, at the cost of no chunk."""

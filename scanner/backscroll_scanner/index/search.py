@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from backscroll_scanner.index.matching import Cancelled, Hit, Labels, Matcher
 from backscroll_scanner.index.query import Word
 from backscroll_scanner.index.ranking.request import Request
 from backscroll_scanner.index.store import Store, counter
 from backscroll_scanner.model import Event, Thread
+
+if TYPE_CHECKING:
+    from backscroll_scanner.index.bitmaps import Catalogue
 
 
 def never() -> bool:
@@ -21,6 +25,7 @@ class Searcher:
         self._store = store
         self._labels = Labels()
         self._labelled_at = (0, 0)  # generation, dropped threads
+        self._catalogue: tuple[tuple[int, ...], Catalogue] | None = None
 
     def search(
         self, threads: Iterable[Thread], words: Sequence[Word], cancelled: Cancelled = never
@@ -60,8 +65,16 @@ class Searcher:
 
     @contextmanager
     def _matching(self, cancelled: Cancelled, row: int | None = None) -> Iterator[Matcher]:
+        """Given a row, the matcher knows only that thread."""
+        from backscroll_scanner.index.bitmaps import Catalogue, Signatures  # numpy is slow
+
         with self._store.reading() as db:
             now = (self._store.generation, counter(db, "dropped threads"))
             if now != self._labelled_at:
                 self._labels, self._labelled_at = Labels(), now
-            yield Matcher(db, self._labels, cancelled, row)
+            version, known = (*now, counter(db, "revision")), self._catalogue
+            if row is not None:
+                known = version, Catalogue(db, row)
+            elif known is None or known[0] != version:
+                known = self._catalogue = version, Catalogue(db)
+            yield Matcher(db, self._labels, Signatures(db, known[1]), cancelled)

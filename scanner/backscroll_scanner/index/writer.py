@@ -170,6 +170,7 @@ class Writer:
                 if not bitmaps.sweep_one(db):
                     count_up(db, "dead chunks", -dead)
                     break
+                count_up(db, "revision")  # signatures have moved
         if self._store.shrink():
             with self._store.writing() as db:
                 # Another process may have tidied meanwhile.

@@ -47,3 +47,12 @@ def test_a_span_is_of_the_word_whatever_comes_before(before, after):
 def test_the_quick_way_to_fold_is_taken_only_where_it_is_right(text):
     data = text.encode()
     assert not folds_as_ascii(data) or data.lower() == fold(text).encode()
+
+
+@given(texts)
+def test_a_long_text_folds_as_its_lines_do(line):
+    assert fold(f"{line}\n" * 300) == f"{fold(line)}\n" * 300
+
+
+def test_a_long_query_may_hold_half_a_character():
+    assert fold("Word\udcff " * 100) == "word\udcff " * 100

@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 from backscroll.library.finding import Search
 from backscroll.library.prices import Prices
 from backscroll_scanner.index.query import parse
-from backscroll_scanner.index.search import Searcher
 from backscroll_scanner.model import Event, Kind
 from tests.support.indexing import Index, noise
 
@@ -49,7 +48,7 @@ def index(tmp_path_factory):
 
 
 def hits(index, query, order="best"):
-    search = Search(Searcher(index.store), Prices(), parse(query), order, "all")
+    search = Search(index.searcher, Prices(), parse(query), order, "all")
     return list(search.hits(list(index.threads().values())))
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from backscroll_scanner.index import bitmaps, search
+from backscroll_scanner.index import bitmaps
 from backscroll_scanner.index.folding import spans
 from backscroll_scanner.index.layout import SEGMENT_SLOTS
 from backscroll_scanner.index.query import Token, parse
@@ -42,7 +42,7 @@ def index(tmp_path):
 
 
 def hits(index, query):
-    return list(search.Searcher(index.store).search(index.threads().values(), parse(query).words))
+    return list(index.searcher.search(index.threads().values(), parse(query).words))
 
 
 def found(index, query):
@@ -116,10 +116,7 @@ def test_search_equals_a_plain_scan_after_any_changes(tmp_path_factory, steps, c
             assert found(index, str(Token("file", one))) == holders(one, "file")
             for hit in hits(index, query):
                 positions = plain_scan(threads[hit.thread.id], one, place)
-                assert (
-                    search.Searcher(index.store).positions(hit.thread, parse(query).words)
-                    == positions
-                )
+                assert index.searcher.positions(hit.thread, parse(query).words) == positions
                 assert hit.position in positions
         for name, thread in index.threads().items():
             assert index.view.events(thread) == threads[name]
@@ -130,9 +127,10 @@ def test_every_stretch_of_a_megabyte_of_output_is_found(index):
     index.write("0", [Event(Kind.TOOL, output=output, status=Status.OK)])
     thread = index.threads()["0"]
     with index.store.reading() as db:
+        signatures = bitmaps.Signatures(db, bitmaps.Catalogue(db))
         # These overlap, so some lie across any boundary between pieces.
         for at in [*range(0, 70_000, 61), *range(len(output) - 400, len(output) - 1, 7)]:
-            assert bitmaps.Signatures(db).candidates(output[at : at + 300]).of(thread.row)
+            assert signatures.candidates(output[at : at + 300]).of(thread.row)
     assert found(index, output[500_000:560_000]) == {"0"}
     assert found(index, output[500_000:560_000] + "z") == set()
 
@@ -193,8 +191,6 @@ def test_a_cancelled_search_gives_no_more_results(index):
     for name in "012":
         index.write(name, [Event(Kind.USER, "word")])
     seen, words = [], parse("word").words
-    for hit in search.Searcher(index.store).search(
-        index.threads().values(), words, lambda: bool(seen)
-    ):
+    for hit in index.searcher.search(index.threads().values(), words, lambda: bool(seen)):
         seen.append(hit)
     assert len(seen) == 1

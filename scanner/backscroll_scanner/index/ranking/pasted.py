@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import reduce
+from operator import and_
 
 from backscroll_scanner.index.folding import fold
 from backscroll_scanner.index.matching import Hit, Matcher, snippet
@@ -18,26 +20,19 @@ def copied_from(
     tokens = text.split()
     longest = sorted(tokens, key=len, reverse=True)[:_TOKENS_LOOKED_UP]
     pattern = re.compile(r"\s+".join(map(re.escape, tokens)))
-    by_token = [found for token in longest if (found := _chunks_with(matcher, token)) is not None]
-    rewrapped = set.intersection(*by_token) if by_token else set()
-    chunks = _chunks_with(matcher, text) or set()
-    by_thread: dict[int, list[int]] = {}
-    for row, chunk in sorted(
-        chunks | rewrapped if len(rewrapped) <= _MOST_REWRAPPED_CHUNKS else chunks
-    ):
-        by_thread.setdefault(row, []).append(chunk)
-    for thread in (each for each in threads if each.row in by_thread):
+    look_up = matcher.signatures.candidates
+    if (chunks := look_up(text)) is None:
+        return
+    if by_token := list(filter(None, map(look_up, longest))):
+        rewrapped = reduce(and_, by_token)
+        if len(rewrapped.owners) <= _MOST_REWRAPPED_CHUNKS:
+            chunks |= rewrapped
+    for thread in (each for each in threads if each.row in chunks.threads):
         hits = (
             Hit(thread, position, snippet(each, match.start()), words=(match[0],))
-            for position, event in matcher.events_in(by_thread[thread.row], longest[0])
+            for position, event in matcher.events_in(chunks.of(thread.row), longest[0])
             for each in texts_of(event, parts)
             if (match := pattern.search(fold(each)))
         )
         if hit := next(hits, None):
             yield hit
-
-
-def _chunks_with(matcher: Matcher, text: str) -> set[tuple[int, int]] | None:
-    if (candidates := matcher.signatures.candidates(text)) is None:
-        return None
-    return set(zip(*candidates.owners.T.tolist(), strict=True))

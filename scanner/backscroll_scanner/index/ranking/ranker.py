@@ -8,6 +8,7 @@ from statistics import fmean
 from msgspec.structs import replace
 
 from backscroll_scanner.index.matching import Hit, Matcher, snippet
+from backscroll_scanner.index.query import Word
 from backscroll_scanner.index.ranking.passages import PassageReader, Reading
 from backscroll_scanner.index.ranking.pasted import copied_from
 from backscroll_scanner.index.ranking.request import Request
@@ -61,7 +62,7 @@ class Ranker:
                 yield from copied_from(self._matcher, request.pasted, unfiltered, frozenset())
             files = [word for word in request.strict if Part.CHANGED_FILE in word.parts]
             for hit in copied_from(self._matcher, request.phrase, admitted, request.parts):
-                if self._matcher.hit(hit.thread, files):
+                if self._matcher.satisfies(hit.thread, files):
                     yield hit
 
     def _by_score(self, shortlist: Shortlist) -> Iterator[Hit]:
@@ -77,9 +78,13 @@ class Ranker:
         scores = self._scores([reading for _, reading in readings]) if readings else []
         order = sorted(range(len(readings)), key=lambda n: (-scores[n], -readings[n][0].updated_at))
         for thread, reading in map(readings.__getitem__, order):
-            is_exact = matcher.hit(thread, self._request.loose) is not None
+            is_exact = matcher.satisfies(thread, self._not_met_in(reading))
             if is_exact or self._is_close(reading):
                 yield replace(self._hit(thread, reading), exact=is_exact)
+
+    def _not_met_in(self, reading: Reading) -> list[Word]:
+        met = {each.word for each in reading.occurrences}
+        return [word for word in self._request.loose if word.text not in met]
 
     def _worth_reading(self, shortlist: Shortlist) -> Iterator[Thread]:
         promising = takewhile(shortlist.score, shortlist.threads)
