@@ -103,7 +103,7 @@ class Catalogue:
             id: each for id, each in _segments(db) if thread is None or thread in each[:, 0]
         }
         query = "SELECT thread, chunk, bits FROM unsealed WHERE thread = coalesce(?, thread)"
-        rows = db.execute(query, (thread,)).fetchall()
+        rows: list[Signed] = list(db.execute(query, (thread,)))
         self._owners = np.array([row[:2] for row in rows], dtype=np.int64).reshape(-1, 2)
         self._unsealed = _matrix([row[2] for row in rows], SIGNATURE_BYTES)
 
