@@ -15,7 +15,7 @@ from backscroll_scanner.index.connection import BUSY_SECONDS, Connection, connec
 
 # Raise it with any change to the schema, to a stored struct or to the signatures.
 # It is in the file's name, so two releases never write to one file.
-VERSION = 8
+VERSION = 9
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL);

@@ -5,6 +5,7 @@ title a thread by a `summary` anywhere in any file, so theirs are read further.
 """
 
 import re
+import zlib
 from collections.abc import Mapping
 from hashlib import blake2b
 from itertools import islice
@@ -27,7 +28,8 @@ _OLD_FILE_BYTES = 16 * limits.MIB
 _OPENING_RECORDS = 200
 _OLD_VERSION = re.compile(rb'"version": ?"(?:[01]\.|2\.0\.|2\.1\.[1-4]?\d")')  # before 2.1.50
 _SUMMARY = re.compile(rb'"type": ?"summary"')
-_LEAF = b'"leafUuid"'  # every summary has it, and it is quicker to look for
+# A record's own uuid, or the one that a summary names: one pass over a large file finds both.
+_OWN_OR_LEAF = re.compile(rb'uid":(?:(?<="uuid":) ?"([^"]{1,64})"|(?<="leafUuid":))')
 _TIME = re.compile(rb'"timestamp": ?"([^"]{1,40})"')
 _SLUG = re.compile(rb'"slug": ?"([^"]{1,200})"')
 _CONTINUED_IN = re.compile(rb'"continuedInSessionId": ?"([^"]{1,64})"')
@@ -51,8 +53,8 @@ class Opening(Struct, frozen=True, array_like=True):
 
 
 class Clues(Struct, frozen=True, array_like=True):
-    summaries: dict[int, str]  # by the digest of the record that each names
-    records: list[int]  # digests, in the order of the file
+    summaries: dict[int, str]  # by the key of the record that each names
+    records: list[int]  # keys, in the order of the file
     opening: Opening
     last_time: float
     slug: str  # names the plan's file, so a thread shares it with the one that its plan began
@@ -63,21 +65,25 @@ def clues_in(root: Root, file: FileInfo) -> Clues:
     with root.open(file.path) as stream:
         text = stream.read(_END_BYTES)
         if _OLD_VERSION.search(text) or _SUMMARY.search(text):
-            text += stream.read(_OLD_FILE_BYTES)
+            stream.seek(0)  # joining would copy it all
+            text = stream.read(_END_BYTES + _OLD_FILE_BYTES)
         if file.size - _END_BYTES > len(text):
             stream.seek(file.size - _END_BYTES)
             text += b"\n"
         text += stream.read(_END_BYTES)
-    lines = [line for line in text.split(b"\n") if _LEAF in line] if _LEAF in text else []
-    summaries = {
-        digest(as_text(record.get("leafUuid")).encode()): title_from(summary)
-        for record in map(embedded, filter(_SUMMARY.search, lines))
-        if (summary := as_text(record.get("summary")))
-    }
+    keys, summaries, line_end = [], {}, 0
+    for match in _OWN_OR_LEAF.finditer(text):
+        if uuid := match[1]:
+            keys.append(_key(uuid))
+        elif match.start() >= line_end:
+            line, line_end = _line_around(text, match.start())
+            record = embedded(line) if _SUMMARY.search(line) else {}
+            if summary := as_text(record.get("summary")):
+                summaries[_key(as_text(record.get("leafUuid")).encode())] = title_from(summary)
     end = text[-_END_BYTES:]
     return Clues(
         summaries,
-        [digest(uuid) for uuid in UUID.findall(text)],
+        keys,
         opening_of(root, file),
         last_time=as_time(_last(_TIME, end)) or file.mtime,
         slug=_last(_SLUG, end),
@@ -117,7 +123,8 @@ def summary_of(clues: Clues | None, summaries: Mapping[int, str]) -> str:
     """Give the summary that reaches furthest into a thread."""
     if clues is None or not summaries:
         return ""
-    return next((summaries[key] for key in reversed(clues.records) if key in summaries), "")
+    key = next(filter(summaries.__contains__, reversed(clues.records)), None)
+    return "" if key is None else summaries[key]
 
 
 def text_digest(text: str) -> str:
@@ -126,6 +133,18 @@ def text_digest(text: str) -> str:
 
 def digest(data: bytes) -> int:
     return int.from_bytes(blake2b(data, digest_size=6).digest())
+
+
+def _key(uuid: bytes) -> int:
+    """Two checksums tell a project's records apart, and cost a fraction of a digest."""
+    return zlib.adler32(uuid) << 32 | zlib.crc32(uuid)
+
+
+def _line_around(text: bytes, at: int) -> tuple[bytes, int]:
+    """Give the line, and where it ends."""
+    if (end := text.find(b"\n", at)) < 0:
+        end = len(text)
+    return text[text.rfind(b"\n", 0, at) + 1 : end], end
 
 
 def _first(root: Root, file: FileInfo, *kinds: str) -> Json:
