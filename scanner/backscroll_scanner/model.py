@@ -2,11 +2,9 @@
 
 from enum import StrEnum
 from hashlib import blake2b
-from operator import add, sub
 from typing import TypedDict
 
 from msgspec import Struct
-from msgspec.structs import astuple
 
 
 class Kind(StrEnum):
@@ -210,13 +208,28 @@ class Tokens(Struct, frozen=True, array_like=True, gc=False):
         return self.input + self.output + self.cache_read + self.cache_write + self.unsorted
 
     def __bool__(self) -> bool:
-        return any(astuple(self))
+        return self != _NO_TOKENS
 
     def __add__(self, other: "Tokens") -> "Tokens":
-        return Tokens(*map(add, astuple(self), astuple(other)))
+        return Tokens(
+            self.input + other.input,
+            self.output + other.output,
+            self.cache_read + other.cache_read,
+            self.cache_write + other.cache_write,
+            self.unsorted + other.unsorted,
+        )
 
     def __sub__(self, other: "Tokens") -> "Tokens":
-        return Tokens(*map(sub, astuple(self), astuple(other)))
+        return Tokens(
+            self.input - other.input,
+            self.output - other.output,
+            self.cache_read - other.cache_read,
+            self.cache_write - other.cache_write,
+            self.unsorted - other.unsorted,
+        )
+
+
+_NO_TOKENS = Tokens()
 
 
 class Usage(Struct, frozen=True, array_like=True, gc=False):

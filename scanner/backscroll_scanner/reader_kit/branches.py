@@ -58,7 +58,7 @@ class BranchTrail(Struct, array_like=True):
     @property
     def reached(self) -> str | None:
         """Where the records and commands read so far lead, whatever a side store says."""
-        path = self._path()
+        path = self._path() if self.moves else None
         return (path[-1] or None) if path else self.recorded
 
     @property

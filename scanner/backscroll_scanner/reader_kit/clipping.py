@@ -18,7 +18,7 @@ def clipped(event: Event, new: Container[str] = (*_TEXTS, "changes")) -> Event:
         for name in _TEXTS:
             if name in new and (short := clip(text := getattr(event, name))) is not text:
                 event = replace(event, omitted=len(text) - TEXT_CHARACTERS, **{name: short})
-    if event.changes and "changes" in new:
+    if event.changes and "changes" in new and _has_long_diff(event):
         changes = tuple(replace(change, diff=clip(change.diff)) for change in event.changes)
         event = replace(event, changes=changes)
     return event
@@ -30,7 +30,7 @@ def unclipped(event: Event, new: Container[str] = ()) -> Event:
 
 
 def is_clipped(event: Event) -> bool:
-    return bool(event.omitted) or any(len(each.diff) > TEXT_CHARACTERS for each in event.changes)
+    return bool(event.omitted) or _has_long_diff(event)
 
 
 def clip(text: str, limit: int = TEXT_CHARACTERS) -> str:
@@ -39,3 +39,7 @@ def clip(text: str, limit: int = TEXT_CHARACTERS) -> str:
     if omitted <= 0:
         return text
     return f"{text[:head]}\n[… {omitted:,} characters left out …]\n{text[head + omitted :]}"
+
+
+def _has_long_diff(event: Event) -> bool:
+    return any(len(each.diff) > TEXT_CHARACTERS for each in event.changes)

@@ -2,9 +2,10 @@
 
 import re
 
-from backscroll_scanner.reader_kit.values import as_dicts, as_int, as_list, as_text
+from backscroll_scanner.reader_kit.values import as_dicts, as_int, as_texts
 
 _FIRST_HUNK = re.compile(r"^@@ ", re.MULTILINE)
+_RANGES = ("oldStart", "oldLines", "newStart", "newLines")
 
 
 def diff_of(old: str, new: str) -> str:
@@ -17,14 +18,16 @@ def diff_of(old: str, new: str) -> str:
         return ""
     head = _common(before, after)
     tail = _common(before[head:][::-1], after[head:][::-1])
-    lines = [
-        _header(min(1, len(before)), len(before), min(1, len(after)), len(after)),
-        *(f" {line}" for line in before[:head]),
-        *(f"-{line}" for line in before[head : len(before) - tail]),
-        *(f"+{line}" for line in after[head : len(after) - tail]),
-        *(f" {line}" for line in before[len(before) - tail :]),
-    ]
-    return "\n".join(lines) + "\n"
+    return "".join(
+        (
+            _header(min(1, len(before)), len(before), min(1, len(after)), len(after)),
+            _signed(" ", before[:head]),
+            _signed("-", before[head : len(before) - tail]),
+            _signed("+", after[head : len(after) - tail]),
+            _signed(" ", before[len(before) - tail :]),
+            "\n",
+        )
+    )
 
 
 def hunks_in(diff: str) -> str:
@@ -37,9 +40,8 @@ def structured_hunks(patch: object) -> str:
     """Write out the hunks of jsdiff's `structuredPatch`."""
     lines = []
     for hunk in as_dicts(patch):
-        numbers = (hunk.get(key) for key in ("oldStart", "oldLines", "newStart", "newLines"))
-        lines.append(_header(*(as_int(number) or 0 for number in numbers)))
-        lines += map(as_text, as_list(hunk.get("lines")))
+        lines.append(_header(*[as_int(hunk.get(key)) or 0 for key in _RANGES]))
+        lines += as_texts(hunk.get("lines"))
     return "\n".join(lines) + "\n" if lines else ""
 
 
@@ -47,10 +49,19 @@ def _header(old_start: int, old_lines: int, new_start: int, new_lines: int) -> s
     return f"@@ -{old_start},{old_lines} +{new_start},{new_lines} @@"
 
 
+def _signed(sign: str, lines: list[str]) -> str:
+    """Put a line break and the sign before each."""
+    return f"\n{sign}".join(["", *lines])
+
+
 def _lines(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
 
 
 def _common(first: list[str], second: list[str]) -> int:
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((n for n, (a, b) in pairs if a != b), min(len(first), len(second)))
+    count = 0
+    for one, other in zip(first, second, strict=False):
+        if one != other:
+            break
+        count += 1
+    return count

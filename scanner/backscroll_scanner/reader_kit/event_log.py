@@ -33,6 +33,11 @@ class EventLog:
     adds then carries them.
     """
 
+    facts: Facts
+    count: int  # the position of the next event
+    _state: Struct | None
+    _delta: Delta
+
     def __init__(
         self,
         cursor: Cursor | None,
@@ -46,18 +51,7 @@ class EventLog:
         self._deliver = deliver
         self._check_bytes = check_bytes
         self._unchecked = False
-        self._cursor = cursor or Cursor()
-        self._state: Struct | None = None
-        self._delta = Delta(restart=cursor is None, first=self._cursor.count)
-
-    @property
-    def facts(self) -> Facts:
-        return self._cursor.facts
-
-    @property
-    def count(self) -> int:
-        """The position of the next event."""
-        return self._cursor.count
+        self._begin(cursor)
 
     def state(self, kind: type[StateT]) -> StateT:
         """Give the reader's own small, mutable state, which is saved with each batch."""
@@ -71,18 +65,15 @@ class EventLog:
 
     def start_over(self) -> None:
         """Drop all that was read before. For formats that are read whole each time."""
-        self._cursor, self._state, self._delta = Cursor(), None, Delta(restart=True)
+        self._begin(None)
 
     def add(self, kind: Kind, text: str = "", **fields: Unpack[EventFields]) -> int:
         """Append an event, given as the fields of `Event`, and return its position."""
-        cursor = self._cursor
         if kind is not Kind.DIVIDER:
             self._note_time()
         fields.setdefault("place", self.place)
-        event = Event(kind, text, self.time, inherited=cursor.inheriting, **fields)
-        self._delta.events.append(self._clipped(event))
-        cursor.count += 1
-        return cursor.count - 1
+        inherited = self._cursor.inheriting
+        return self._append(Event(kind, text, self.time, inherited=inherited, **fields))
 
     def divider(self, divider: Divider, text: str = "") -> int:
         return self.add(Kind.DIVIDER, text, divider=divider)
@@ -115,11 +106,23 @@ class EventLog:
             self.flush()
 
     def flush(self, *, final: bool = False) -> None:
+        self._cursor.count = self.count
         if self._state is not None:
             self._cursor.reader_state = msgspec.msgpack.encode(self._state)
         delta, self._delta = self._delta, Delta(first=self.count)
         delta.final, delta.unchecked = final, self._unchecked
         self._deliver(delta, self._cursor)
+
+    def _begin(self, cursor: Cursor | None) -> None:
+        self._cursor = cursor or Cursor()
+        self.facts, self.count = self._cursor.facts, self._cursor.count
+        self._state = None
+        self._delta = Delta(restart=cursor is None, first=self.count)
+
+    def _append(self, event: Event) -> int:
+        self._delta.events.append(self._clipped(event))
+        self.count += 1
+        return self.count - 1
 
     def _note_time(self) -> None:
         cursor, time = self._cursor, self.time

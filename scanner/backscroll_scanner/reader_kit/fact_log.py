@@ -87,9 +87,9 @@ class FactLog(EventLog):
 
     def note_command(self, position: int, command: str, workdir: str | None = None) -> None:
         """Watch for a commit, and for a branch change should the call at `position` succeed."""
-        folder = self.facts.latest_cwd or self.facts.cwd
         if self._cursor.inheriting or "git" not in command:
             return
+        folder = self.facts.latest_cwd or self.facts.cwd
         self.watch_for_commit(position, command)
         if workdir and folder and not is_within(workdir, folder):
             return
@@ -98,7 +98,7 @@ class FactLog(EventLog):
 
     def use_model(self, model: str) -> None:
         models = self._cursor.models
-        if model and model not in models[-1:]:
+        if model and not (models and models[-1] == model):
             models[:] = [*(name for name in models if name != model), model]
 
     def spend(self, tokens: Tokens, model: str = "") -> None:

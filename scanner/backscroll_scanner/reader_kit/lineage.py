@@ -42,7 +42,7 @@ class Lineage(Struct, array_like=True):
     older: dict[int, Point] = {}
     far: dict[int, Point | None] = {}
     has_forgotten: bool = False
-    unplaced: int | None = None  # the last record, whose events end where the next one's begin
+    unplaced: str | None = None  # the last record, whose events end where the next one's begin
 
     def expecting(
         self, missed: FarParent, records: Iterable[Json], id_field: str, parent_field: str
@@ -65,13 +65,13 @@ class Lineage(Struct, array_like=True):
     def knows(self, name: str) -> bool:
         """Say whether one of the latest few hundred records had this name."""
         key = _key(name)
-        return key == self.unplaced or key in self.recent or key in self.older
+        return name == self.unplaced or key in self.recent or key in self.older
 
     def extend(self, out: Recorder, name: object) -> None:
         """Take a record that goes on from the latest event, whatever parent it names."""
-        self._place_last(out)
-        if isinstance(name, str):
-            self.unplaced = _key(name)
+        if self.unplaced is not None:
+            self._remember(self.unplaced, (len(self.branches), out.count))
+        self.unplaced = name if isinstance(name, str) else None
 
     def attach(self, out: Recorder, name: object, parent: object, since: int) -> None:
         """Take a record that rewinds nothing itself, though a descendant may rewind through it.
@@ -80,31 +80,30 @@ class Lineage(Struct, array_like=True):
         """
         if not isinstance(name, str):
             return
-        self._place_last(out)
-        if isinstance(parent, str) and (point := self._earlier(_key(parent), since)):
-            self._remember(_key(name), point)
-        else:
-            self.unplaced = _key(name)
+        goes_on = parent == self.unplaced and since <= out.count  # as nearly every record does
+        self.extend(out, name)
+        if (
+            not goes_on
+            and isinstance(parent, str)
+            and (point := self._earlier(_key(parent), since))
+        ):
+            self._remember(name, point)
+            self.unplaced = None
 
     def branch(self, out: Recorder, name: object, parent: object, since: int) -> None:
         """Take a record that makes its ancestors the live conversation, and undo the rest."""
         if not isinstance(name, str):
             return
-        self._place_last(out)
+        self.extend(out, name)
         if isinstance(parent, str):
             self._rewind(out, self._earlier(_key(parent), since))
         elif parent is None and _ROOT in self.far:
             self._rewind(out, self._earlier(_ROOT, since))
         elif parent is None:
             self.far[_ROOT] = (len(self.branches), out.count)
-        self.unplaced = _key(name)
 
-    def _place_last(self, out: Recorder) -> None:
-        if self.unplaced is not None:
-            self._remember(self.unplaced, (len(self.branches), out.count))
-            self.unplaced = None
-
-    def _remember(self, key: int, point: Point) -> None:
+    def _remember(self, name: str, point: Point) -> None:
+        key = _key(name)
         if len(self.recent) >= _GENERATION:
             self.has_forgotten = bool(self.older)
             self.older, self.recent = self.recent, {}

@@ -1,7 +1,8 @@
 """What a reader writes to. It holds the bookkeeping that is the same for every agent."""
 
 import re
-from typing import Unpack
+from collections.abc import Mapping
+from typing import Any, Unpack
 
 from msgspec.structs import replace
 
@@ -9,6 +10,7 @@ from backscroll_scanner import limits
 from backscroll_scanner.model import (
     Action,
     Cause,
+    Event,
     EventDetails,
     EventFields,
     Failure,
@@ -53,17 +55,16 @@ class Recorder(FactLog):
             self._cursor.first_prompt = (self.count, title_from(text))
 
     def reply(self, text: str) -> int | None:
-        if not text or text.isspace():
-            return None
-        if self._cursor.turns:
+        position = self._add_text(Kind.ASSISTANT, text)
+        if position is not None and self._cursor.turns:
             self._cursor.turns[-1].replied = True
-        return self.add(Kind.ASSISTANT, text)
+        return position
 
     def reasoning(self, text: str) -> int | None:
-        return self.add(Kind.REASONING, text) if text.strip() else None
+        return self._add_text(Kind.REASONING, text)
 
     def context(self, text: str) -> int | None:
-        return self.add(Kind.CONTEXT, text) if text.strip() else None
+        return self._add_text(Kind.CONTEXT, text)
 
     def call(
         self,
@@ -73,23 +74,33 @@ class Recorder(FactLog):
         action: Action = Action.OTHER,
         *,
         workdir: str | None = None,
-        **fields: Unpack[EventDetails],
+        changes: tuple[FileChange, ...] = (),
     ) -> int:
         """Add an unfinished call. `workdir` is where a command runs, if not in the thread's."""
         cursor = self._cursor
         if cursor.turns:
             cursor.turns[-1].replied = False
         if cursor.early_results and (at := cursor.early_results.pop(call_id, None)) is not None:
-            self.amend(at, name=name, input=input, action=action, place=self.place, **fields)
+            self.amend(at, name=name, input=input, action=action, place=self.place, changes=changes)
             return at
-        if action is Action.RUN:
+        if runs := action is Action.RUN:
             self.note_command(self.count, input, workdir)
-        opens = action is Action.RUN and "pr create" in input
+        opens = runs and "pr create" in input
         cursor.open_calls.append(OpenCall(call_id, name, self.count, self.time, opens))
         del cursor.open_calls[:-_REMEMBERED_CALLS]
-        return self.add(
-            Kind.TOOL, name=name, input=input, action=action, status=Status.UNFINISHED, **fields
+        self._note_time()
+        event = Event(
+            Kind.TOOL,
+            time=self.time,
+            place=self.place,
+            inherited=cursor.inheriting,
+            name=name,
+            action=action,
+            input=input,
+            status=Status.UNFINISHED,
+            changes=changes,
         )
+        return self._append(event)
 
     def result(
         self,
@@ -126,25 +137,18 @@ class Recorder(FactLog):
             and call.time
             and not self._cursor.inheriting
         ):
-            fields["duration"] = round(max(0.0, self.time - call.time), 3)
-        self.amend(call.position, output=output, status=status, result_place=self.place, **fields)
+            fields["duration"] = round(self.time - call.time, 3) if self.time > call.time else 0.0
+        self._amend(
+            call.position,
+            {"output": output, "status": status, "result_place": self.place, **fields},
+        )
         return call.position
 
     def amend(
         self, position: int, *, text: str | None = None, **fields: Unpack[EventFields]
     ) -> None:
         """Replace some fields of an earlier event."""
-        if self._cursor.branches.moves:
-            succeeded = fields["status"] is Status.OK if "status" in fields else None
-            self._cursor.branches.settle(position, succeeded, fields.get("output", "")[:10_000])
-            self._note_stint()
-        self._note_commits(position, fields.get("output", ""))
-        delta, new = self._delta, fields if text is None else {**fields, "text": text}
-        if position >= delta.first:
-            at = position - delta.first
-            delta.events[at] = self._clipped(replace(delta.events[at], **new), new)
-        else:
-            delta.edits.append(Amendment.of(position, new, self._clipped))
+        self._amend(position, fields if text is None else {**fields, "text": text})
 
     def extend(
         self,
@@ -193,8 +197,8 @@ class Recorder(FactLog):
 
     def continue_turn(self) -> None:
         """Open the latest turn again. For agents whose turns have no end marker."""
-        turn = self._latest_turn()
-        turn.ended, turn.cause = False, None
+        if (turn := self._latest_turn()).ended:
+            turn.ended, turn.cause = False, None
 
     def complete(self) -> None:
         turn = self._latest_turn()
@@ -219,6 +223,27 @@ class Recorder(FactLog):
             commit=failure.commit or self.facts.commit,
         )
         return self.add(Kind.ERROR, failure.message, failure=failure)
+
+    def _add_text(self, kind: Kind, text: str) -> int | None:
+        if not text or text.isspace():
+            return None
+        self._note_time()
+        inherited = self._cursor.inheriting
+        return self._append(Event(kind, text, self.time, self.place, inherited=inherited))
+
+    def _amend(self, position: int, fields: Mapping[str, Any]) -> None:
+        cursor, delta = self._cursor, self._delta
+        if cursor.branches.moves:
+            succeeded = fields["status"] is Status.OK if "status" in fields else None
+            cursor.branches.settle(position, succeeded, fields.get("output", "")[:10_000])
+            self._note_stint()
+        if position in cursor.committing:
+            self._note_commits(position, fields.get("output", ""))
+        if position >= delta.first:
+            at = position - delta.first
+            delta.events[at] = self._clipped(replace(delta.events[at], **fields), fields)
+        else:
+            delta.edits.append(Amendment.of(position, fields, self._clipped))
 
     def _latest_turn(self) -> Turn:
         if not self._cursor.turns:

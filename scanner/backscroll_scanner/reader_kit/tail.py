@@ -84,7 +84,8 @@ def follow(
                     tail.crc = zlib.crc32(line, tail.crc)
                     if size:  # blank lines look alike, so they prove nothing
                         latest, latest_offset = line, offset
-                        tail.head = tail.head or Checksum.of(line[:_SAMPLE_BYTES], offset)
+                        if tail.head is None:
+                            tail.head = Checksum.of(line[:_SAMPLE_BYTES], offset)
                 tail.offset += length
                 unreported += length
                 if unreported >= _REPORT_BYTES:

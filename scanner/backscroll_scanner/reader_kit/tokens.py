@@ -3,13 +3,17 @@
 from msgspec.structs import astuple
 
 from backscroll_scanner.model import Tokens
-from backscroll_scanner.reader_kit.values import as_dict, as_int
+from backscroll_scanner.reader_kit.values import LARGEST_INTEGER, as_dict, as_int
 
 
 def counts(usage: object, *names: str) -> list[int]:
     """Give the named counts of an object. One that is missing or nonsense is 0."""
-    named = as_dict(usage)
-    return [max(0, as_int(named.get(name)) or 0) for name in names]
+    named, found = as_dict(usage), []
+    for name in names:
+        if type(count := named.get(name, 0)) is not int:
+            count = as_int(count) or 0
+        found.append(count if 0 < count < LARGEST_INTEGER else 0)
+    return found
 
 
 def cache_within_input(input: int, output: int, cache_read: int, cache_write: int = 0) -> Tokens:

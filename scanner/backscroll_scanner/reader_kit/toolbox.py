@@ -1,7 +1,8 @@
 """Turns a tool's named arguments into a readable call."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from backscroll_scanner.model import Action, FileChange
 from backscroll_scanner.reader_kit.diffs import diff_of
@@ -11,12 +12,13 @@ from backscroll_scanner.reader_kit.values import Json, as_dicts, as_text, readab
 
 # By tool name: what it does, and the argument that says to what.
 Toolbox = Mapping[str, tuple[Action, str]]
+UNKNOWN_TOOL = (Action.OTHER, "")
 
 _OLD_KEYS = ("old_string", "old_str", "oldText")
 _NEW_KEYS = ("new_string", "new_str", "newText", "content", "file_text", "new_source")
 
 
-class Call(NamedTuple):
+class Call(Struct, frozen=True, gc=False):
     input: str
     action: Action = Action.OTHER
     workdir: str | None = None
@@ -33,7 +35,7 @@ def add_call(out: Recorder, toolbox: Toolbox, call_id: str, name: str, arguments
 
 
 def describe_call(toolbox: Toolbox, name: str, arguments: object) -> Call:
-    action, key = toolbox.get(name, (Action.OTHER, ""))
+    action, key = toolbox.get(name, UNKNOWN_TOOL)
     if not isinstance(arguments, dict):
         return Call(readable(arguments or None), action)
     if not (subject := as_text(arguments.get(key))):
@@ -44,13 +46,16 @@ def describe_call(toolbox: Toolbox, name: str, arguments: object) -> Call:
     if action is Action.EDIT:
         diff = "".join(map(_diff_asked_by, as_dicts(arguments.get("edits")) or [arguments]))
         return Call(subject, action, changes=(FileChange(subject, diff),))
-    rest = (f"{other}: {readable(value)}" for other, value in arguments.items() if other != key)
-    return Call("\n".join((subject, *rest)), action)
+    rest = [f"\n{other}: {readable(value)}" for other, value in arguments.items() if other != key]
+    return Call(subject + "".join(rest), action)
 
 
 def _diff_asked_by(edit: Json) -> str:
-    old, new = (
-        next((as_text(edit[key]) for key in keys if key in edit), "")
-        for keys in (_OLD_KEYS, _NEW_KEYS)
-    )
-    return diff_of(old, new)
+    return diff_of(_first_text(edit, _OLD_KEYS), _first_text(edit, _NEW_KEYS))
+
+
+def _first_text(edit: Json, keys: tuple[str, ...]) -> str:
+    for key in keys:
+        if key in edit:
+            return as_text(edit[key])
+    return ""

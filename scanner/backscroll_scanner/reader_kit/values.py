@@ -14,12 +14,13 @@ from backscroll_scanner import limits
 Json = dict[str, Any]
 T = TypeVar("T")
 
+LARGEST_INTEGER = 1 << 53
+
 # Escaped backslashes and whole pairs match first, so that only a lone half is captured.
 _SURROGATE = re.compile(
     r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE
 )
 _WHOLE_NUMBER = re.compile(r"-?[0-9]{1,15}")
-_LARGEST_INTEGER = 1 << 53
 _YEAR_3000 = 32_503_680_000.0
 
 
@@ -109,13 +110,18 @@ def as_list(value: object) -> list[Any]:
 
 
 def as_dicts(value: object) -> list[Json]:
-    return [item for item in as_list(value) if isinstance(item, dict)]
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def as_texts(value: object) -> list[str]:
+    """An item that is no string keeps its place, as an empty one."""
+    return [item if isinstance(item, str) else "" for item in as_list(value)]
 
 
 def as_int(value: object) -> int | None:
     """Also take 48.0 and "48", as a history that went through another tool may have them."""
     if type(value) is int:
-        return value if abs(value) < _LARGEST_INTEGER else None
+        return value if abs(value) < LARGEST_INTEGER else None
     if isinstance(value, str) and _WHOLE_NUMBER.fullmatch(value):
         return int(value)
     return as_int(int(value)) if isinstance(value, float) and value.is_integer() else None

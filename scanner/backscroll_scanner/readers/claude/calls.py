@@ -7,7 +7,7 @@ from backscroll_scanner.reader_kit.recent import remember
 from backscroll_scanner.reader_kit.recorder import Recorder
 from backscroll_scanner.reader_kit.text import decoded
 from backscroll_scanner.reader_kit.values import Json, as_dict, as_dicts, as_text, required
-from backscroll_scanner.readers.claude import results, tools
+from backscroll_scanner.readers.claude import messages, results, tools
 from backscroll_scanner.readers.claude.clues import text_digest
 from backscroll_scanner.readers.claude.edits import change_in
 from backscroll_scanner.readers.claude.kinship import HANDOVER_SECONDS
@@ -33,13 +33,13 @@ class Calls:
         call_id, name = required(block, "id", str), required(block, "name", str)
         call, arguments = tools.describe(name, block.get("input")), as_dict(block.get("input"))
         position = call.add_to(self._out, call_id, name)
-        if call.action is Action.DELEGATE:
+        if delegates := call.action is Action.DELEGATE:
             prompt = text_digest(as_text(arguments.get("prompt")))
             remember(state.prompts, prompt, position, _REMEMBERED_PROMPTS)
         elif name in tools.PLAN_TOOLS:
             state.plan = call_id, text_digest(call.input)
         goes_on = arguments.get("run_in_background") or name in ("Monitor", "SendMessage", "Skill")
-        if goes_on or call.action is Action.DELEGATE:
+        if goes_on or delegates:
             remember(state.tasks, call_id, position, _REMEMBERED_TASKS)
 
     def result(self, record: Json, block: Json) -> list[str]:
@@ -59,12 +59,12 @@ class Calls:
         fields: EventDetails = {}
         if change := change_in(details):
             fields["changes"] = (change,)
-        if any(part.get("type") == "image" for part in as_dicts(content)):
+        if isinstance(content, list) and messages.has_image(as_dicts(content)):
             fields["images"] = images_in(record, out.place)
         if agent_id := as_text(details.get("agentId")):
             fields["child_id"] = self._rollout.side.children.get(agent_id, agent_id)
         position = out.result(call_id, output, Status.OK, **fields)
-        if commit := results.commit_made(details):
+        if "gitOperation" in details and (commit := results.commit_made(details)):
             out.link_commit(position, commit)
         if task_id := results.task_id(details, content):
             for name in (call_id, task_id):

@@ -56,7 +56,7 @@ class Copies:
             self._inherit(as_text(as_dict(record["forkedFrom"]).get("sessionId")))
         elif state.awaits_task:
             self._inherit("")
-        elif sources := self._sources_with(record, opens):
+        elif self._rollout.side.source_files and (sources := self._sources_with(record, opens)):
             self._inherit("" if self._rollout.side.kinship.parent in sources else sources[0])
         elif state.inheriting and (opens or not state.replies):
             state.inheriting = False
@@ -70,7 +70,7 @@ class Copies:
             self._state.replies_read += 1
 
     def _sources_with(self, record: Json, opens: bool) -> list[str]:
-        if self._state.left_sources or not self._rollout.side.source_files:
+        if self._state.left_sources:
             return []
         sources = self._rollout.sources_with(as_text(record.get("uuid")))
         self._state.left_sources = opens and not sources

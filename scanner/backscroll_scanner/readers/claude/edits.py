@@ -6,7 +6,7 @@ The true lines come from the file's text before and after, or else from the edit
 
 from backscroll_scanner.model import FileChange
 from backscroll_scanner.reader_kit.diffs import diff_of, structured_hunks
-from backscroll_scanner.reader_kit.values import Json, as_dicts, as_int, as_list, as_text
+from backscroll_scanner.reader_kit.values import Json, as_dicts, as_int, as_list, as_text, as_texts
 
 _CONTEXT_CHARACTERS = 2000
 
@@ -90,7 +90,7 @@ def _matched_by_look(hunks: list[Json], edits: list[Edit]) -> list[Json]:
     true = {_displayed(line): line for text in texts for line in text.split("\n")}
     matched = []
     for hunk in hunks:
-        shown = map(as_text, as_list(hunk.get("lines")))
+        shown = as_texts(hunk.get("lines"))
         matched.append(
             hunk | {"lines": [line[:1] + true.get(line[1:], line[1:]) for line in shown]}
         )

@@ -82,6 +82,10 @@ def blocks_of(content: object) -> list[Json]:
     return as_dicts(content)
 
 
+def has_image(blocks: list[Json]) -> bool:
+    return any(block.get("type") == "image" for block in blocks)
+
+
 def may_be_typed(record: Json) -> bool:
     origin = as_text(as_dict(record.get("origin")).get("kind"))
     is_generated = record.get("isMeta") is True or record.get("promptSource") == "system"

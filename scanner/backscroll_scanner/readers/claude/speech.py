@@ -98,6 +98,6 @@ class Speech:
             out.complete()
 
     def images(self, record: Json, blocks: list[Json]) -> tuple[Image, ...]:
-        if any(block.get("type") == "image" for block in blocks):
+        if messages.has_image(blocks):
             return images_in(record, self._out.place)
         return ()

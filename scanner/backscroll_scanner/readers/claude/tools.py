@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from backscroll_scanner.model import Action
 from backscroll_scanner.reader_kit import plans
-from backscroll_scanner.reader_kit.toolbox import Call, Toolbox, describe_call
+from backscroll_scanner.reader_kit.toolbox import UNKNOWN_TOOL, Call, Toolbox, describe_call
 from backscroll_scanner.reader_kit.values import Json, as_dict, as_text, readable
 
 TOOLBOX: Toolbox = {
@@ -39,7 +39,7 @@ _DEEPEST_OUTLINE = 12
 
 def describe(name: str, arguments: object) -> Call:
     """Claude Code's own tools read as words. Those of an MCP server keep their JSON."""
-    action, key = TOOLBOX.get(name, (Action.OTHER, ""))
+    action, key = TOOLBOX.get(name, UNKNOWN_TOOL)
     if not isinstance(arguments, dict) or key in arguments or name.startswith("mcp__"):
         return describe_call(TOOLBOX, name, arguments)
     write = _WRITERS.get(name)

@@ -15,7 +15,9 @@ def spend(out: Recorder, message: Json, counted: dict[str, Tokens]) -> None:
     """Each block of a reply repeats its usage, and the last one is right."""
     usage, reply = as_dict(message.get("usage")), as_text(message.get("id"))
     _correct(out, counted, reply, usage, "")
-    for number, step in enumerate(as_dicts(usage.get("iterations"))):
+    if "iterations" not in usage:
+        return
+    for number, step in enumerate(as_dicts(usage["iterations"])):
         if step.get("type") in _BILLED_APART:
             _correct(out, counted, reply and f"{reply} {number}", step, as_text(step.get("model")))
 

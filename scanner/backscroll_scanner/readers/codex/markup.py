@@ -7,6 +7,7 @@ _ATTRIBUTES = r'(?:[^"{}\n]++|"(?:[^"\\]++|\\.)*+")*+'
 _CITATION = r" ?\ue200[^\ue200\ue201]*+\ue201"
 # Code matches too, so that markup which it only quotes stays as it is.
 _MARKUP = re.compile(
+    r"(?=[\t`<:【\ue200]| [ \t`:【\ue200])(?:"  # only spares the rest at most characters
     r"(?P<code>^[ \t]*```(?s:.*?)(?:^[ \t]*```|\Z)|`[^`\n]++`)"
     rf"|{_CITATION}"
     r"| ?【(?:F:(?P<file>[^†】\n]++)†L(?P<line>\d+)|[^†【】\n]*+†)[^【】\n]*+】"
@@ -16,7 +17,7 @@ _MARKUP = re.compile(
     r"|(?:(?P<block>^[ \t]*+::)(?=[a-z])|(?<![\w:])::(?=[a-z]+-)|(?<!:):(?=codex-))"
     r"(?P<name>[a-z-]++)(?:\[(?P<label>[^\[\]\n]*+)\])?"
     # On a line of its own, a directive is taken whole even if the model left a quote unescaped.
-    rf"\{{(?P<attributes>{_ATTRIBUTES}|(?(block).*))\}}(?P<end>[ \t]*\n)?",
+    rf"\{{(?P<attributes>{_ATTRIBUTES}|(?(block).*))\}}(?P<end>[ \t]*\n)?)",
     re.MULTILINE,
 )
 _ATTRIBUTE = re.compile(

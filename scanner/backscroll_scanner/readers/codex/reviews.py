@@ -54,7 +54,9 @@ def review_title(prompt: str) -> str:
 def in_words(reply: str) -> str:
     """Write out a reply that is a verdict or a review's findings. Any other stays as it is."""
     bare = reply.strip().removeprefix("```json").removesuffix("```").strip()
-    answer = embedded(bare) if bare.startswith("{") else {}
+    if not bare.startswith("{"):
+        return reply
+    answer = embedded(bare)
     if isinstance(answer.get("findings"), list) and "overall_correctness" in answer:
         return findings_text(answer)
     # The first verdicts had a score in place of an outcome.

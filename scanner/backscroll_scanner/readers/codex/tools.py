@@ -90,7 +90,7 @@ class Calls(Struct, omit_defaults=True):
         output = tool_names(item["tools"]) if "tools" in item else item.get("output")
         outcome = outcome_of(output, call.name, call.labels)
         call.answered, call.stopped = True, outcome.status is Status.UNFINISHED
-        details = EventDetails(duration=outcome.duration)
+        details: EventDetails = {"duration": outcome.duration}
         if has_image(output):
             details["images"] = images_in(record, out.place)
         text, typed = outcome.text, ""
@@ -102,7 +102,7 @@ class Calls(Struct, omit_defaults=True):
             text, typed = answers_in(text, call.offered)
         elif call.name == "web__run":
             text = without_citations(text)
-        if self._pass_on(call, outcome, out):
+        if call.polls and self._pass_on(call, outcome, out):
             status = Status.OK  # the failure is that of the call waited for, and counts once
         else:
             status = _judge(call, outcome, details, out)

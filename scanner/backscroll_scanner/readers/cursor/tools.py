@@ -1,5 +1,7 @@
 """Cursor's tools, under the names of its transcripts and those of its database."""
 
+from msgspec.structs import replace
+
 from backscroll_scanner.model import Action, FileChange
 from backscroll_scanner.reader_kit.patches import BEGINNING, changes_in_patch, located
 from backscroll_scanner.reader_kit.toolbox import Call, Toolbox, describe_call
@@ -38,4 +40,4 @@ def describe(name: str, arguments: object, folder: str | None) -> Call:
         return Call(patch, Action.EDIT, changes=changes_in_patch(patch, folder))
     call = describe_call(_TOOLBOX, name, named if isinstance(arguments, dict) else arguments)
     changes = (FileChange(located(each.path, folder), each.diff) for each in call.changes)
-    return call._replace(changes=tuple(changes))
+    return replace(call, changes=tuple(changes))
