@@ -1,6 +1,6 @@
 """Events are stored in compressed chunks, which serve the transcript and search alike."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import msgspec
 import zstandard
@@ -14,7 +14,7 @@ CHUNK_CHARACTERS = 18 * 1024
 
 _EVENT_OVERHEAD = 60
 _LEVEL = -1  # a third larger than level 1, but search unpacks it over twice as fast
-_REPLACEMENT = "\ufffd".encode()  # it may stand for other stored bytes
+_REPLACEMENT = "\ufffd".encode()  # in a failure's memory, it may stand for other stored bytes
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(list[Event]).decode
 
@@ -53,11 +53,12 @@ def unpack_if_holding(data: bytes, word: bytes) -> list[Event]:
     return _decode(packed) if word in packed.lower() else []
 
 
-def _folded(events: Iterable[Event]) -> tuple[bytes, bool]:
+def _folded(events: Sequence[Event]) -> tuple[bytes, bool]:
     """Give the folded text, and whether it is plain: its stored bytes with A to Z lowered."""
     texts = [text for event in events for text in texts_of(event) if text]
     joined = b"\0".join(map(str.encode, texts))
-    if folds_as_ascii(joined) and _REPLACEMENT not in joined:
+    is_as_stored = not any(event.failure for event in events) or _REPLACEMENT not in joined
+    if is_as_stored and folds_as_ascii(joined):
         return joined.lower(), True
     return "\0".join(map(fold, texts)).encode(), False
 

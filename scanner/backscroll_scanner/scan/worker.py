@@ -33,6 +33,7 @@ log = logging.getLogger(__name__)
 _THREADS = 20
 _SURVEY_REST = 3  # a busy agent costs at most a quarter of a core in surveys
 _NICENESS = 10
+_PIPE_BYTES = 1 << 20
 
 
 class Worker:
@@ -116,10 +117,20 @@ def main() -> None:
     requests = messages.receive(sys.stdin.buffer, Request)
     if opening := next(requests, None):
         _lower_priority(of_session=opening.in_background)
+        _widen(sys.stdout.buffer)
         worker = Worker(opening, sys.stdout.buffer)
         for request in requests:
             worker.handle(request)
     os._exit(0)  # its threads may be stuck, and hold nothing worth waiting for
+
+
+def _widen(pipe: IO[bytes]) -> None:
+    """The parent needs its interpreter for each pipeful, and a window may be using that."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
 
 def _lower_priority(*, of_session: bool) -> None:

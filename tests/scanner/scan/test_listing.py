@@ -27,12 +27,16 @@ def facts(threads):
     return {(t.key, t.title, t.branch, t.cwd, t.updated_at, t.bytes) for t in threads}
 
 
-def test_a_scan_that_is_cut_short_has_listed_all_and_the_next_reads_them(rollouts, monkeypatch):
+def only_listed(monkeypatch):
     with monkeypatch.context() as patch, Library() as library:
         patch.setattr(SourceScan, "_has_room", lambda *_, **__: False)
         patch.setattr(SourceScan, "is_busy", property(lambda s: not s.surveyed or bool(s._listing)))
         library.scan()
-        listed = library.threads()
+        return library.threads()
+
+
+def test_a_scan_that_is_cut_short_has_listed_all_and_the_next_reads_them(rollouts, monkeypatch):
+    listed = only_listed(monkeypatch)
     assert [(t.complete, t.cause, t.tokens_unknown) for t in listed] == [(False, None, True)] * 2
     with Library() as library:
         library.scan()
@@ -42,6 +46,16 @@ def test_a_scan_that_is_cut_short_has_listed_all_and_the_next_reads_them(rollout
         (True, "failed", 40),
         (True, "completed", 0),
     }
+
+
+@pytest.mark.parametrize("calls_before", [0, 10, 100])
+def test_a_prompt_at_the_end_is_not_taken_for_the_first(home, monkeypatch, calls_before):
+    monkeypatch.setattr(listing, "_WORTHWHILE_BYTES", 0)
+    rollout = Rollout(home / ".codex")
+    for number in range(calls_before):
+        rollout.command("cat", noise(2000, number))
+    rollout.prompt("The first").command("cat", noise(900_000)).turn("Another").turn("The last")
+    assert [thread.title for thread in only_listed(monkeypatch)] == ["The first"]
 
 
 def test_a_thread_that_is_opened_is_read_next():
