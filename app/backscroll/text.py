@@ -6,10 +6,17 @@ from datetime import datetime
 from backscroll_scanner.reader_kit.clipping import clip as clip
 
 _NAME_CHARACTERS = 64
+# Colours and movements; titles and links; and the change of alphabet that `tput sgr0` sends.
+_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\(B)")
 
 
 def start_of(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[:limit] + "…"
+
+
+def without_escapes(text: str) -> str:
+    """Drop the sequences that steer a terminal."""
+    return _ESCAPES.sub("", text)
 
 
 def encodable(text: str) -> str:

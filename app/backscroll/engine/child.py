@@ -4,17 +4,13 @@ import asyncio
 import gc
 import logging
 import os
-import sys
-import threading
 from contextlib import suppress
 from logging.handlers import RotatingFileHandler
-from typing import BinaryIO
-
-import msgspec
 
 from backscroll.engine.open_thread import OpenThread
 from backscroll.engine.protocol import Approve, Open, Request, Send, Stop
-from backscroll.live.conversation import ApprovalAsked, Listener, Trouble, TurnEnded, Update
+from backscroll.live.conversation import ApprovalAsked, Listener, Trouble, TurnEnded
+from backscroll.live.pipes import ParentPipes
 from backscroll.live.remedies import Remedy
 from backscroll.storage import folders
 from backscroll_scanner.limits import MIB
@@ -88,10 +84,7 @@ class Engine:
 def main() -> None:
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     _start_logging()
-    # Whatever a library prints must not land among the updates.
-    updates = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    asyncio.run(_serve(sys.stdin.buffer, updates))
+    asyncio.run(_serve(ParentPipes()))
 
 
 def _start_logging() -> None:
@@ -104,21 +97,9 @@ def _start_logging() -> None:
     logging.basicConfig(format="%(asctime)s %(name)s: %(message)s", handlers=[file])
 
 
-async def _serve(requests: BinaryIO, updates: BinaryIO) -> None:
-    def emit(update: Update) -> None:
-        with suppress(OSError):  # the parent has gone, and the end of the input will say so
-            updates.write(msgspec.json.encode(update) + b"\n")
-            updates.flush()
-
-    def listen() -> None:
-        for line in requests:
-            if line.endswith(b"\n"):
-                loop.call_soon_threadsafe(engine.handle, msgspec.json.decode(line, type=Request))
-        loop.call_soon_threadsafe(parent_gone.set)
-
-    loop, parent_gone = asyncio.get_running_loop(), asyncio.Event()
-    engine = Engine(msgspec.json.decode(requests.readline(), type=Open), emit)
-    threading.Thread(target=listen, daemon=True).start()
+async def _serve(parent: ParentPipes) -> None:
+    engine, parent_gone = Engine(parent.receive(Open), parent.send), asyncio.Event()
+    parent.listen(Request, engine.handle, parent_gone.set)
     await parent_gone.wait()
     await engine.close()
     os._exit(0)  # without waiting for a thread that loads an SDK, or hangs on a mount

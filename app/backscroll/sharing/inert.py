@@ -2,10 +2,9 @@
 
 import re
 
-# Whole escape sequences, then any control character but tab and newline.
-_UNPRINTABLE = re.compile(
-    r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\x00-\x08\x0b-\x1f\x7f-\x9f]"
-)
+from backscroll.text import without_escapes
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # all but tab and newline
 # These reorder what follows, so that a command reads as another.
 _REVERSING = re.compile("[\u202a-\u202e\u2066-\u2069]")
 _SCRIPT_LINK = re.compile(
@@ -15,7 +14,7 @@ _SCRIPT_LINK = re.compile(
 
 def printable(text: str) -> str:
     """Drop what would steer a terminal, and spell out what would reverse text."""
-    return _in_order(_UNPRINTABLE.sub("", re.sub(r"\r(?!\n)", "\n", text)))
+    return _in_order(_CONTROLS.sub("", without_escapes(re.sub(r"\r(?!\n)", "\n", text))))
 
 
 def defused(text: str) -> str:

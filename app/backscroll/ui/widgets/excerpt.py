@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from backscroll.text import without_escapes
 from backscroll_scanner.index.folding import spans
 
-_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
 # Qt gives the last two a meaning of their own, as the edges of frames.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufdd0\ufdd1]")
 # Qt's time to wrap an unbroken run grows with the square of its length.
@@ -66,7 +66,7 @@ def fits(text: str, budget: Budget) -> bool:
 
 def printable(text: str) -> str:
     """Drop a terminal's escapes, and break runs that would stall the layout."""
-    text = _ESCAPES.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
+    text = without_escapes(text).replace("\r\n", "\n").replace("\r", "\n")
     return _LONG_RUN.sub(_broken, _CONTROLS.sub("\ufffd", text))
 
 

@@ -29,5 +29,5 @@ def test_a_huge_text_is_cut_short_however_much_matches(unit):
 
 
 def test_escapes_go_and_unbroken_runs_are_broken():
-    assert printable("\x1b[1;31mred\x1b[0m\x1b]0;title\x07\r\nnul\0") == "red\nnul\ufffd"
+    assert printable("\x1b[1;31mred\x1b(B\x1b[0m\x1b]0;title\x07\r\nnul\0") == "red\nnul\ufffd"
     assert [len(line) for line in printable("x" * 4500).split("\n")] == [2000, 2000, 500]

@@ -3,56 +3,37 @@
 import asyncio
 import logging
 import os
-import sys
-import threading
 from collections.abc import Coroutine
-from contextlib import suppress
-from typing import BinaryIO
-
-import msgspec
 
 from backscroll.errors import UserError
+from backscroll.live.pipes import ParentPipes
 from backscroll.resume.drivers.acp.client import Client
-from backscroll.resume.drivers.acp.messages import Cancel, Open, Order, Prompt, Reply, Report
+from backscroll.resume.drivers.acp.messages import Cancel, Open, Order, Prompt, Reply
 from backscroll.resume.drivers.errors import AgentError
 from backscroll.resume.drivers.process import AgentProcess
 
 
 def main() -> None:
     logging.disable()  # the SDK logs a traceback for each notification that it does not know
-    # Whatever a library prints must not land among the reports.
-    reports = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    asyncio.run(_serve(sys.stdin.buffer, reports))
+    asyncio.run(_serve(ParentPipes()))
 
 
-async def _serve(lines: BinaryIO, reports: BinaryIO) -> None:
-    def report(message: Report) -> None:
-        with suppress(OSError):  # the parent has gone, and the end of the input will say so
-            reports.write(msgspec.json.encode(message) + b"\n")
-            reports.flush()
-
-    def listen() -> None:
-        for line in lines:
-            if line.endswith(b"\n"):
-                loop.call_soon_threadsafe(orders.put_nowait, msgspec.json.decode(line, type=Order))
-        loop.call_soon_threadsafe(orders.put_nowait, None)
-
+async def _serve(parent: ParentPipes) -> None:
     async def reporting_trouble(work: Coroutine[None, None, None]) -> None:
         try:
             await work
         except Exception as error:
-            report(AgentError.of(agent.failure or error, opening.label).trouble)
+            parent.send(AgentError.of(agent.failure or error, opening.label).trouble)
 
-    opening = msgspec.json.decode(lines.readline(), type=Open)
+    opening = parent.receive(Open)
     try:
         agent = AgentProcess(opening.label, opening.command, opening.host)
     except UserError as error:
-        report(AgentError.of(error, opening.label).trouble)
+        parent.send(AgentError.of(error, opening.label).trouble)
         return
-    loop, orders = asyncio.get_running_loop(), asyncio.Queue[Order | None]()
-    threading.Thread(target=listen, daemon=True).start()
-    client = Client(agent, opening, report)
+    orders = asyncio.Queue[Order | None]()
+    parent.listen(Order, orders.put_nowait, lambda: orders.put_nowait(None))
+    client = Client(agent, opening, parent.send)
     async with asyncio.TaskGroup() as tasks:
         tasks.create_task(reporting_trouble(client.open()))
         while order := await orders.get():
