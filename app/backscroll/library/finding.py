@@ -33,7 +33,7 @@ class Search:
         self.query = query
         self._searcher = searcher
         self._prices = prices
-        self._order = order
+        self.order = order
         self._reach = reach
         self._answers: dict[str, tuple[Thread, Hit | None]] = {}
         self._left_out: dict[str, list[Thread]] = {}
@@ -42,7 +42,7 @@ class Search:
         """Yield the matches in order, each as soon as it is found."""
         chosen = self._select(threads, self.query)
         self._left_out = chosen.hidden
-        if self._order == "best" and (request := request_of(self.query)).terms:
+        if self.order == "best" and (request := request_of(self.query)).terms:
             may_look_filtered = request.pasted and self.query.filters
             unfiltered = self._select(threads, Query()) if may_look_filtered else chosen
             return self._searcher.rank(request, chosen.threads, unfiltered.threads, cancelled)
@@ -61,12 +61,12 @@ class Search:
         return select(threads, query, everything=reach == "all", spawned=reach == "spawned")
 
     def _ordered(self, threads: Sequence[Thread]) -> Sequence[Thread]:
-        if self._order == "newest":
+        if self.order == "newest":
             return threads
-        if self._order == "cost":
+        if self.order == "cost":
             threads = sorted(threads, key=lambda each: -(self._prices.cost(each.usage).usd or 0))
         else:
-            threads = _sorted(threads, self._order)
+            threads = _sorted(threads, self.order)
         return _named_first(threads, self.query.sought)
 
     def _matching(self, threads: Sequence[Thread], cancelled: Cancelled) -> Iterator[Hit]:

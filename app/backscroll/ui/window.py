@@ -2,8 +2,8 @@
 
 from contextlib import suppress
 
-from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QGuiApplication, QMouseEvent, QShowEvent
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QGuiApplication, QShowEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from backscroll.errors import UserError
@@ -39,7 +39,6 @@ class MainWindow(ReadingOrderWindow):
         self.organise = OrganiseActions(state, self)
         self.thread_windows = ThreadWindows(state, self.thread_pane)
         self.status = StatusBar(state)
-        self._side_buttons = _SideButtons(frame)
         self._lay_out()
         self._connect()
         self._restore()
@@ -55,7 +54,7 @@ class MainWindow(ReadingOrderWindow):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        self.windowHandle().installEventFilter(self._side_buttons)
+        self.windowHandle().installEventFilter(self.frame.history)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not (self.thread_pane.may_close() and self.thread_windows.close_all()):
@@ -139,22 +138,6 @@ class MainWindow(ReadingOrderWindow):
             thread=self.threads.open_key,
             toggled_scopes=frozenset(self.scopes.toggled),
         )
-
-
-class _SideButtons(QObject):
-    """Takes the mouse's Back and Forward from the window, before any widget can."""
-
-    def __init__(self, frame: Frame) -> None:
-        super().__init__(frame)
-        history, buttons = frame.history, Qt.MouseButton
-        self._actions = {buttons.BackButton: history.back, buttons.ForwardButton: history.forward}
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if not (isinstance(event, QMouseEvent) and event.button() in self._actions):
-            return False
-        if event.type() is QEvent.Type.MouseButtonRelease:
-            self._actions[event.button()].trigger()
-        return True
 
 
 def _save(remembered: Layout) -> None:

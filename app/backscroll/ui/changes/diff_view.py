@@ -22,7 +22,7 @@ class DiffView(QPlainTextEdit):
         self.setFont(theme.font(theme.DETAIL, mono=True))
         self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance(" "))
         self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
-        self.setStyleSheet("QPlainTextEdit { border-width: 1px 0; border-radius: 0; }")
+        self.setObjectName("diff")
         self._shown = ""
         self._highlighter = _Highlighter(self)
         theme.current().changed.connect(self._highlighter.follow_theme)

@@ -51,6 +51,9 @@ class ChangeDelegate(RowDelegate[ChangeRow]):
     def row_height(self) -> int:
         return theme.scaled(_HEIGHT)
 
+    def depth_of(self, row: ChangeRow) -> int:
+        return 1 if row.edit else 0
+
     def fold_area(self, box: QRect, row: ChangeRow) -> QRect:
         return QRect(box.x(), box.y(), _LEFT + theme.scaled(_CHEVRON) + 4, box.height())
 

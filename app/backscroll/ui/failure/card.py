@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Signal
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QGuiApplication, QKeyEvent
 from PySide6.QtWidgets import (
     QFrame,
     QHBoxLayout,
@@ -38,12 +38,11 @@ class FailureCard(QFrame):
     jump_requested = Signal(int)
     resume_requested = Signal()
     handover_requested = Signal()
-    covering = Signal(bool)  # whether the transcript should make way
+    covering = Signal(bool)  # whether the inspector takes the transcript's place
 
     def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setAccessibleName("Failure")
-        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self._state = state
         self._loading = background.Latest(self)
         self._thread: Thread | None = None
@@ -52,6 +51,7 @@ class FailureCard(QFrame):
         self._brief = False
         self._folded = False  # to one line
         self._is_cramped = False
+        self._is_covering = False
         self.snapshot: Snapshot | None = None
         self.inspector: Inspector | None = None
         self.reminder_button: ReminderButton | None = None  # built for the first limit
@@ -63,9 +63,11 @@ class FailureCard(QFrame):
         self.evidence = Evidence()
         self.handover_button = QPushButton("Continue in another agent…")
         self.handover_button.clicked.connect(self.handover_requested)
-        self.inspect_button = _button("Inspect", self._toggle)
+        self.inspect_button = _button("Inspect", self.toggle_inspector)
         self.jump_button = _button("Jump", self._jump_to_end, "Go to where the turn ended")
-        self.copy_button = _button("Copy report", self._copy, "As Markdown, with secrets masked")
+        self.copy_button = _button(
+            "Copy report", self.copy_report, "As Markdown, with secrets masked"
+        )
         self.resume_button = _button("Resume", self.resume_requested.emit)
         self.dismiss_button = _button("Dismiss", self._dismiss)
         self.fold_button = controls.icon_button("chevron-up", "Fold or unfold the failure")
@@ -91,7 +93,7 @@ class FailureCard(QFrame):
             self._present()
 
     def set_cramped(self, is_cramped: bool) -> None:
-        """In a low pane the card begins as one line, and the inspector takes all the room."""
+        """In a low pane the card begins as one line."""
         if is_cramped != self._is_cramped:
             self._is_cramped = is_cramped
             self._folded = is_cramped and not self._expanded
@@ -110,6 +112,27 @@ class FailureCard(QFrame):
         """Open the inspector on the turn that the error at `position` ended, or on the last."""
         self._position, self._expanded, self._folded = position, True, False
         self._load()
+
+    def toggle_inspector(self) -> None:
+        self._expanded, self._folded = self.snapshot is not None and not self._expanded, False
+        self._present()
+
+    def close_inspector(self) -> None:
+        """It opens again as it was left."""
+        if self._expanded:
+            self._expanded, self._folded = False, self._is_cramped
+            self._present()
+
+    def copy_report(self) -> None:
+        if self._thread and self.snapshot:
+            write = partial(report.failure_report, self._thread, self.snapshot)
+            background.run(self, write, self._put_on_clipboard, self._state.complain)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape and self._expanded:
+            self.close_inspector()
+        else:
+            super().keyPressEvent(event)
 
     def _load(self) -> None:
         thread, position = self._thread, self._position
@@ -130,6 +153,7 @@ class FailureCard(QFrame):
         if snapshot != self.snapshot:
             self.snapshot = snapshot
             if self.inspector:
+                self._cover(False)
                 self.inspector.hide()
                 self.inspector.deleteLater()
                 self.inspector = None
@@ -165,9 +189,8 @@ class FailureCard(QFrame):
         self.fold_button.setIcon(icons.icon("chevron-up" if unfolded else "chevron-down"))
         self.resume_button.setVisible(not (self._is_earlier or self._brief))
         self._present_limit()
-        self._present_inspector()
         self.setVisible(snapshot is not None or silent)
-        self.covering.emit(self._is_cramped and self._expanded and snapshot is not None)
+        self._present_inspector()
 
     def _present_heading(self, snapshot: Snapshot, dismissed: bool) -> None:
         failed = snapshot.cause.state is State.FAILED
@@ -203,9 +226,21 @@ class FailureCard(QFrame):
             self.inspector = Inspector(self.snapshot, self)
             self.inspector.jump_requested.connect(self._jump)
             self._column.addWidget(self.inspector, 1)
-        if self.inspector:
-            self.inspector.setVisible(self._expanded)
+        covers = self._expanded and self.inspector is not None
+        policy = QSizePolicy.Policy
+        self.setSizePolicy(policy.Preferred, policy.Expanding if covers else policy.Maximum)
+        if self.inspector and covers:
+            self.inspector.show()
+        self._cover(covers)
+        if self.inspector and not covers:
+            self.inspector.hide()
         self.inspect_button.setText("Collapse" if self._expanded else "Inspect")
+
+    def _cover(self, covers: bool) -> None:
+        """Call it while the inspector is in view, so that the focus can pass to it or from it."""
+        if covers != self._is_covering:
+            self._is_covering = covers
+            self.covering.emit(covers)
 
     def _dress(self, role: str, icon: str, colour: str) -> None:
         self.mark.show_icon(icons.icon(icon, colour))
@@ -235,24 +270,13 @@ class FailureCard(QFrame):
 
     # What the buttons do
 
-    def _toggle(self) -> None:
-        self._expanded = not self._expanded
-        self._present()
-
     def _jump_to_end(self) -> None:
         if self.snapshot:
             self._jump(self.snapshot.position)
 
     def _jump(self, position: int) -> None:
-        """The inspector makes way for the transcript, and opens again as it was left."""
-        self._expanded = False
-        self._present()
+        self.close_inspector()
         self.jump_requested.emit(position)
-
-    def _copy(self) -> None:
-        if self._thread and self.snapshot:
-            write = partial(report.failure_report, self._thread, self.snapshot)
-            background.run(self, write, self._put_on_clipboard, self._state.complain)
 
     def _put_on_clipboard(self, text: str) -> None:
         QGuiApplication.clipboard().setText(text)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from PySide6.QtCore import QSize, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from backscroll.ui.failure.memory import MemoryPage
@@ -10,7 +10,6 @@ from backscroll.ui.failure.pages import Page
 from backscroll.ui.failure.tables import FilesPage, ToolLogPage, ToolsPage, TurnPage
 from backscroll_scanner.snapshot import Snapshot
 
-_WINDOW_SHARE = 0.55
 _STYLE = """
 QTabWidget::pane { border: 0; }
 QTabBar::tab { background: transparent; color: palette(placeholder-text); padding: 6px 2px;
@@ -41,8 +40,9 @@ class Inspector(QTabWidget):
             page.jump_requested.connect(self.jump_requested)
             self.addTab(page, title)
 
-    def sizeHint(self) -> QSize:
-        return QSize(self.minimumSizeHint().width(), round(self.window().height() * _WINDOW_SHARE))
+    def focus_list(self) -> None:
+        if isinstance(page := self.currentWidget(), Page):
+            page.view.setFocus()
 
     def hasHeightForWidth(self) -> bool:
         """A page's wrapped note would make layouts take the size hint for a minimum."""

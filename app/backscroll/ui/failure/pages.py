@@ -23,7 +23,7 @@ from backscroll.ui.widgets.excerpt import Budget, excerpt, printable
 _BUDGET = Budget(head_lines=300, tail_lines=300)
 _TYPING_PAUSE_MS = 120
 _MARKED_MATCHES = 200
-_LISTED_ROWS, _LINES = 5, 15
+_LISTED_ROWS, _LINES = 9, 22
 
 
 class TextView(QPlainTextEdit):
@@ -105,7 +105,7 @@ class Page(QWidget):
         self.note.setVisible(bool(note))
 
     def _activate(self, index: QModelIndex) -> None:
-        if not self.view.model().hasChildren(index.siblingAtColumn(0)):
+        if not self.view.model().rowCount(index.siblingAtColumn(0)):
             self._request_jump()
 
     def _request_jump(self) -> None:

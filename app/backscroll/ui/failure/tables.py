@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, QTimer
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QComboBox, QHeaderView, QTreeView
 
 from backscroll.sharing import report
@@ -27,6 +27,7 @@ _ICONS = {
 }
 _MEASURED_ROWS = 50
 _WIDEST_COLUMN = 170
+_ROOM_FOR_WIDE = 260
 
 
 class Row(Struct, frozen=True):
@@ -77,6 +78,8 @@ class RowModel(QAbstractTableModel):
 class TablePage(Page):
     """`wide` is the column that takes the room which the others leave."""
 
+    spare: Sequence[int] = ()  # the columns that give way to it in a narrow pane, in this order
+
     def __init__(self, name: str, headings: Sequence[str], rows: Sequence[Row], wide: int) -> None:
         self.model = RowModel(headings)
         view = QTreeView(rootIsDecorated=False)
@@ -84,6 +87,7 @@ class TablePage(Page):
         super().__init__(name, view)
         self.model.setParent(self)
         self._rows = rows
+        self._widths: dict[int, int] = {}  # of the other columns that have anything to show
         self._list(rows)
         self._make_room_for(len(rows))
         header = view.header()
@@ -93,9 +97,10 @@ class TablePage(Page):
             view.setColumnHidden(column, not any(row.cells[column] for row in rows))
             if column == wide:
                 header.setSectionResizeMode(column, QHeaderView.ResizeMode.Stretch)
-            else:
+            elif not view.isColumnHidden(column):
                 needed = max(view.sizeHintForColumn(column), header.sectionSizeHint(column))
-                header.resizeSection(column, min(needed + 16, _WIDEST_COLUMN))
+                self._widths[column] = min(needed + 16, theme.scaled(_WIDEST_COLUMN))
+                header.resizeSection(column, self._widths[column])
 
     def narrow(self) -> None:
         rows, folded = self._eligible(), self.sought.casefold()
@@ -113,6 +118,13 @@ class TablePage(Page):
         """How many rows fit is known only once the page is laid out."""
         super().showEvent(event)
         QTimer.singleShot(0, self, lambda: self.view.scrollTo(self.view.currentIndex()))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        room = self.width() - sum(self._widths.values())
+        for column in (each for each in self.spare if each in self._widths):
+            self.view.setColumnHidden(column, gives_way := room < theme.scaled(_ROOM_FOR_WIDE))
+            room += self._widths[column] * gives_way
 
     def _eligible(self) -> Sequence[Row]:
         return self._rows
@@ -146,13 +158,15 @@ class TurnPage(TablePage):
 
 
 class ToolLogPage(TablePage):
+    spare = (3, 2, 4)  # Time, Status (which the icon shows too), Took
+
     def __init__(self, snapshot: Snapshot) -> None:
         calls = zip(snapshot.tool_log, snapshot.tool_positions, strict=True)
         # A pane is too narrow for both, and some agents record no arguments.
         by_output = not any(call.input for call in snapshot.tool_log)
         rows = [_call_row(call, position, by_output) for call, position in calls]
-        headings = ("Status", "Tool", "Output" if by_output else "Arguments", "Time", "Took")
-        super().__init__("tool log", headings, rows, wide=2)
+        headings = ("Tool", "Output" if by_output else "Arguments", "Status", "Time", "Took")
+        super().__init__("tool log", headings, rows, wide=1)
         self.view.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.status = QComboBox()
         self.status.setAccessibleName("Status of the calls shown")
@@ -206,7 +220,7 @@ def _call_row(call: Event, position: int | None, by_output: bool) -> Row:
     gist = call.output if by_output else files or call.input
     heading = f"{call.name}: {report.outcome(call)}"
     parts = (f"{heading}\n{call.input}".rstrip(), call.output or report.no_output(call))
-    return Row((status, call.name, gist, time, took), parts, position, call.status)
+    return Row((call.name, gist, status, time, took), parts, position, call.status)
 
 
 def _file_row(path: str, edits: list[Edit]) -> Row:

@@ -1,17 +1,19 @@
 """The scopes, the list and the main pane, and every way from one place to another."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
-from backscroll.ui import icons
-from backscroll.ui.frame.history import History, Visit
+from backscroll.ui import icons, theme
+from backscroll.ui.frame.history import History, WayBack
 from backscroll.ui.frame.pages import BRANCH, THREAD, PageStack
 from backscroll.ui.frame.panes import Pane, Panes
 from backscroll.ui.scopes.view import ScopeList
 from backscroll.ui.thread_pane.pane import ThreadPane
+from backscroll.ui.thread_pane.side_panel import ROOM_FOR_BOTH
 from backscroll.ui.threads.pane import ListPane
 from backscroll.ui.widgets import controls
 from backscroll.ui.widgets.page import Subject
@@ -26,7 +28,7 @@ class Frame(QWidget):
         self._state = state
         self._query = ""  # as it was before the latest change
         self._is_typing = False
-        self.history = History(self._present_visit, self._return_to, self)
+        self.history = History(self._way_back_here, self)
         self.scopes = ScopeList(state)
         self.threads = ListPane(state)
         self.thread_pane = ThreadPane(state)
@@ -92,6 +94,10 @@ class Frame(QWidget):
         self.scopes.query_chosen.connect(threads.box.setText)
         self.scopes.branch_chosen.connect(self._show_branch)
         self.scopes.settled_on.connect(self._leave_scopes)
+        self.scopes.entered.connect(partial(panes.focus, Pane.LIST))
+        side_panel = self.thread_pane.side_panel
+        side_panel.opened.connect(partial(panes.make_room, theme.scaled(ROOM_FOR_BOTH)))
+        side_panel.closed.connect(partial(panes.make_room, 0))
         threads.box.textChanged.connect(self._follow_query)
         threads.box.editingFinished.connect(self._end_typing)
         threads.leaving.connect(self._leave_for_row)
@@ -180,13 +186,16 @@ class Frame(QWidget):
         self._end_typing()
         self.history.remember()
 
-    def _present_visit(self) -> Visit:
-        pages, pane = self.pages, Pane.MAIN if self.panes.shows(Pane.MAIN) else Pane.LIST
-        key, place = self.threads.open_key, pages.page.bookmark()
-        return Visit(self._query, key, pages.name, pages.subject, pane, place)
+    def _way_back_here(self) -> WayBack:
+        query, key = self._query, self.threads.open_key
+        page, subject = self.pages.name, self.pages.subject
+        front = Pane.MAIN if self.panes.shows(Pane.MAIN) else Pane.LIST
+        return_to_place = self.pages.page.bookmark()
 
-    def _return_to(self, visit: Visit) -> None:
-        self.threads.return_to(visit.query, visit.thread)
-        self.pages.show_page(visit.page, visit.subject)
-        self.panes.bring(visit.pane)
-        visit.return_to_place()
+        def return_here() -> None:
+            self.threads.return_to(query, key)
+            self.pages.show_page(page, subject)
+            self.panes.bring(front)
+            return_to_place()
+
+        return return_here

@@ -2,36 +2,24 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import NamedTuple
 
-from PySide6.QtCore import QObject
-from PySide6.QtGui import QKeySequence
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QKeySequence, QMouseEvent
 
 from backscroll.ui import icons
-from backscroll.ui.frame.panes import Pane
 from backscroll.ui.widgets import controls
-from backscroll.ui.widgets.page import Subject
+
+WayBack = Callable[[], object]
 
 _REMEMBERED = 200
 
 
-class Visit(NamedTuple):
-    query: str
-    thread: str | None  # its key
-    page: str
-    subject: Subject
-    pane: Pane  # the one in front, if the window has room for only one
-    return_to_place: Callable[[], object]
-
-
 class History(QObject):
-    def __init__(
-        self, present: Callable[[], Visit], return_to: Callable[[Visit], None], parent: QObject
-    ) -> None:
+    def __init__(self, way_back_here: Callable[[], WayBack], parent: QObject) -> None:
         super().__init__(parent)
-        self._present, self._return_to = present, return_to
-        self._past: deque[Visit] = deque(maxlen=_REMEMBERED)
-        self._future: deque[Visit] = deque()
+        self._present = way_back_here
+        self._past: deque[WayBack] = deque(maxlen=_REMEMBERED)
+        self._future: deque[WayBack] = deque()
         self._is_returning = False
         keys = QKeySequence.StandardKey
         self.back = controls.action(self, "Back", lambda: self._move(self._past, self._future))
@@ -53,11 +41,21 @@ class History(QObject):
             self._future.clear()
             self._enable()
 
-    def _move(self, towards: deque[Visit], behind: deque[Visit]) -> None:
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """On a window's handle, it takes the mouse's Back and Forward before any widget can."""
+        if not isinstance(event, QMouseEvent):
+            return False
+        buttons = Qt.MouseButton
+        actions = {buttons.BackButton: self.back, buttons.ForwardButton: self.forward}
+        if event.button() in actions and event.type() is QEvent.Type.MouseButtonRelease:
+            actions[event.button()].trigger()
+        return event.button() in actions
+
+    def _move(self, towards: deque[WayBack], behind: deque[WayBack]) -> None:
         behind.append(self._present())
         self._is_returning = True
         try:
-            self._return_to(towards.pop())
+            towards.pop()()
         finally:
             self._is_returning = False
             self._enable()

@@ -14,8 +14,8 @@ LIST_WIDTH = 400  # a row holds a project of 16 characters and a branch of 24
 _ROOM_FOR_THREE = 1120
 _ROOM_FOR_TWO = 840
 _LEAST_WIDTHS = (140, 260, 440)
-_WIDE = 1240  # of what the window has beyond this, the list takes a share
-_LIST_SHARE = 0.25
+_WIDE = 1240  # of what the window has beyond this, the scopes and the list take a share
+_SCOPES_SHARE, _LIST_SHARE = 0.1, 0.2
 
 
 class Pane(IntEnum):
@@ -31,8 +31,9 @@ class Panes(QSplitter):
         super().__init__(handleWidth=1, childrenCollapsible=False)
         self.setObjectName("panes")
         self.wants_scopes = True  # where there is room for all three
-        self.scopes_width = theme.scaled(SCOPES_WIDTH)
-        self.list_width = theme.scaled(LIST_WIDTH)  # without its share of a wide window
+        self.scopes_width = theme.scaled(SCOPES_WIDTH)  # these two without their shares
+        self.list_width = theme.scaled(LIST_WIDTH)
+        self._main_need = 0
         self._panes = (scopes, threads, main)
         self._front = Pane.LIST  # where room is short, this one stays
         self._shown = list(Pane)
@@ -53,6 +54,11 @@ class Panes(QSplitter):
     def focus(self, pane: Pane) -> None:
         self.bring(pane)
         self._panes[pane].setFocus(Qt.FocusReason.ShortcutFocusReason)
+
+    def make_room(self, main_width: int) -> None:
+        """The scopes step aside while they would leave the main pane less, unless asked for."""
+        self._main_need = main_width
+        self.bring(Pane.MAIN if self._front is Pane.SCOPES else self._front)
 
     def toggle_scopes(self) -> None:
         if not self.shows(Pane.SCOPES):
@@ -80,16 +86,24 @@ class Panes(QSplitter):
         width = self.width()
         return 1 + (width >= theme.scaled(_ROOM_FOR_TWO)) + (width >= theme.scaled(_ROOM_FOR_THREE))
 
-    @property
-    def _list_share(self) -> int:
-        return max(0, round((self.width() - theme.scaled(_WIDE)) * _LIST_SHARE))
+    def _share(self, fraction: float) -> int:
+        return max(0, round((self.width() - theme.scaled(_WIDE)) * fraction))
+
+    def _wanted_widths(self) -> tuple[int, int]:
+        return (
+            self.scopes_width + self._share(_SCOPES_SHARE),
+            self.list_width + self._share(_LIST_SHARE),
+        )
 
     def _fitting(self) -> list[Pane]:
         if self._room == 1:
             return [self._front]
         if self._room == 2 and self._front is Pane.SCOPES:
             return [Pane.SCOPES, Pane.LIST]
-        return list(Pane) if self._room == 3 and self.wants_scopes else [Pane.LIST, Pane.MAIN]
+        left_over = self.width() - sum(self._wanted_widths()) - 2 * self.handleWidth()
+        step_aside = self._main_need > max(0, left_over) and self._front is not Pane.SCOPES
+        with_scopes = self._room == 3 and self.wants_scopes and not step_aside
+        return list(Pane) if with_scopes else [Pane.LIST, Pane.MAIN]
 
     def _arrange(self) -> None:
         before, self._shown = self._shown, self._fitting()
@@ -100,7 +114,7 @@ class Panes(QSplitter):
             if focused and self._panes[pane].isAncestorOf(focused):
                 self._panes[self._front if self.shows(self._front) else Pane.LIST].setFocus()
             self._panes[pane].hide()
-        wanted = (self.scopes_width, self.list_width + self._list_share, 0)
+        wanted = (*self._wanted_widths(), 0)
         widths = [width * self.shows(pane) for pane, width in zip(Pane, wanted, strict=True)]
         last = self._shown[-1]
         widths[last] = max(1, self.width() - sum(widths[:last]) - len(self._shown) + 1)
@@ -111,6 +125,6 @@ class Panes(QSplitter):
     def _keep_widths(self) -> None:
         scopes, threads, _ = self.sizes()
         if self.shows(Pane.SCOPES):
-            self.scopes_width = scopes
+            self.scopes_width = scopes - self._share(_SCOPES_SHARE)
         if self.shows(Pane.MAIN):
-            self.list_width = threads - self._list_share
+            self.list_width = threads - self._share(_LIST_SHARE)

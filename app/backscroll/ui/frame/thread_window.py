@@ -1,11 +1,14 @@
 """A thread in a window of its own, to keep beside the editor."""
 
+from functools import partial
+
 from PySide6.QtCore import QObject, Qt
-from PySide6.QtGui import QCloseEvent, QKeySequence
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtGui import QCloseEvent, QKeySequence, QShowEvent
+from PySide6.QtWidgets import QMenu, QVBoxLayout, QWidget
 from shiboken6 import isValid
 
 from backscroll.ui import theme
+from backscroll.ui.frame.history import History, WayBack
 from backscroll.ui.organise.actions import OrganiseActions
 from backscroll.ui.status import Complaint
 from backscroll.ui.thread_pane.pane import ThreadPane
@@ -29,6 +32,7 @@ class ThreadWindow(ReadingOrderWindow):
         self.state = MirroredState(main_state, self)
         self.thread_pane = ThreadPane(self.state, self)
         self.organise = OrganiseActions(self.state, self)
+        self.history = History(self._way_back_here, self)
         self.setCentralWidget(centre := QWidget())
         column = QVBoxLayout(centre)
         column.setContentsMargins(0, 0, 0, 0)
@@ -44,6 +48,10 @@ class ThreadWindow(ReadingOrderWindow):
         self.thread_pane.thread_changed.connect(self._follow)
         self.thread_pane.show_thread(thread)
         self.thread_pane.setFocus()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.windowHandle().installEventFilter(self.history)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.thread_pane.may_close():
@@ -61,9 +69,30 @@ class ThreadWindow(ReadingOrderWindow):
         close = controls.action(self, "Close this window", self.close)
         close.setShortcuts(QKeySequence.StandardKey.Close)
         menu.addAction(close)
+        go = self.menuBar().addMenu("&Go")
+        find = partial(self._show_palette, [menu, go])
+        go.addActions([self.history.back, self.history.forward])
+        go.addAction(controls.action(self, "Find an action…", find, ["Ctrl+Shift+P", "Ctrl+P"]))
+
+    def _show_palette(self, menus: list[QMenu]) -> None:
+        from backscroll.ui.frame.palette import Palette
+
+        palette = Palette(menus, self)
+        palette.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        palette.open()
+
+    def _way_back_here(self) -> WayBack:
+        thread, return_to_place = self.thread_pane.shown, self.thread_pane.bookmark()
+
+        def return_here() -> None:
+            self.thread_pane.show_thread(thread and self.state.threads.get(thread.key, thread))
+            return_to_place()
+
+        return return_here
 
     def _show(self, key: str, position: int | None = None) -> None:
         if thread := self.state.threads.get(key):
+            self.history.remember()
             self.thread_pane.show_thread(thread, position=position)
 
     def _follow(self, thread: Thread | None) -> None:
@@ -94,5 +123,13 @@ class ThreadWindows(QObject):
         if self._pane.shown:
             window = ThreadWindow(self._state, self._pane.shown)
             window.thread_pane.transcript.return_to(self._pane.transcript.bookmark())
+            window.state.page_requested.connect(self._raise_main)
+            window.state.query_requested.connect(self._raise_main)
             self._windows = [*self.windows, window]
             window.show()
+
+    def _raise_main(self) -> None:
+        main = self._pane.window()
+        main.setWindowState(main.windowState() & ~Qt.WindowState.WindowMinimized)
+        main.raise_()
+        main.activateWindow()

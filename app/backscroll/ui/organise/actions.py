@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from backscroll.keeping.wording import kept_message
 from backscroll.text import counted
 from backscroll.ui import background, icons
-from backscroll.ui.organise import prompts
+from backscroll.ui.organise import batches, prompts
 from backscroll.ui.organise.batch_actions import BatchActions, can_be_dismissed, tags_in_use
 from backscroll.ui.widgets import controls
 from backscroll.ui.window_state import WindowState
@@ -131,6 +131,16 @@ class OrganiseActions(QObject):
 
         background.run(self, work, finish, finish)
 
+    def _mark(self, thread: Thread, fields: Sequence[str], work: Callable[[], str]) -> None:
+        """As `_do`, for a change of those marks that Undo can take back."""
+
+        def mark() -> str:
+            undo = batches.restorer(self._library.marks, thread.key, *fields)
+            background.post(self, partial(self.bar.offer_undo, undo))
+            return work()
+
+        self._do(mark)
+
     def _toggle_star(self, thread: Thread) -> None:
         def toggle() -> str:
             # The thread in hand may not show a press of a moment ago.
@@ -141,14 +151,16 @@ class OrganiseActions(QObject):
                 return "Starred. A copy is kept."
             return "Starred." if starred else "Unstarred."
 
-        self._do(toggle)
+        self._mark(thread, ["starred", "forgotten"], toggle)
 
     def _rename(self, thread: Thread) -> None:
         def save(name: str) -> str:
             named = self._library.marks.change(thread.key, name=name).name
             return "Renamed." if named else "It has its own title again."
 
-        prompts.ask_name(self._window, thread, lambda name: self._do(partial(save, name)))
+        prompts.ask_name(
+            self._window, thread, lambda name: self._mark(thread, ["name"], partial(save, name))
+        )
 
     def _edit_tags(self, thread: Thread) -> None:
         def save(tags: tuple[str, ...]) -> str:
@@ -157,7 +169,10 @@ class OrganiseActions(QObject):
 
         known = tags_in_use(self._state)
         prompts.ask_tags(
-            self._window, thread.tags, known, lambda tags: self._do(partial(save, tags))
+            self._window,
+            thread.tags,
+            known,
+            lambda tags: self._mark(thread, ["tags"], partial(save, tags)),
         )
 
     def _keep(self, thread: Thread) -> None:

@@ -72,6 +72,13 @@ class BatchBar(QFrame):
         finish = partial(self._finish, count, done)
         background.run(self, partial(batch, progress), finish, self._fail)
 
+    def offer_undo(self, undo: Undo) -> None:
+        """Let Undo take back something done to one thread, in place of the latest batch."""
+        if not self._stop:
+            self._undo = undo
+            self.undo.setEnabled(True)
+            self._hide_report()
+
     def cancel(self) -> None:
         """The thread that is under way is finished first."""
         if self._stop:

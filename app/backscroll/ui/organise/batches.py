@@ -118,7 +118,12 @@ def _mark(marks: Marks, fields_by_key: Mapping[str, Fields]) -> Outcome:
     return Outcome(len(earlier), partial(marks.change_each, earlier))
 
 
-def _values_in(marking: Marking, fields: Fields) -> Fields:
+def restorer(marks: Marks, key: str, *names: str) -> Undo:
+    """Give the way back to the present values of some of a thread's marks."""
+    return partial(marks.change_each, {key: _values_in(marks.all().get(key, Marking()), names)})
+
+
+def _values_in(marking: Marking, fields: Iterable[str]) -> Fields:
     return cast(Fields, {name: getattr(marking, name) for name in fields})
 
 

@@ -70,7 +70,11 @@ class OutlineTab(SideTab):
         is_press = event.type() is QEvent.Type.KeyPress
         if is_press and isinstance(event, QKeyEvent) and event.key() in _STEPS:
             self.list.setFocus()
-            self.list.step(_STEPS[event.key()])
+            entry = self.list.current
+            if self.field.text() and entry and entry.position != self._view.reading_position():
+                self._reveal(entry)  # or the match that is marked would be stepped over
+            else:
+                self.list.step(_STEPS[event.key()])
             return True
         return False
 

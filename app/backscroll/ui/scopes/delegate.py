@@ -17,6 +17,9 @@ class ScopeDelegate(RowDelegate[Scope]):
     def row_height(self) -> int:
         return theme.scaled(_HEIGHT)
 
+    def depth_of(self, row: Scope) -> int:
+        return row.depth
+
     def fold_area(self, box: QRect, row: Scope) -> QRect:
         return box if row.is_heading else QRect(0, box.y(), _left_of(row) + 2, box.height())
 

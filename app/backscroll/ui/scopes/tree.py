@@ -73,10 +73,12 @@ def build(threads: Collection[Thread]) -> list[Scope]:
     ]
 
 
-def with_saved(scopes: Sequence[Scope], searches: Mapping[str, str]) -> list[Scope]:
-    """Saved searches go before the first section. They have no count, which would take a search."""
+def with_saved(
+    scopes: Sequence[Scope], searches: Mapping[str, str], counts: Mapping[str, int]
+) -> list[Scope]:
+    """Saved searches go before the first section."""
     saved = tuple(
-        Scope(name, saved_key(query), query, icon="search", tip=query, is_saved=True)
+        Scope(name, saved_key(query), query, counts.get(query), "search", tip=query, is_saved=True)
         for name, query in sorted(searches.items(), key=lambda search: fold(search[0]))
     )
     section = [Scope("Saved searches", "Saved", children=saved, unfolded=True)] if saved else []

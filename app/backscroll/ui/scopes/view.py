@@ -7,6 +7,7 @@ from backscroll.ui import background
 from backscroll.ui.scopes import tree
 from backscroll.ui.scopes.delegate import ScopeDelegate
 from backscroll.ui.scopes.saved import SavedSearches
+from backscroll.ui.scopes.saved_counts import SavedCounts
 from backscroll.ui.scopes.tree import Scope
 from backscroll.ui.widgets.row_list import RowList
 from backscroll.ui.widgets.row_model import Index
@@ -18,7 +19,8 @@ _THREADS_PER_MS_OF_DELAY = 40
 class ScopeList(RowList[Scope]):
     query_chosen = Signal(str)
     branch_chosen = Signal(object)  # a project's id and a branch
-    settled_on = Signal()  # a scope, by a click or Enter rather than in passing
+    settled_on = Signal()  # a scope, by a click rather than in passing
+    entered = Signal()  # a scope, by Enter or a double click
 
     def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
         super().__init__(ScopeDelegate(), "Scopes", parent)
@@ -29,6 +31,8 @@ class ScopeList(RowList[Scope]):
         self._query = ""
         self.saved = SavedSearches(state, self)
         self.saved.changed.connect(self._show_saved)
+        self._counts = SavedCounts(state, self.saved)
+        self._counts.changed.connect(lambda: self._take(self._scopes))
         self.addActions([self.saved.save, self.saved.remove])
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self._building = background.Latest(self)
@@ -58,7 +62,8 @@ class ScopeList(RowList[Scope]):
         self._building.run(lambda: tree.build(threads.values()), self._take)
 
     def _flattened(self) -> list[Scope]:
-        return list(tree.flatten(tree.with_saved(self._scopes, self.saved.searches), self.toggled))
+        scopes = tree.with_saved(self._scopes, self.saved.searches, self._counts.by_query)
+        return list(tree.flatten(scopes, self.toggled))
 
     def _show_saved(self) -> None:
         self.set_rows(self._flattened())
@@ -95,7 +100,7 @@ class ScopeList(RowList[Scope]):
             self._toggle(scope)
         else:
             self._announce_branch(scope)
-            self.settled_on.emit()
+            self.entered.emit()
 
     def _toggle(self, scope: Scope) -> None:
         self.toggled ^= {scope.key}

@@ -9,8 +9,10 @@ from msgspec import Struct
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from backscroll.errors import UserError
+from backscroll.keeping.wording import size_in_words
 from backscroll.library.finding import Order, Search
 from backscroll.library.library import Library
+from backscroll.library.usage import abbreviated
 from backscroll.provenance.lookup import pasted_hits
 from backscroll.ui import background
 from backscroll.ui.background import Cancelled
@@ -33,6 +35,7 @@ class Results(Struct, frozen=True):
     complete: bool = False
     hidden: dict[str, int] = {}  # matches that are left out, as `Selection.hidden` names them
     remark: str = ""  # on a pasted commit or line that led to no thread
+    amounts: dict[str, str] = {}  # by key, if they are in order of size, tokens or cost
 
 
 class Finder(QObject):
@@ -120,7 +123,19 @@ def _answer(
             hits.append(hit)
     if in_batches:
         send(Results(search.query, hits))
-    send(Results(search.query, hits, True, search.hidden(cancelled), remark))
+    amounts = _amounts(library, search.order, hits)
+    send(Results(search.query, hits, True, search.hidden(cancelled), remark, amounts))
+
+
+def _amounts(library: Library, order: Order, hits: Sequence[Hit]) -> dict[str, str]:
+    wordings: dict[Order, Callable[[Thread], object]] = {
+        "size": lambda thread: thread.bytes and size_in_words(thread.bytes),
+        "tokens": lambda thread: thread.tokens and abbreviated(thread.tokens),
+        "cost": lambda thread: str(library.prices.cost(thread.usage)),
+    }
+    if (word := wordings.get(order)) is None:
+        return {}
+    return {hit.thread.key: str(word(hit.thread) or "unknown") for hit in hits}
 
 
 def _made_by(library: Library, threads: Sequence[Thread], text: str) -> tuple[list[Hit], str]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from backscroll.library import usage
@@ -31,14 +32,16 @@ class Header(QWidget):
         self.title = Title()
         self.details = controls.label(role="muted", wrap=True)
         self.details.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.details.setWordWrap(True)
         self.project, self.branch, self.host = Fact("folder"), Fact("branch"), Fact("host")
         self.links = Links(state, self)
+        self.to_branch = controls.action(self, "Go to its &branch", self.branch.click, ["B"])
+        self._wordings = ("", "")  # of the details, in full and in short
         self._lay_out(resume)
 
     def set_thread(self, thread: Thread | None) -> None:
         self.links.set_thread(thread)
         self._pricing.cancel()
+        self.to_branch.setEnabled(bool(thread and thread.current_branch))
         if thread:
             self.title.show_text(thread.title)
             key, cost = self._priced
@@ -47,9 +50,22 @@ class Header(QWidget):
             price = partial(self._state.library.prices.cost, thread.usage)
             self._pricing.run(price, partial(self._show_details, thread), self._state.complain)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_details()
+
+    def _fit_details(self) -> None:
+        """The kinds of tokens are not worth a second line. The tooltip has them."""
+        full, short = self._wordings
+        fits = self.details.fontMetrics().horizontalAdvance(full) < self.details.width()
+        self.details.setText(full if fits else short)
+
     def _show_details(self, thread: Thread, cost: Cost) -> None:
         self._priced = thread.key, cost
-        self.details.setText(one_line(_details(thread, cost)))
+        tokens = _tokens(thread, usage.abbreviated)
+        total = tokens.partition(" (")[0]
+        self._wordings = _details(thread, tokens, cost), _details(thread, total, cost)
+        self._fit_details()
         self.details.setToolTip(controls.tooltip(_small_print(thread, cost)))
 
     def _lay_out(self, resume: QWidget) -> None:
@@ -96,7 +112,7 @@ class Header(QWidget):
             self._state.page_requested.emit("branch", subject)
 
 
-def _details(thread: Thread, cost: Cost) -> str:
+def _details(thread: Thread, tokens: str, cost: Cost) -> str:
     parts = (
         "Running" if thread.state is State.RUNNING else "",
         READERS[thread.agent].label,
@@ -104,12 +120,12 @@ def _details(thread: Thread, cost: Cost) -> str:
         short_time(thread.updated_at),
         "ending not recorded" if thread.ending_unknown and thread.complete else "",
         "scripted run" if thread.headless and not thread.spawned else "",
-        _tokens(thread, usage.abbreviated),
+        tokens,
         str(cost),
         "archived" if thread.archived else "",
         *(f"#{tag}" for tag in thread.tags),
     )
-    return " · ".join(filter(None, parts))
+    return one_line(" · ".join(filter(None, parts)))
 
 
 def _tokens(thread: Thread, number: Callable[[int], str]) -> str:

@@ -8,7 +8,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMenu, QWidget
 
 from backscroll.library.library import Library
-from backscroll.text import counted
+from backscroll.text import counted, start_of
 from backscroll.ui import background
 from backscroll.ui.thread_pane.facts import Fact
 from backscroll.ui.transcript.markdown import is_web_link
@@ -70,7 +70,7 @@ class Links(QObject):
 
     def _show_parent(self, thread: Thread) -> None:
         if parent := self._state.threads.get(thread.parent_key or ""):
-            words = f"{_TO_PARENT[_kinship(thread, parent)]} {parent.title[:40]}"
+            words = f"{_TO_PARENT[_kinship(thread, parent)]} {start_of(parent.title, 40)}"
             self.to_parent.show_words(words, parent.title)
             self._targets[self.to_parent] = [("", partial(self._go_to_parent, thread, parent))]
         else:

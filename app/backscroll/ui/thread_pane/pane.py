@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import chain
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence, QResizeEvent
@@ -64,7 +65,7 @@ class ThreadPane(Page):
         self._lay_out()
         self.menu = self._build_menu()
 
-        self.setFocusProxy(self.transcript)
+        self.setFocusProxy(self.side_panel)
         self.chips.find_button.clicked.connect(self.find_bar.begin)
         self.commands.inspect_requested.connect(self.failure.inspect)
         self.failure.jump_requested.connect(self.jump_to)
@@ -73,7 +74,9 @@ class ThreadPane(Page):
         self.conversation.conversing.connect(self.failure.set_brief)
         self.conversation.sent.connect(self.transcript.go_to_end)
         self.failure.covering.connect(self._make_way)
+        self.conversation.sent.connect(self.failure.close_inspector)
         self.transcript.scrolled.connect(self.failure.fold)
+        self.side_panel.opened.connect(self.failure.fold)
         self.side_panel.jump_requested.connect(self.jump_to)
         state.threads_changed.connect(self._follow_thread)
         self._present(None)
@@ -118,6 +121,7 @@ class ThreadPane(Page):
             self._present(thread)
 
     def jump_to(self, position: int) -> None:
+        self.failure.close_inspector()
         self.side_panel.uncover_transcript()
         self.transcript.reveal(position)
 
@@ -131,7 +135,7 @@ class ThreadPane(Page):
         return return_here
 
     def menu_actions(self) -> list[QAction]:
-        return [*self.resume.menu_actions(), self.menu.menuAction()]
+        return [*self.resume.menu_actions(), self.header.to_branch, self.menu.menuAction()]
 
     def may_close(self) -> bool:
         return self.conversation.may_close()
@@ -144,9 +148,23 @@ class ThreadPane(Page):
         super().resizeEvent(event)
         self.failure.set_cramped(self.height() < theme.scaled(_ROOM_FOR_CARD))
 
+    def _inspect(self) -> None:
+        if self.failure.snapshot:
+            self.setFocus()
+            self.failure.toggle_inspector()
+        else:
+            self._state.tell("The last turn did not fail.")
+
     def _make_way(self, for_inspector: bool) -> None:
+        focused = self.window().focusWidget() or self
+        inspector = self.failure.inspector if for_inspector else None
+        if inspector and self.isAncestorOf(focused):
+            inspector.focus_list()
         for part in (self.chips, self.side_panel):
             part.setVisible(not for_inspector)
+        self.setFocusProxy(inspector or self.side_panel)
+        if not inspector and self.failure.isAncestorOf(focused):
+            self.setFocus()
 
     def _keep_bookmark(self) -> None:
         if self.shown:
@@ -173,7 +191,7 @@ class ThreadPane(Page):
         nothing = controls.label("Choose a thread to read it here.", "muted")
         nothing.setAlignment(Qt.AlignmentFlag.AlignCenter)
         card = QVBoxLayout()
-        card.setContentsMargins(24, 0, 20, 8)
+        card.setContentsMargins(24, 2, 20, 6)
         card.addWidget(self.failure)
         page = QWidget()
         column = QVBoxLayout(page)
@@ -218,7 +236,6 @@ class ThreadPane(Page):
                 action("Previous tool call", partial(chips.tools.step, False), ["Shift+T"]),
                 action("Go to latest", self.transcript.go_to_end, ["Shift+G"]),
                 action("Go to the parent thread", partial(links.follow, links.to_parent), ["U"]),
-                action("Fold or unfold the failure", self.failure.toggle_fold, ["F"]),
             ),
             (self.side_panel.toggle, *self.side_panel.tab_actions),
             (
@@ -231,8 +248,15 @@ class ThreadPane(Page):
                 action("Usual text size", size.reset, ["Ctrl+0"]),
             ),
         )
+        for each in chain(*groups):
+            each.triggered.connect(self.failure.close_inspector)
+        about_failure = (
+            action("Inspect the failure", self._inspect, ["I"]),
+            action("Fold or unfold the failure", self.failure.toggle_fold, ["F"]),
+            action("Copy the failure's report", self.failure.copy_report),
+        )
         menu = QMenu("Transcript", self)
-        for group in groups:
+        for group in (*groups, about_failure):
             menu.addActions(group)
             menu.addSeparator()
             self.addActions(group)

@@ -12,7 +12,8 @@ from backscroll.ui.widgets import controls
 from backscroll.ui.widgets.side_tab import SideTab
 from backscroll_scanner.model import Thread
 
-_ROOM_FOR_BOTH = 600
+ROOM_FOR_BOTH = 600
+
 _LEAST_WIDTH = 200
 _WIDEST = 380
 _SHARE = 0.36
@@ -22,6 +23,8 @@ class SidePanel(QSplitter):
     """Holds the transcript and the tabs. A tab is built when it is first shown."""
 
     jump_requested = Signal(int)
+    opened = Signal()
+    closed = Signal()
 
     def __init__(self, transcript: QWidget) -> None:
         super().__init__(handleWidth=1, childrenCollapsible=False)
@@ -44,6 +47,7 @@ class SidePanel(QSplitter):
         self.addWidget(transcript)
         self.addWidget(self.tabs)
         self.tabs.hide()
+        self.setFocusProxy(transcript)
         self.splitterMoved.connect(self._keep_width)
 
     def add_tab(self, title: str, build: Callable[[], SideTab], key: str) -> None:
@@ -67,16 +71,18 @@ class SidePanel(QSplitter):
         titles = [self.tabs.tabText(number) for number in range(self.tabs.count())]
         if title in titles:
             self.tabs.setCurrentIndex(titles.index(title))
+            self.opened.emit()
             self.tabs.show()
             self._present()
-            self._arrange()
             if focus and self.tab:
                 self.tab.setFocus(Qt.FocusReason.ShortcutFocusReason)
 
     def close_tabs(self) -> None:
         self._transcript.show()
         self._transcript.setFocus()
+        self.setFocusProxy(self._transcript)
         self.tabs.hide()
+        self.closed.emit()
 
     def uncover_transcript(self) -> None:
         if self._transcript.isHidden():
@@ -114,10 +120,13 @@ class SidePanel(QSplitter):
             layout.addWidget(tab)
             holder.setFocusProxy(tab)
         self._built[number].set_thread(self._thread)
+        self._arrange()
 
     def _arrange(self) -> None:
         if self.open_title:
-            self._transcript.setVisible(self.width() >= theme.scaled(_ROOM_FOR_BOTH))
+            has_room = self.width() >= theme.scaled(ROOM_FOR_BOTH)
+            self.setFocusProxy(self._transcript if has_room else self.tab or self.tabs)
+            self._transcript.setVisible(has_room)
             usual = min(round(self.width() * _SHARE), theme.scaled(_WIDEST))
             width = self._dragged_width or usual
             self.setSizes([self.width() - width, width])

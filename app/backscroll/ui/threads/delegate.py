@@ -30,6 +30,7 @@ class ThreadDelegate(RowDelegate[ThreadRow]):
     def __init__(self) -> None:
         super().__init__()
         self.hit_counts: dict[str, int] = {}
+        self.amounts: Mapping[str, str] = {}  # by key: what the rows are sorted by
         self.conversing: Mapping[str, Activity] = {}
         self._words: list[str] = []
         self._known: set[str] = set()  # what the query says of every row, which rows leave out
@@ -44,6 +45,9 @@ class ThreadDelegate(RowDelegate[ThreadRow]):
     def row_height(self) -> int:
         """With any words, rows grow by a line for the snippet."""
         return theme.scaled(_TITLE + _DETAIL * (1 + bool(self._words))) + 2 * _PADDING
+
+    def depth_of(self, row: ThreadRow) -> int:
+        return row.depth
 
     def heading_height(self, row: ThreadRow) -> int:
         return theme.scaled(_HEADING) if row.heading else 0
@@ -88,7 +92,7 @@ class ThreadDelegate(RowDelegate[ThreadRow]):
 
     def _paint_title(self, line: Line, row: ThreadRow, cause: str) -> None:
         colours, thread = theme.colours(), row.thread
-        line.last_text(age(thread.updated_at), colours.muted)
+        line.last_text(self.amounts.get(row.key) or age(thread.updated_at), colours.muted)
         if row.unfolded is not None:
             line.last_icon("chevron-down" if row.unfolded else "chevron-right", colours.accent, 12)
         if row.runs:

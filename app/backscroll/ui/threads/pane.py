@@ -75,7 +75,7 @@ class ListPane(QWidget):
 
     def _connect(self) -> None:
         self.box.textChanged.connect(self._find)
-        self.box.left.connect(self.list.setFocus)
+        self.box.left.connect(self.setFocus)
         self.order_bar.best_match_chosen.connect(self._use_best_match)
         self.finder.started.connect(self._start)
         self.finder.updated.connect(self._update)
@@ -83,8 +83,8 @@ class ListPane(QWidget):
         self.list.picked.connect(lambda: self._enter_row(self.picked))
         self.list.activated.connect(lambda: self._enter_row(self.activated))
         self.list.fold_toggled.connect(self._toggle)
-        self.empty.clear_requested.connect(self.box.clear)
-        self.note.query_chosen.connect(self.box.setText)
+        self.empty.clear_requested.connect(partial(self._widen, ""))
+        self.note.query_chosen.connect(self._widen)
         self._state.threads_changed.connect(self._reveal_wanted)
         self.list.delegate.conversing = self._state.conversing
         self._state.conversing_changed.connect(self.list.viewport().update)
@@ -148,6 +148,10 @@ class ListPane(QWidget):
         self._is_returning = False
         self.finder.find(query)
 
+    def _widen(self, query: str) -> None:
+        self.box.setFocus()  # the button is about to go
+        self.box.setText(query)
+
     def _reveal_wanted(self) -> None:
         if self._wanted and self._wanted in self._state.threads:
             self.reveal(self._wanted)
@@ -195,6 +199,7 @@ class ListPane(QWidget):
     def _arrange(self) -> list[ThreadRow]:
         results, text = self.results, self.box.text()
         rows, self.count, strays = arrange(results, self.finder.order, self._unfolded, date.today())
+        self.list.delegate.amounts = results.amounts
         hidden = {**results.hidden, "spawned": strays}
         if rows and not results.query.words:  # a scope is meant to hide the rest
             hidden = {name: hidden.get(name, 0) for name in ("archived", "spawned") if text.strip()}
@@ -212,7 +217,13 @@ class ListPane(QWidget):
     def _explain(self) -> None:
         if empty := not self.list.rows and self._state.loaded:
             self.empty.explain(self.box.text())
+        offers = (*self.note.buttons, self.empty.clear, self.empty.add_source)
+        shown = (each for each in offers if each.isVisibleTo(each.parentWidget() or self))
+        had_focus = self.list.hasFocus()
         self._pages.setCurrentWidget(self.empty if empty else self.list)
+        self.setFocusProxy(next(shown, self.box) if empty else self.list)
+        if empty and had_focus:
+            self.setFocus()
 
     def _open_row(self, row: ThreadRow) -> None:
         if row.thread.key != self.open_key:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QPainter, QResizeEvent
+from PySide6.QtGui import QFocusEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import (
     QHeaderView,
     QStyledItemDelegate,
@@ -27,9 +27,6 @@ _ROOM_FOR_SHARES = 560
 
 
 class _ShareDelegate(QStyledItemDelegate):
-    def sizeHint(self, option: QStyleOptionViewItem, index: _Index) -> QSize:
-        return QSize(0, theme.scaled(_ROW_HEIGHT))
-
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
         super().paint(painter, option, index)
         if share := index.data(_OWN):
@@ -66,8 +63,19 @@ class TallyTable(QTreeWidget):
         more = f" (the first {_MOST_ROWS:,} of {len(rows):,})" * (len(rows) > _MOST_ROWS)
         self.headerItem().setText(_NAME, heading + more)
         largest = max(map(measure, rows), default=0) or 1
+        current = self.currentIndex().siblingAtColumn(_NAME).data(_OWN)
+        items = [_item(row, measure(row) / largest) for row in rows[:_MOST_ROWS]]
         self.clear()
-        self.addTopLevelItems([_item(row, measure(row) / largest) for row in rows[:_MOST_ROWS]])
+        self.addTopLevelItems(items)
+        kept = (item for item in items if item.data(_NAME, _OWN) == current)
+        if items and (current or self.hasFocus()):
+            self.setCurrentItem(next(kept, items[0]))
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        """Qt makes the first row current, but does not show it."""
+        super().focusInEvent(event)
+        if item := self.currentItem():
+            item.setSelected(True)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.setColumnHidden(_SHARE, self.width() < theme.scaled(_ROOM_FOR_SHARES))
@@ -81,6 +89,8 @@ class TallyTable(QTreeWidget):
 def _item(row: Tally, share: float) -> QTreeWidgetItem:
     amounts = (abbreviated(row.tokens), str(row.cost) or "unknown", f"{row.threads:,}")
     item = QTreeWidgetItem([one_line(row.label), "", *amounts])
+    item.setSizeHint(_NAME, QSize(0, theme.scaled(_ROW_HEIGHT)))
+    item.setToolTip(_NAME, tooltip(one_line(row.label)))
     item.setToolTip(_TOKENS, f"{row.tokens:,}")
     item.setToolTip(_COST, tooltip(row.cost.omission))
     item.setData(_NAME, _OWN, row.query)

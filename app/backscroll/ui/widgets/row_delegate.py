@@ -26,6 +26,10 @@ class RowDelegate(QStyledItemDelegate, Generic[R]):
         """Say where in a row a click folds or unfolds it."""
         return QRect()
 
+    def depth_of(self, row: R) -> int:
+        """A row that folds under another is deeper than that one."""
+        return 0
+
     def heading_height(self, row: R) -> int:
         """A row that begins a group has room above it for a heading."""
         return 0

@@ -19,6 +19,7 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QTableView, QWidget
 
+from backscroll.ui import theme
 from backscroll.ui.widgets.row_delegate import RowDelegate
 from backscroll.ui.widgets.row_model import Index, R, RowModel
 
@@ -42,6 +43,7 @@ class RowList(QTableView, Generic[R]):
         self._model = RowModel[R](self)
         self._waiting: Sequence[R] | None = None
         self._resized: set[int] = set()  # rows that no longer follow the default height
+        self._gap = 0  # while no row is current, the keys go on from above this one
         self._hold = QTimer(self, singleShot=True, interval=_HOLD_MS)
         self._hold.timeout.connect(self._release)
         self.setModel(self._model)
@@ -93,6 +95,8 @@ class RowList(QTableView, Generic[R]):
             (self.rows[top].key, self.rowViewportPosition(top)) if top >= 0 else ("", 0)
         )
         self._waiting = None
+        if current:
+            self._gap = self.currentIndex().row()
         with self._quietly():
             self._model.replace(rows)
             self._size_rows()
@@ -120,6 +124,7 @@ class RowList(QTableView, Generic[R]):
     def mark(self, key: str | None) -> None:
         """Make a row current and the only one selected, without scrolling and without `chosen`."""
         if (index := self._index_of(key)) != self.currentIndex():
+            self._gap = 0
             with self._quietly():
                 self.setCurrentIndex(index)
                 self._select([key or ""])
@@ -130,7 +135,8 @@ class RowList(QTableView, Generic[R]):
 
     def step(self, rows: int) -> None:
         if self.rows:
-            number = min(max(self.currentIndex().row() + rows, 0), len(self.rows) - 1)
+            start = self.currentIndex().row() if self.current else self._gap - (rows > 0)
+            number = min(max(start + rows, 0), len(self.rows) - 1)
             self.selectionModel().setCurrentIndex(self._model.index(number), _Select.ClearAndSelect)
 
     # Qt
@@ -153,13 +159,19 @@ class RowList(QTableView, Generic[R]):
         QWidget.focusInEvent(self, event)
         self.viewport().update()
 
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        self.viewport().update()
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         row, key = self.current, event.key()
         if event.text() in _STEPS:
             self.step(_STEPS[event.text()])
+        elif key in (Qt.Key.Key_Down, Qt.Key.Key_Up) and row is None:
+            self.step(1 if key == Qt.Key.Key_Down else -1)
         elif key in (Qt.Key.Key_Left, Qt.Key.Key_Right):
-            if row and row.unfolded is (key == Qt.Key.Key_Left):
-                self.fold_toggled.emit(row)
+            if row:
+                self._fold_or_climb(row, outwards=key == Qt.Key.Key_Left)
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and row:
             self.activated.emit(self.currentIndex())  # on macOS, Qt would try to edit the row
         elif key == Qt.Key.Key_Escape and len(self.selected_rows()) > 1:
@@ -194,6 +206,26 @@ class RowList(QTableView, Generic[R]):
         with QPainter(self.viewport()) as painter:
             painter.fillRect(event.rect(), self.palette().base())
         super().paintEvent(event)
+        if self.rows and self.hasFocus() and self.current is None:
+            self._paint_gap()
+
+    def _paint_gap(self) -> None:
+        """With no row to draw it around, the focus shows as a line."""
+        box = self.visualRect(self._model.index(min(self._gap, len(self.rows) - 1)))
+        y = box.top() if self._gap < len(self.rows) else box.bottom() - 1
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(8, y, box.width() - 12, 2, theme.colours().accent)
+
+    def _fold_or_climb(self, row: R, *, outwards: bool) -> None:
+        """As in a tree: fold, or else go to the parent; unfold, or else go to the first child."""
+        depth_of, number = self._delegate.depth_of, self.currentIndex().row()
+        if row.unfolded is outwards:
+            self.fold_toggled.emit(row)
+        elif outwards and (depth := depth_of(row)):
+            above = (each for each in reversed(range(number)) if depth_of(self.rows[each]) < depth)
+            self.step(next(above, number) - number)
+        elif row.unfolded:
+            self.step(1)
 
     @contextmanager
     def _quietly(self) -> Iterator[None]:

@@ -13,11 +13,24 @@ class ReadingOrderWindow(QMainWindow):
     def focusNextPrevChild(self, forward: bool) -> bool:
         stops, focused = list(_tab_stops(self)), self.focusWidget()
         if focused not in stops:
-            return super().focusNextPrevChild(forward)
+            return _hand_on(focused) or super().focusNextPrevChild(forward)
         reasons = Qt.FocusReason
         following = stops[(stops.index(focused) + (1 if forward else -1)) % len(stops)]
         following.setFocus(reasons.TabFocusReason if forward else reasons.BacktabFocusReason)
         return True
+
+
+def _hand_on(vanishing: QWidget | None) -> bool:
+    """A control that hides leaves the focus to the pane that it was in."""
+    pane = vanishing if vanishing and not vanishing.isVisible() else None
+    while pane := pane and pane.parentWidget():
+        heir = pane
+        while proxy := heir.focusProxy():
+            heir = proxy
+        if heir is not pane and heir.isVisible():
+            heir.setFocus()
+            return True
+    return False
 
 
 def _tab_stops(parent: QWidget) -> Iterator[QWidget]:

@@ -55,7 +55,7 @@ def memory_of(qtbot, home, card_of):
 
 def test_the_tool_log_opens_on_its_last_call(qtbot, qtmodeltester, card):
     page = opened(qtbot, card, ToolLogPage)
-    assert column(page, 0) == ["Finished", "Failed", "Finished", "Finished"]
+    assert column(page, 2) == ["Finished", "Failed", "Finished", "Finished"]
     assert "git status\n\nclean" in page.detail.toPlainText()
     qtmodeltester.check(page.model)
 
@@ -63,19 +63,19 @@ def test_the_tool_log_opens_on_its_last_call(qtbot, qtmodeltester, card):
 def test_the_tool_log_is_filtered_by_status(qtbot, card):
     page = opened(qtbot, card, ToolLogPage)
     page.status.setCurrentText("Failed (1)")
-    wait(qtbot, lambda: column(page, 2) == ["pytest"])
+    wait(qtbot, lambda: column(page, 1) == ["pytest"])
 
 
 def test_a_word_deep_in_an_output_is_found_and_shown(qtbot, state, card):
     page = opened(qtbot, card, ToolLogPage)
     qtbot.keyClicks(page.filter, "keyerror")
-    wait(qtbot, lambda: column(page, 2) == ["pytest"] and page.detail.extraSelections())
+    wait(qtbot, lambda: column(page, 1) == ["pytest"] and page.detail.extraSelections())
     assert page.detail.textCursor().selectedText() == "KeyError"
 
     assert jumped_to(qtbot, state, card, page).input == "pytest"
     assert not card.inspector.isVisible()
     card.inspect_button.click()
-    assert column(page, 2) == ["pytest"]
+    assert column(page, 1) == ["pytest"]
 
 
 def test_a_filter_that_matches_nothing_leaves_nothing_to_jump_to(qtbot, card):
@@ -150,4 +150,4 @@ def test_a_failed_thread_opens_on_its_card_in_the_window(qtbot, home, state, win
 
     wait(qtbot, lambda: card.height() > window.height() / 2)
     wait(qtbot, lambda: view.viewport().rect().intersects(view.visualRect(view.currentIndex())))
-    assert view.currentIndex().siblingAtColumn(2).data() == "echo 59"
+    assert view.currentIndex().siblingAtColumn(1).data() == "echo 59"

@@ -106,6 +106,34 @@ def test_the_failure_card_folds_to_a_line_as_one_reads_on(qtbot, window, failed)
     assert card.error.isVisible()
 
 
+def test_the_scopes_and_the_card_step_aside_for_the_outline(qtbot, window, failed):
+    pane = window.thread_pane
+    resize(qtbot, window, 1180)
+    press(qtbot, "Ctrl+Shift+O")
+    assert panes_of(window) == ["list", "page"]
+    wait(qtbot, pane.transcript.isVisible)
+    assert not pane.failure.error.isVisible()
+    press(qtbot, "Ctrl+J")
+    assert panes_of(window) == ["scopes", "list", "page"]
+
+
+def test_a_narrow_tool_log_keeps_room_for_the_commands(qtbot, window, failed):
+    resize(qtbot, window, 480)
+    press(qtbot, "Ctrl+2", "I")
+    view = window.focusWidget()
+    wait(qtbot, lambda: view.isVisible() and view.columnWidth(1) > view.width() / 2)
+    assert view.currentIndex().siblingAtColumn(1).data() == "pytest"
+    assert clipped(window) == []
+
+
+def test_a_narrow_header_keeps_its_details_to_one_line(qtbot, window, failed):
+    details = window.thread_pane.header.details
+    resize(qtbot, window, 1920)
+    wait(qtbot, lambda: "12.3k tokens (12.3k in)" in details.text())
+    window.thread_pane.header.setFixedWidth(300)
+    wait(qtbot, lambda: "12.3k tokens" in details.text() and "12.3k in" not in details.text())
+
+
 def test_tab_reaches_every_control_which_has_a_name_and_shows_its_focus(qtbot, window, failed):
     reached = []
     while window.focusWidget() not in reached:

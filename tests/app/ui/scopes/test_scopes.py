@@ -79,6 +79,7 @@ def test_a_search_is_saved_as_a_scope_and_removed(qtbot, window, write):
     activate(qtbot, window)
     assert scope(qtbot, window, "Rounding") == window.scopes.current
     assert searches.load() == {"Rounding": "branch:fix round"}
+    wait(qtbot, lambda: scope(qtbot, window, "Rounding").count == 1)
 
     click_row(qtbot, window.scopes, scope(qtbot, window, "All threads"))
     wait_for_titles(qtbot, window, ["Tidy up", "Round the total"])
@@ -88,6 +89,16 @@ def test_a_search_is_saved_as_a_scope_and_removed(qtbot, window, write):
     window.scopes.saved.remove.trigger()
     wait(qtbot, lambda: not any(row.is_saved for row in window.scopes.rows))
     assert searches.load() == {}
+
+
+def test_the_count_of_a_saved_search_follows_the_threads(qtbot, request, write):
+    searches.save("Fixes", "branch:fix")
+    window = request.getfixturevalue("window")
+    write("Round the total", branch="fix/a").spawn().turn("A sub-agent, which is not counted")
+    wait(qtbot, lambda: len(window.state.threads) == 2)
+    wait(qtbot, lambda: scope(qtbot, window, "Fixes").count == 1)
+    write("Tidy up", 1, branch="fix/b")
+    wait(qtbot, lambda: scope(qtbot, window, "Fixes").count == 2)
 
 
 def test_a_click_writes_the_filter_and_keeps_the_words(qtbot, window, write):

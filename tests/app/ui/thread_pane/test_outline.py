@@ -73,6 +73,13 @@ def test_typing_filters_and_the_keys_jump(reader, long_rollout):
     assert tab.note.isVisible()
 
 
+def test_down_from_the_filter_goes_to_an_only_match(reader, long_rollout):
+    tab = outline_of(reader, long_rollout)
+    reader.qtbot.keyClicks(tab.field, "117.")
+    reader.press("Down")
+    assert reader.has_in_view("Question 117.")
+
+
 def test_the_switch_leaves_prompts_and_final_answers(reader, varied):
     tab = outline_of(reader, varied)
     reader.qtbot.mouseClick(tab.switch, Qt.MouseButton.LeftButton, pos=QPoint(8, 8))
