@@ -64,9 +64,14 @@ def listing(home):
     return backscroll(home, "list", "--limit", "20")
 
 
+def started(home):
+    """The first start, which is not counted, saves the first page."""
+    starts = [window(home, "start") for _ in range(10)][1:]
+    return {name: median(each[name] for each in starts) for name in starts[0]}
+
+
 def searched(home):
-    starts = [window(home, "start")["first_rows_s"] for _ in range(9)]
-    return probe(home, "search_probe") | {"start_s": median(starts)}
+    return probe(home, "search_probe") | {"start": started(home)}
 
 
 def measure_side_by_side(folder):
@@ -96,7 +101,8 @@ def measure_home(folder):
 def measure_window(folder):
     home, _ = histories.codex_history(folder, "typical")
     shutil.rmtree(index_folder(home), ignore_errors=True)
-    return window(home, "indexing") | window(home, "appending", "typing")
+    report = window(home, "indexing") | window(home, "appending", "typing")
+    return report | {"start": started(home)}
 
 
 def measure_idle(folder):
@@ -115,7 +121,8 @@ def measure_many(folder):
 def measure_frame(folder):
     home = frame.history(folder)
     with screen() as display:
-        return probe(home, "frame", DISPLAY=display)
+        report = probe(home, "frame", DISPLAY=display)
+    return report | {"start": started(home)}
 
 
 def measure_giant(folder):

@@ -11,8 +11,8 @@ from backscroll.ui import app
 
 
 class Stage:
-    def __init__(self, window):
-        self.window = window
+    def __init__(self, window, first_paint):
+        self.window, self.first_paint = window, first_paint
         self.rows = window.threads.list
         self.transcript = window.thread_pane.transcript
 
@@ -38,8 +38,13 @@ class Stage:
         return status is not None and not status.busy
 
     def start(self):
+        """The whole window has every thread listed, the scopes, and the open thread's text."""
+        report, pane = {"keys_s": since_start()}, self.window.threads
         self.until(lambda: self.rows.rows)
-        return {"first_rows_s": round(time.time() - float(os.environ["STARTED"]), 2)}
+        report["first_rows_s"] = self.first_paint.with_rows
+        self.until(lambda: pane.results.complete and self.window.scopes.rows)
+        self.until(self.transcript.visible_text)
+        return report | {"whole_window_s": since_start()}
 
     def indexing(self):
         """A frame is a scroll step of list and transcript, drawn, and all that fell due before."""
@@ -59,7 +64,7 @@ class Stage:
             if len(frames) % 30 == 0:
                 peak = max(peak, resident_bytes(os.getpid()))
             time.sleep(max(0, began + 0.016 - time.perf_counter()))
-        report["all_searchable_s"] = round(time.time() - float(os.environ["STARTED"]), 1)
+        report["all_searchable_s"] = since_start()
         return report | {"frame_ms": spread(frames), "peak_mb": round(peak / 1e6)}
 
     def typing(self):
@@ -118,6 +123,27 @@ class Stage:
         return report
 
 
+def since_start():
+    return round(time.time() - float(os.environ["STARTED"]), 2)
+
+
+class FirstPaint:
+    """Notes when the list has first painted any rows."""
+
+    def __init__(self):
+        from backscroll.ui.threads.view import ThreadList
+
+        self.with_rows = None
+        paint = ThreadList.paintEvent
+
+        def paint_and_note(view, event):
+            paint(view, event)
+            if view.rows and self.with_rows is None:
+                self.with_rows = since_start()
+
+        ThreadList.paintEvent = paint_and_note
+
+
 def _cpu_seconds():
     from tests.benchmarks.measuring import family
 
@@ -134,23 +160,30 @@ def main():
     start_qt = app._start_qt
     scenes, sys.argv[1:] = sys.argv[1:], []
 
-    def act():
+    def act(first_paint):
         from PySide6.QtWidgets import QApplication
 
         window = next(each for each in QApplication.topLevelWidgets() if hasattr(each, "scopes"))
-        stage, report = Stage(window), {}
+        stage, report = Stage(window, first_paint), {}
         try:
             for scene in scenes:
                 report |= getattr(stage, scene)()
             print(json.dumps(report))
         finally:
-            QApplication.exit(0)
+            window.close()
 
     def start_qt_and_act():
+        """The scenes begin with the application's own loop, which is when keys are handled."""
+        application = start_qt()
         from PySide6.QtCore import QTimer
 
-        application = start_qt()
-        QTimer.singleShot(0, act)
+        loop, first_paint = application.exec, FirstPaint()
+
+        def act_in_loop():
+            QTimer.singleShot(0, lambda: act(first_paint))
+            return loop()
+
+        application.exec = act_in_loop
         return application
 
     app._start_qt = start_qt_and_act

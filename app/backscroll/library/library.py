@@ -8,12 +8,13 @@ from typing import Self
 
 from backscroll.errors import UserError
 from backscroll.keeping.keeper import Keeper
-from backscroll.library import selection
+from backscroll.library import saved_page, selection
 from backscroll.library.fetching import Fetching
 from backscroll.library.finding import Order, Reach, Search
 from backscroll.library.liveness import Liveness
 from backscroll.library.overlay import Overlay
 from backscroll.library.prices import Prices
+from backscroll.library.projects import speakers_among
 from backscroll.library.scanning import ScanListener, Scanning, ScanPlan
 from backscroll.library.unread import Unread, tally
 from backscroll.storage import folders, settings
@@ -131,6 +132,16 @@ class Library:
                     raise  # no scan is under way that would mend it
                 rows, sources = [], []
             return self._overlay.threads(rows, sources, self._markings(), self._parents())
+
+    def first_page(self, view: str) -> list[Thread]:
+        """Give the threads that were saved for a view, as they are now. Any index is quick."""
+        rows, speakers = saved_page.load(view, self._index)
+        overlay = Overlay(self.liveness, speakers)
+        return overlay.threads(rows, self._index.sources(), self._markings(), self._parents())
+
+    def save_first_page(self, view: str, shown: Iterable[Thread], among: Iterable[Thread]) -> None:
+        revision = max((thread.revision for thread in among), default=0)
+        saved_page.save(view, revision, shown, speakers_among(self._index.threads()))
 
     def thread(self, name: str) -> Thread:
         return selection.named(self.threads(), name)

@@ -17,8 +17,9 @@ from backscroll_scanner.sources.source import Access, SourceState
 class Overlay:
     """A thread that has not changed stays the same object, so that views can tell cheaply."""
 
-    def __init__(self, liveness: Liveness) -> None:
+    def __init__(self, liveness: Liveness, speakers: Sequence[Thread] = ()) -> None:
         self._liveness = liveness
+        self._speakers = speakers  # for the projects of threads that it will not be given
         self._running: dict[str, Running] = {}
         self._local: set[Origin] = set()
         self._adjusted: dict[str, Thread] = {}
@@ -63,7 +64,7 @@ class Overlay:
         offline: set[Origin],
         running: Mapping[str, Running],
     ) -> list[Thread]:
-        projects = Projects(rows)
+        projects = Projects([*rows, *self._speakers])
         before, self._adjusted = self._adjusted, {}
         threads = []
         for thread in _one_for_each_key(rows):

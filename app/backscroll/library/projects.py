@@ -1,7 +1,7 @@
 """Places each thread by what the others know: few agents record a remote, and remotes move."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
@@ -15,20 +15,8 @@ _FAR_WORKTREE = re.compile(r".*/\.?(?:worktrees|workspaces)/([^/]+)/([^/]+)")
 
 
 class Projects:
-    def __init__(self, rows: Sequence[Thread]) -> None:
-        # Thousands of threads share a few folders, so the newest of each speaks for the rest.
-        speakers: dict[tuple[object, ...], Thread] = {}
-        for row in rows:
-            if row.repository or row.remote_url:
-                place = (
-                    row.origin.host,
-                    row.repository or row.cwd,
-                    row.remote_url,
-                    row.other_clones,
-                )
-                if row.updated_at > speakers.setdefault(place, row).updated_at:
-                    speakers[place] = row
-        oldest_first = sorted(speakers.values(), key=lambda row: row.updated_at)
+    def __init__(self, rows: Iterable[Thread]) -> None:
+        oldest_first = sorted(speakers_among(rows), key=lambda row: row.updated_at)
         self._remotes: dict[_CloneKey, str] = {}
         self._moved: dict[str, str] = {}  # the present URL, by the id of a project that moved
         for row in oldest_first:
@@ -85,6 +73,17 @@ class Projects:
         return (
             replace(thread, repository=fitting[0], worktree=far[0]) if len(fitting) == 1 else thread
         )
+
+
+def speakers_among(rows: Iterable[Thread]) -> list[Thread]:
+    """Thousands of threads share a few folders, so the newest of each speaks for the rest."""
+    speakers: dict[tuple[object, ...], Thread] = {}
+    for row in rows:
+        if row.repository or row.remote_url:
+            place = (row.origin.host, row.repository or row.cwd, row.remote_url, row.other_clones)
+            if row.updated_at > speakers.setdefault(place, row).updated_at:
+                speakers[place] = row
+    return list(speakers.values())
 
 
 def _key(thread: Thread) -> _CloneKey:

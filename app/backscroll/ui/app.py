@@ -1,5 +1,6 @@
 """Starts the window."""
 
+import builtins
 import gc
 import os
 import signal
@@ -11,20 +12,16 @@ from backscroll.errors import UserError
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
 
-    from backscroll.ui.window import MainWindow
-    from backscroll.ui.window_state import WindowState
-
 _LAST_SAVES_SECONDS = 2
 
 
 def run() -> int:
     gc.disable()  # starting makes many objects that last, and hardly any garbage
-    # Before Qt: from then on, PySide reads the source of every module that is imported.
-    from backscroll.library.library import Library
-
     application = _start_qt()
 
+    from backscroll.library.library import Library
     from backscroll.ui import background, icons, theme
+    from backscroll.ui.opening import open_window
     from backscroll.ui.window_state import WindowState
 
     # Qt's loop never lets Python handle Ctrl+C, and nothing here minds being killed.
@@ -33,11 +30,9 @@ def run() -> int:
         theme.install(library.settings.window.theme)
         application.setWindowIcon(icons.application_icon())
         state = WindowState(library)
-        state.start()  # the index is read while the window is put together
-        window = _build_window(state)
+        window = open_window(state)
         sys.excepthook = lambda _kind, error, _traceback: state.complain(error)
         window.closed.connect(application.exit)
-        window.show()
         gc.freeze()
         gc.enable()
         status = application.exec()
@@ -46,18 +41,15 @@ def run() -> int:
     return status
 
 
-def _build_window(state: "WindowState") -> "MainWindow":
-    from backscroll.ui.window import MainWindow
-
-    return MainWindow(state)
-
-
 def _start_qt() -> "QApplication":
+    plain_import = builtins.__import__
     try:
         from PySide6.QtCore import QtMsgType, qInstallMessageHandler
         from PySide6.QtWidgets import QApplication
     except ImportError as error:
         raise UserError(_explanation(str(error))) from error
+    # PySide's own reads each module's source, to look for a `__feature__` that we do not use.
+    builtins.__import__ = plain_import
 
     said: list[str] = []
 

@@ -63,6 +63,17 @@ def run(
     threading.Thread(target=work, name=_THREAD_NAME, daemon=True).start()
 
 
+def within(seconds: float, function: Callable[[], T]) -> T | None:
+    """Wait for a function that may block, but only so long. This is for before a window shows."""
+    results: list[T] = []
+    thread = threading.Thread(
+        target=lambda: results.append(function()), name=_THREAD_NAME, daemon=True
+    )
+    thread.start()
+    thread.join(seconds)
+    return results[0] if results else None
+
+
 def finish(seconds: float) -> None:
     """Give jobs that are under way, such as a save, a while to end."""
     deadline = time.monotonic() + seconds

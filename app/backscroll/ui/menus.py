@@ -13,6 +13,8 @@ from backscroll.ui.frame.panes import Pane
 from backscroll.ui.widgets import controls
 from backscroll.ui.window_state import WindowState
 
+TITLES = ("&File", "&Thread", "&Go", "&View", "&Help")
+
 _ORDERS: dict[Order, str] = {
     "activity": "Last message",
     "start": "Start",
@@ -29,14 +31,14 @@ class Menus(QObject):
     def __init__(
         self,
         window: QMainWindow,
+        menus: Sequence[QMenu],
         state: WindowState,
         frame: Frame,
         thread_actions: Sequence[QAction],
     ) -> None:
         super().__init__(window)
         self._window, self._state, self._frame = window, state, frame
-        titles = ("&File", "&Thread", "&Go", "&View", "&Help")
-        self._menus = [window.menuBar().addMenu(title) for title in titles]
+        self._menus = menus
         file, self._thread_menu, go, view, help = self._menus
         self._fill_file(file)
         self._fill_thread(self._thread_menu, thread_actions)

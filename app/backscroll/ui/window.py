@@ -7,12 +7,11 @@ from PySide6.QtGui import QCloseEvent, QGuiApplication, QShowEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from backscroll.errors import UserError
-from backscroll.ui import background, layout, theme
+from backscroll.library.library import Library
+from backscroll.ui import background, first_page, layout, theme
 from backscroll.ui.frame.frame import Frame
-from backscroll.ui.frame.thread_window import ThreadWindows
 from backscroll.ui.layout import Layout
-from backscroll.ui.menus import Menus
-from backscroll.ui.organise.actions import OrganiseActions
+from backscroll.ui.menus import TITLES, Menus
 from backscroll.ui.organise.retention import RetentionBanner
 from backscroll.ui.scopes import tree
 from backscroll.ui.status import Complaint, StatusBar
@@ -28,25 +27,44 @@ _AFTER_START_MS = 500
 class MainWindow(ReadingOrderWindow):
     closed = Signal()  # Qt does not quit by itself for a window that hid before it closed
 
-    def __init__(self, state: WindowState, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self, state: WindowState, *, whole: bool = True) -> None:
+        """Unless it is `whole`, it can be drawn, but must get no input until `complete`."""
+        super().__init__()
         self.setWindowTitle("Backscroll")
         self.setMinimumWidth(_LEAST_WIDTH)
         self.state = state
         self.complaint = Complaint(state)
         self.frame = frame = Frame(state)
-        self.scopes, self.threads, self.thread_pane = frame.scopes, frame.threads, frame.thread_pane
-        self.organise = OrganiseActions(state, self)
-        self.thread_windows = ThreadWindows(state, self.thread_pane)
+        self.scopes, self.threads = frame.scopes, frame.threads
         self.status = StatusBar(state)
+        self._menus = [self.menuBar().addMenu(title) for title in TITLES]
+        self._remembered = self._load_layout()
         self._lay_out()
-        self._connect()
         self._restore()
-        self.menus = Menus(
-            self, state, frame, [self.thread_windows.open, *self.organise.menu_actions()]
-        )
         self.threads.focus_search()
-        QTimer.singleShot(_AFTER_START_MS, self, self._pay_attention)
+        self.threads.listed.connect(self._show_count)
+        state.settings_changed.connect(self._apply_theme)
+        if whole:
+            self.complete()
+
+    def complete(self) -> None:
+        """Import and build all that the list can be drawn without. None of it moves the list."""
+        from backscroll.ui.frame.thread_window import ThreadWindows
+        from backscroll.ui.organise.actions import OrganiseActions
+
+        self.frame.complete()
+        self.thread_pane = self.frame.thread_pane
+        self.thread_pane.side_panel.open_tab(self._remembered.side_tab, focus=False)
+        self.thread_windows = ThreadWindows(self.state, self.thread_pane)
+        self.organise = OrganiseActions(self.state, self)
+        self.threads.add_bar(self.organise.bar)
+        actions = [self.thread_windows.open, *self.organise.menu_actions()]
+        self.menus = Menus(self, self._menus, self.state, self.frame, actions)
+        self.thread_pane.thread_changed.connect(self.organise.set_thread)
+        self.threads.list.selection_changed.connect(self._take_selection)
+        self.threads.open_marked()
+        self._take_selection()
+        QTimer.singleShot(_AFTER_START_MS, self, self._settle_in)
 
     @property
     def open_thread(self) -> Thread | None:
@@ -61,7 +79,7 @@ class MainWindow(ReadingOrderWindow):
             event.ignore()
             return
         remembered = self._layout()
-        background.run(self, lambda: _save(remembered))
+        background.run(self, lambda: _save(remembered, self.state.library))
         self.threads.stop()
         self.organise.bar.cancel()
         self.state.close()
@@ -79,23 +97,18 @@ class MainWindow(ReadingOrderWindow):
         column.addWidget(self.complaint)
         column.addWidget(RetentionBanner(self.state, self))
         column.addWidget(self.frame, 1)
-        self.threads.add_bar(self.organise.bar)
         self.setStatusBar(self.status)
 
-    def _connect(self) -> None:
-        self.thread_pane.thread_changed.connect(self.organise.set_thread)
-        self.threads.list.selection_changed.connect(self._take_selection)
-        self.threads.listed.connect(self._show_count)
-        self.state.settings_changed.connect(self._apply_theme)
-
-    def _pay_attention(self) -> None:
+    def _settle_in(self) -> None:
         """Nothing of this is needed for the first paint, but it needs the first threads."""
         from backscroll.ui.resume.attention import Attention
 
         if self.state.loaded:
             Attention(self.state, self)
+            # Not only on closing, since a window may be killed.
+            background.run(self, lambda: first_page.save(self.state.library))
         else:
-            QTimer.singleShot(_AFTER_START_MS, self, self._pay_attention)
+            QTimer.singleShot(_AFTER_START_MS, self, self._settle_in)
 
     def _take_selection(self) -> None:
         self.organise.set_selection(self.threads.list.selected_threads())
@@ -106,19 +119,23 @@ class MainWindow(ReadingOrderWindow):
     def _apply_theme(self) -> None:
         theme.choose(self.state.library.settings.window.theme)
 
-    def _restore(self) -> None:
+    def _load_layout(self) -> Layout:
         try:
-            remembered = layout.load()
+            return layout.load()
         except UserError as error:
             self.state.complain(error)
-            remembered = Layout()
+            return Layout()
+
+    def _restore(self) -> None:
+        remembered = self._remembered
         if not self.restoreGeometry(remembered.geometry):
             self.resize(*map(theme.scaled, _SIZE))
         panes = self.frame.panes
         panes.wants_scopes = remembered.shows_scopes
         panes.scopes_width = remembered.scopes_width or panes.scopes_width
         panes.list_width = remembered.list_width or panes.list_width
-        self.thread_pane.side_panel.open_tab(remembered.side_tab, focus=False)
+        if remembered.side_tab:
+            self.frame.make_room_for_side_panel()
         self.scopes.toggled = set(remembered.toggled_scopes)
         self.frame.restore(remembered.filters, remembered.thread)
         self.threads.order_bar.choose(remembered.best_match)
@@ -140,6 +157,7 @@ class MainWindow(ReadingOrderWindow):
         )
 
 
-def _save(remembered: Layout) -> None:
+def _save(remembered: Layout, library: Library) -> None:
     with suppress(UserError):  # the window is gone, and only a convenience is lost
         layout.save(remembered)
+        first_page.save(library)

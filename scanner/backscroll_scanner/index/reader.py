@@ -1,7 +1,7 @@
 """Reading the index."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import msgspec
@@ -46,6 +46,18 @@ class IndexReader:
                     self._rows.pop(row, None)
             self._seen, self._listed = now, list(self._rows.values())
             return self._listed
+
+    def threads_at(self, rows: Iterable[int]) -> dict[int, Thread]:
+        """Give those that exist, without loading any other."""
+        with self._store.reading() as db:
+            query = "SELECT id, summary FROM threads WHERE id = ? AND summary NOT NULL"
+            found = db.executemany(query, ((row,) for row in rows))
+            return {row: _decode_thread(summary) for row, summary in found}
+
+    def rows_changed_since(self, revision: int, most: int) -> list[int]:
+        with self._store.reading() as db:
+            query = "SELECT id FROM threads WHERE revision > ? LIMIT ?"
+            return [row for (row,) in db.execute(query, (revision, most))]
 
     @contextmanager
     def transcript(self, thread: Thread, *, required: bool = False) -> Iterator[Transcript]:

@@ -12,7 +12,6 @@ from backscroll.ui.frame.history import History, WayBack
 from backscroll.ui.frame.pages import BRANCH, THREAD, PageStack
 from backscroll.ui.frame.panes import Pane, Panes
 from backscroll.ui.scopes.view import ScopeList
-from backscroll.ui.thread_pane.pane import ThreadPane
 from backscroll.ui.thread_pane.side_panel import ROOM_FOR_BOTH
 from backscroll.ui.threads.pane import ListPane
 from backscroll.ui.widgets import controls
@@ -31,8 +30,7 @@ class Frame(QWidget):
         self.history = History(self._way_back_here, self)
         self.scopes = ScopeList(state)
         self.threads = ListPane(state)
-        self.thread_pane = ThreadPane(state)
-        self.pages = PageStack(state, self.thread_pane)
+        self.pages = PageStack(state)
         self.to_list = QPushButton(icons.icon("chevron-left", "accent"), "Threads", flat=True)
         self._way_back = self._build_way_back()
         self.panes = Panes(self.scopes, self.threads, self._build_main())
@@ -45,6 +43,20 @@ class Frame(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.panes)
         self._connect()
+
+    def complete(self) -> None:
+        """Build the thread's page, which the first paint goes without."""
+        from backscroll.ui.thread_pane.pane import ThreadPane
+
+        self.thread_pane = ThreadPane(self._state, self.pages)
+        self.pages.add_page(THREAD, self.thread_pane)
+        self.pages.show_page(THREAD)
+        self.threads.opened.connect(self._open)
+        self.thread_pane.side_panel.opened.connect(self.make_room_for_side_panel)
+        self.thread_pane.side_panel.closed.connect(partial(self.panes.make_room, 0))
+
+    def make_room_for_side_panel(self) -> None:
+        self.panes.make_room(theme.scaled(ROOM_FOR_BOTH))
 
     def restore(self, query: str, key: str | None) -> None:
         """Begin where the user left off, with nothing to go back to."""
@@ -95,13 +107,9 @@ class Frame(QWidget):
         self.scopes.branch_chosen.connect(self._show_branch)
         self.scopes.settled_on.connect(self._leave_scopes)
         self.scopes.entered.connect(partial(panes.focus, Pane.LIST))
-        side_panel = self.thread_pane.side_panel
-        side_panel.opened.connect(partial(panes.make_room, theme.scaled(ROOM_FOR_BOTH)))
-        side_panel.closed.connect(partial(panes.make_room, 0))
         threads.box.textChanged.connect(self._follow_query)
         threads.box.editingFinished.connect(self._end_typing)
         threads.leaving.connect(self._leave_for_row)
-        threads.opened.connect(self._open)
         threads.picked.connect(self._show_picked)
         threads.activated.connect(self._read)
         self.to_list.clicked.connect(lambda: panes.focus(Pane.LIST))

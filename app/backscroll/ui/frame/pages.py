@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
+from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QStackedWidget
 
-from backscroll.ui.thread_pane.pane import ThreadPane
 from backscroll.ui.widgets.page import Page, Subject
 from backscroll.ui.window_state import WindowState
 
@@ -29,23 +29,26 @@ PAGES: dict[str, Callable[[WindowState], Page]] = {"usage": _usage, BRANCH: _bra
 
 
 class PageStack(QStackedWidget):
-    def __init__(self, state: WindowState, thread_pane: ThreadPane) -> None:
+    def __init__(self, state: WindowState) -> None:
         super().__init__()
         self.name = THREAD
         self.subject: Subject = ()
         self._state = state
-        self._built: dict[str, Page] = {THREAD: thread_pane}
-        self.addWidget(thread_pane)
-        self.setFocusProxy(thread_pane)
+        self._built: dict[str, Page] = {}
+        self.setBackgroundRole(QPalette.ColorRole.Base)  # as a page, while there is none
+        self.setAutoFillBackground(True)
 
     @property
     def page(self) -> Page:
         return self._built[self.name]
 
+    def add_page(self, name: str, page: Page) -> None:
+        self._built[name] = page
+        self.addWidget(page)
+
     def show_page(self, name: str, subject: Subject = ()) -> None:
         if name not in self._built:
-            self._built[name] = PAGES[name](self._state)
-            self.addWidget(self._built[name])
+            self.add_page(name, PAGES[name](self._state))
         self.name, self.subject = name, subject
         self.page.show_subject(subject)
         self.setCurrentWidget(self.page)

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QWidget
 from backscroll.storage import searches
 from backscroll.storage.searches import Searches
 from backscroll.ui import background
-from backscroll.ui.organise.prompts import LinePrompt
 from backscroll.ui.widgets import controls
 from backscroll.ui.window_state import WindowState
 
@@ -33,6 +32,8 @@ class SavedSearches(QObject):
         self.remove.setEnabled(self._query in self.searches.values())
 
     def _ask(self) -> None:
+        from backscroll.ui.organise.prompts import LinePrompt
+
         query = self._query
         name = next((name for name, each in self.searches.items() if each == query), query)
         hint = "The name for this search among the scopes. It replaces a search of that name."

@@ -27,7 +27,7 @@ class ScopeList(RowList[Scope]):
         self.setObjectName("scopes")
         self.toggled: set[str] = set()
         self._state = state
-        self._scopes = tree.build(())
+        self._scopes: list[Scope] = []  # none until they can be counted
         self._query = ""
         self.saved = SavedSearches(state, self)
         self.saved.changed.connect(self._show_saved)
@@ -58,10 +58,13 @@ class ScopeList(RowList[Scope]):
             self._soon.start(len(self._state.threads) // _THREADS_PER_MS_OF_DELAY)
 
     def _rebuild(self) -> None:
-        threads = self._state.threads
-        self._building.run(lambda: tree.build(threads.values()), self._take)
+        if self._state.loaded:
+            threads = self._state.threads
+            self._building.run(lambda: tree.build(threads.values()), self._take)
 
     def _flattened(self) -> list[Scope]:
+        if not self._scopes:
+            return []
         scopes = tree.with_saved(self._scopes, self.saved.searches, self._counts.by_query)
         return list(tree.flatten(scopes, self.toggled))
 

@@ -13,7 +13,6 @@ from backscroll.keeping.wording import size_in_words
 from backscroll.library.finding import Order, Search
 from backscroll.library.library import Library
 from backscroll.library.usage import abbreviated
-from backscroll.provenance.lookup import pasted_hits
 from backscroll.ui import background
 from backscroll.ui.background import Cancelled
 from backscroll.ui.window_state import WindowState
@@ -123,11 +122,11 @@ def _answer(
             hits.append(hit)
     if in_batches:
         send(Results(search.query, hits))
-    amounts = _amounts(library, search.order, hits)
+    amounts = amounts_of(library, search.order, hits)
     send(Results(search.query, hits, True, search.hidden(cancelled), remark, amounts))
 
 
-def _amounts(library: Library, order: Order, hits: Sequence[Hit]) -> dict[str, str]:
+def amounts_of(library: Library, order: Order, hits: Sequence[Hit]) -> dict[str, str]:
     wordings: dict[Order, Callable[[Thread], object]] = {
         "size": lambda thread: thread.bytes and size_in_words(thread.bytes),
         "tokens": lambda thread: thread.tokens and abbreviated(thread.tokens),
@@ -140,6 +139,8 @@ def _amounts(library: Library, order: Order, hits: Sequence[Hit]) -> dict[str, s
 
 def _made_by(library: Library, threads: Sequence[Thread], text: str) -> tuple[list[Hit], str]:
     """The threads behind a pasted commit, pull request or line go before those that mention it."""
+    from backscroll.provenance.lookup import pasted_hits
+
     try:
         hits = pasted_hits(library, threads, text)
     except (UserError, OSError) as error:

@@ -1,6 +1,6 @@
 """The search box over the list. It decides which thread is open."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
 from functools import partial
 
@@ -108,6 +108,22 @@ class ListPane(QWidget):
         self.open_key = self._chosen_key = key
         self.box.setText(query)
 
+    def show_first_page(self, page: Results) -> None:
+        """List a few threads until all are loaded. The rest then joins them, and nothing moves."""
+        self.results = page
+        self.list.delegate.set_query(page.query)
+        self.list.set_partial(True)
+        self.list.set_rows(rows := self._arrange())
+        self.note.hide()  # it cannot count yet
+        hit = self._hit_to_open(rows)
+        self.list.mark_thread(hit.thread.key if hit else None)
+        self.list.scrollTo(self.list.currentIndex())
+
+    def open_marked(self) -> None:
+        """Open the thread that was marked before there was a page to show it on."""
+        if hit := self._hit_to_open(self.list.rows):
+            self._open(hit, by_itself=True)
+
     def return_to(self, query: str, key: str | None) -> None:
         """Open a thread at once, and search again around it."""
         if query != self.box.text():
@@ -157,7 +173,13 @@ class ListPane(QWidget):
             self.reveal(self._wanted)
 
     def _start(self, results: Results) -> None:
+        joins_first_page = self.list.is_partial and results.query.text == self.results.query.text
         self.results = results
+        self.list.set_partial(False)
+        if joins_first_page:
+            self.list.set_rows(self._arrange())  # also under the pointer, where updates wait
+            self._update(results)
+            return
         self._counter.stop()
         self.list.delegate.set_query(results.query)
         self.list.mark(None)
@@ -172,7 +194,7 @@ class ListPane(QWidget):
         self._first_scan = not self._state.threads
         self._announce()
 
-    def _hit_to_open(self, rows: list[ThreadRow]) -> Hit | None:
+    def _hit_to_open(self, rows: Sequence[ThreadRow]) -> Hit | None:
         """A search opens its best result, but a mere filter keeps to what the user was reading."""
         keep = self.open_key == self._chosen_key or not self.box.text()
         if keep and not self.results.query.sought and (row := self.list.row_showing(self.open_key)):

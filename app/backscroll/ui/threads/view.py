@@ -10,6 +10,7 @@ from backscroll.ui.widgets.row_list import RowList
 from backscroll_scanner.model import Thread
 
 _AGE_MS = 60_000
+_NO_HANDLE = "QScrollBar::handle { background: transparent; }"
 
 
 class ThreadList(RowList[ThreadRow]):
@@ -17,11 +18,18 @@ class ThreadList(RowList[ThreadRow]):
         delegate = ThreadDelegate()
         super().__init__(delegate, "Threads", parent)
         self.delegate = delegate
+        self.is_partial = False
         self.setObjectName("threads")
         self.setSelectionMode(RowList.SelectionMode.ExtendedSelection)
         ageing = QTimer(self, interval=_AGE_MS)
         ageing.timeout.connect(self.viewport().update)
         ageing.start()
+
+    def set_partial(self, partial: bool) -> None:
+        """While rows are missing, the scroll bar's handle would mislead, and then jump."""
+        if partial != self.is_partial:
+            self.is_partial = partial
+            self.verticalScrollBar().setStyleSheet(_NO_HANDLE if partial else "")
 
     def selected_threads(self) -> list[Thread]:
         by_key = {each.key: each for row in self.selected_rows() for each in row.threads}

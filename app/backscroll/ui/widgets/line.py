@@ -30,7 +30,8 @@ class _Face:
         self.height = metrics.height()
         self.shaped = lru_cache(_REMEMBERED)(self._shape)
         self.width_of = lru_cache(_REMEMBERED)(lambda text: ceil(self.shaped(text).size().width()))
-        self.elided = lru_cache(_REMEMBERED)(metrics.elidedText)
+        # Given Qt's method itself, it would ask for the docstring, which PySide takes 50 ms for.
+        self.elided = lru_cache(_REMEMBERED)(lambda *asked: metrics.elidedText(*asked))
 
     def _shape(self, text: str) -> QStaticText:
         shaped = QStaticText(text)
