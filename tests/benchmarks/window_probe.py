@@ -170,7 +170,9 @@ def main():
                 report |= getattr(stage, scene)()
             print(json.dumps(report))
         finally:
-            window.close()
+            if scenes == ["start"]:  # closing saves the first page, and the open thread with it
+                window.close()
+            QApplication.exit(0)
 
     def start_qt_and_act():
         """The scenes begin with the application's own loop, which is when keys are handled."""
