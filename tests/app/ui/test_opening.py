@@ -199,8 +199,9 @@ def test_whether_a_thread_runs_is_asked_anew(home, many):
     remember()
     with Library() as library:
         assert page()[0].state is library.thread(rollout.id).state is State.RUNNING
+    later = time.time() + 3600
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(time, "time", lambda later=time.time() + 3600: later)
+        patch.setattr(time, "time", lambda: later)
         assert page()[0].state is State.INTERRUPTED
 
 
