@@ -236,6 +236,6 @@ class Library:
         overlay, wait = self._overlay, self._closed.wait
         while not wait(_RUNNING_CHECK_SECONDS if overlay.some_are_running else _IDLE_CHECK_SECONDS):
             with self._threads_lock:
-                is_outdated = overlay.some_are_running and overlay.is_outdated()
-            if is_outdated:
+                has_news = overlay.take_news()
+            if has_news:
                 self._scanning.repeat_status(listener)

@@ -21,6 +21,7 @@ class Overlay:
         self._liveness = liveness
         self._speakers = speakers  # for the projects of threads that it will not be given
         self._running: dict[str, Running] = {}
+        self._running_changed = False
         self._local: set[Origin] = set()
         self._adjusted: dict[str, Thread] = {}
         self._rows: Sequence[Thread] = ()
@@ -32,10 +33,14 @@ class Overlay:
     def some_are_running(self) -> bool:
         return bool(self._running)
 
-    def is_outdated(self) -> bool:
-        """Say whether a thread that ran has since stopped, begun to wait or been answered."""
+    def take_news(self) -> bool:
+        """Say whether a thread has stopped, begun to wait or been answered since the last call.
+
+        It also counts if `threads` met it first, since only that one caller has seen it then.
+        """
+        changed, self._running_changed = self._running_changed, False
         ran = [row for row in self._unfinished if row.key in self._running]
-        return self._liveness.running(ran, self._local) != self._running
+        return changed or self._liveness.running(ran, self._local) != self._running
 
     def threads(
         self,
@@ -50,7 +55,9 @@ class Overlay:
         if rows is not self._rows:
             self._rows, self._circumstances = rows, None
             self._unfinished = [row for row in rows if row.unfinished and not row.kept]
-        running = self._running = self._liveness.running(self._unfinished, self._local)
+        running = self._liveness.running(self._unfinished, self._local)
+        if running != self._running:
+            self._running, self._running_changed = running, True
         if (marks, parents, offline, running) != self._circumstances:
             self._circumstances = (marks, parents, offline, running)
             self._threads = self._adjust(rows, marks, parents, offline, running)

@@ -61,12 +61,17 @@ def test_a_dead_process_waits_for_nobody(home, library, cleaning):
     assert seen(library) == (False, None, "")
 
 
-def test_a_watcher_hears_of_an_answer_that_changes_no_history(home, library, cleaning):
+@pytest.mark.parametrize("another_looks_first", [False, True])
+def test_a_watcher_hears_of_an_answer_that_changes_no_history(
+    home, library, cleaning, another_looks_first
+):
     announce(home, os.getpid(), "waiting", "permission prompt")
     heard = []
     library.watch(lambda _: heard.append([each.waiting for each in library.threads()]))
     wait_until(lambda: ["approval"] in heard)
     announce(home, os.getpid(), "busy")
+    if another_looks_first:
+        library.threads()
     wait_until(lambda: heard[-1] == [None])
 
 

@@ -46,7 +46,8 @@ def test_the_keyboard_moves_folds_and_selects(reader, rollout):
     assert reader.clipboard == "Run  one\nuno\nRun  two"
     reader.press("Esc", "Left", "Left")
     assert reader.view.selection is None
-    assert "one" not in reader.text.replace("Done", "")
+    reader.sees("Ran one, two")
+    assert "uno" not in reader.text
 
 
 def test_text_size_changes_and_is_remembered(reader, rollout):
