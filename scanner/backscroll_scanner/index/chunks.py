@@ -35,8 +35,8 @@ def pack(events: Sequence[Event], first: int) -> list[Chunk]:
     packer = zstandard.ZstdCompressor(level=_LEVEL, write_checksum=True)
     chunks = []
     for group, weight in _groups(events):
+        data = packer.compress(_encode(group))  # first, as it leaves each text's UTF-8 at hand
         folded, plain = _folded(group)
-        data = packer.compress(_encode(group))
         signatures = grams.signatures(folded)
         chunks.append(Chunk(first, len(group), weight, plain, data, signatures, words_of(group)))
         first += len(group)

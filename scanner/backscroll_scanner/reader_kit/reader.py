@@ -100,6 +100,10 @@ class Reader(ABC):
     def survey(self, root: Root) -> Iterable[Entry]:
         """Group the files into threads. It runs often, so it opens files only inside memos."""
 
+    def glance(self, root: Root) -> Iterable[Entry]:
+        """If a first survey reads much, give its entries without that, to be listed meanwhile."""
+        return ()
+
     @abstractmethod
     def read(self, root: Root, entry: Entry, out: Recorder) -> None:
         """Go on from `out.state(...)`. Reading in steps must give what reading at once gives."""

@@ -41,6 +41,7 @@ class Backlog:
         self._running: dict[Name, Job] = {}
         self._postponed: dict[Name, tuple[float, Job]] = {}
         self._numbers = itertools.count()
+        self._began = time.time()
 
     def __len__(self) -> int:
         return len(self._waiting) + len(self._running)
@@ -73,6 +74,10 @@ class Backlog:
             if job.location.origin == origin and job.ticket.entry.file == file:
                 job.is_live = True
                 heapq.heappush(self._order, (-math.inf, -next(self._numbers), name))
+
+    def prefer(self, job: Job) -> None:
+        """Put it before all but the threads that are opened, or that change during the scan."""
+        heapq.heappush(self._order, (-self._began, next(self._numbers), job.name))
 
     def cancel(self, name: Name) -> None:
         self._withdraw(name)

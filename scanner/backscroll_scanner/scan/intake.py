@@ -7,6 +7,7 @@ from backscroll_scanner.index.layout import SEGMENT_BYTES
 from backscroll_scanner.scan.backlog import Job
 
 _LONGEST_WAIT_SECONDS = 1.5
+_PREVIEW_SECONDS = 0.2
 _MOST_BYTES = 4 * SEGMENT_BYTES  # what has no signatures, such as instructions, takes memory too
 
 
@@ -22,7 +23,8 @@ class Intake:
         self._busy_since: float | None = None
         self.due_at: float | None = None
 
-    def add(self, job: Job, batch: Batch) -> None:
+    def add(self, job: Job, batch: Batch, *, is_listing: bool = False) -> None:
+        """A commit would hold up the last previews, so while those are due it waits a little."""
         now = time.monotonic()
         self._batches.append((job, batch))
         self._signature_bytes += sum(len(chunk.signatures) for chunk in batch.chunks)
@@ -31,7 +33,8 @@ class Intake:
         if job.is_live or self._signature_bytes >= SEGMENT_BYTES or self._bytes >= _MOST_BYTES:
             self.due_at = now
         elif self.due_at is None:
-            self.due_at = now + min(now - self._busy_since, _LONGEST_WAIT_SECONDS)
+            wait = max(now - self._busy_since, _PREVIEW_SECONDS * is_listing)
+            self.due_at = now + min(wait, _LONGEST_WAIT_SECONDS)
 
     def take(self, *, more_to_come: bool) -> list[tuple[Job, Batch]]:
         batches, self._batches = self._batches, []

@@ -72,6 +72,13 @@ class Findings(Struct, frozen=True):
     unread: dict[str, int] = {}
 
 
+class Glanced(_Message, frozen=True):
+    """It may come ahead of the first `Surveyed`."""
+
+    locations: tuple[Location, ...]
+    entries: list[tuple[Location, Entry]]
+
+
 class Surveyed(_Message, frozen=True):
     locations: tuple[Location, ...]
     tried: tuple[str, ...]
@@ -104,7 +111,7 @@ class Fetched(_Message, frozen=True):
 
 
 Request = Open | Survey | Nudge | Preview | Read | Fetch | Rest
-Reply = Surveyed | Offline | Previewed | Progressed | Failed | Fetched
+Reply = Glanced | Surveyed | Offline | Previewed | Progressed | Failed | Fetched
 
 
 def send(pipe: IO[bytes], message: Request | Reply) -> None:

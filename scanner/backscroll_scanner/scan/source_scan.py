@@ -7,6 +7,8 @@ import time
 from collections.abc import Callable
 from queue import Empty, SimpleQueue
 
+from msgspec.structs import replace
+
 from backscroll_scanner import limits
 from backscroll_scanner.index.writer import Ticket, Writer, root_identities
 from backscroll_scanner.model import Thread
@@ -51,7 +53,7 @@ class SourceScan:
         self._inbox: SimpleQueue[tuple[WorkerProcess, Reply] | Thread | None] = SimpleQueue()
         self._jobs: dict[int, tuple[WorkerProcess, Job]] = {}
         self._intake = Intake()
-        self._listing = Listing(local=state.source.is_local)
+        self._listing = Listing(self.backlog, local=state.source.is_local)
         self._numbers = itertools.count(1)
         self._rest_at: float | None = None
         self._stopped = False
@@ -114,27 +116,30 @@ class SourceScan:
 
     def _handle(self, reply: Reply) -> None:
         if isinstance(reply, messages.Progressed):
-            self._intake.add(self._jobs[reply.job][1], reply.batch)
+            self._intake.add(self._jobs[reply.job][1], reply.batch, is_listing=bool(self._listing))
             if reply.batch.final:
                 del self._jobs[reply.job]
+            return
+        if isinstance(reply, messages.Previewed):
+            self._writer.require(self._generation)
+            self._writer.add_previews(self._listing.take(reply, surveyed=self.surveyed))
+            self._work_was_done()
             return
         self._commit()  # what comes next may concern the same threads
         match reply:
             case messages.Offline():
                 raise Unreachable(reply.reason)
+            case messages.Glanced():
+                self._take_glance(reply)
             case messages.Surveyed():
-                news = [self._take_findings(findings) for findings in reply.findings]
+                new: list[Job] = []
+                news = [self._take_findings(findings, new) for findings in reply.findings]
+                self._listing.add(new)
                 if self._save_state(reply) or any(news) or not self.surveyed:
                     self.surveyed = True
                     self._work_was_done()
                 elif not self.backlog:
                     self.workers[0].send(messages.Rest())
-            case messages.Previewed():
-                rows = zip(self._listing.answered(reply.number), reply.threads, strict=True)
-                self._writer.add_previews(
-                    (job.ticket, row) for job, row in rows if row and self.backlog.has(job.name)
-                )
-                self._work_was_done()
             case messages.Failed():
                 self._give_up(reply)
                 self._work_was_done()
@@ -155,21 +160,30 @@ class SourceScan:
                 self._writer.drop_roots(lost)
         return news
 
-    def _take_findings(self, findings: Findings) -> bool:
+    def _take_glance(self, glance: messages.Glanced) -> None:
+        """The source must own the roots first, or removing it would leave their rows behind."""
+        locations = tuple(dict.fromkeys((*self.state.locations, *glance.locations)))
+        self.state = replace(self.state, locations=locations)
+        self._writer.save_source(self.state)
+        roots = {at: self._writer.root(at.origin, self.state.source.access) for at in locations}
+        self._listing.add(
+            [Job(at, Ticket(roots[at], each, b"", "")) for at, each in glance.entries]
+        )
+
+    def _take_findings(self, findings: Findings, new: list[Job]) -> bool:
+        """Add to `new` the threads of a root's first survey that the index has not read."""
         location, writer = findings.location, self._writer
         root = writer.root(location.origin, self.state.source.access)
         recipe = f"{READERS[location.origin.agent].version}/{self._opening.tool_output:d}"
         writer.save_survey(root, findings.problems, findings.unread, findings.memos)
         last_row = writer.last_row() if self.surveyed else self._last_row
         stamps = writer.stamps(root, last_row) if findings.gone is None else {}
-        new = []
         for entry, stamp in findings.changed:
             ticket = Ticket(root, entry, stamp + recipe.encode(), recipe)
             if (stored := stamps.pop(entry.name, None)) != ticket.stamp:
                 is_at_rest = stored == ticket.unchecked_stamp
                 self.backlog.add(job := Job(location, ticket, checks_whole=is_at_rest))
-                new += [job] * (stored is None)
-        self._listing.add(new if findings.gone is None else ())
+                new += [job] * (stored is None and findings.gone is None)
         gone = list(stamps) if findings.gone is None else findings.gone
         for name in gone:
             self.backlog.cancel((root, name))
@@ -180,9 +194,11 @@ class SourceScan:
         local = self.state.source.is_local
         left = self.backlog.total_bytes - self.backlog.done_bytes
         wanted = min(_MOST_WORKERS, len(self.backlog), 1 + left // _BYTES_PER_EXTRA_WORKER)
+        if self._listing and not self.surveyed:
+            wanted = min(_MOST_WORKERS, 2)  # the first is surveying
         if local and len(self.workers) < wanted:
             self._start_worker()
-        self._listing.hand_out(self.workers)
+        self._listing.hand_out(self.workers if self.surveyed else self.workers[-1:])
         for worker in self.workers if self._listing.is_handed_out else ():
             while self._has_room(worker, local=local) and (job := self.backlog.take()):
                 number, cursor = next(self._numbers), self._writer.begin(job.ticket)

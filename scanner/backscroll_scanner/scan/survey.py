@@ -13,7 +13,7 @@ from backscroll_scanner.reader_kit.errors import Unreadable
 from backscroll_scanner.reader_kit.reader import Entry, Home
 from backscroll_scanner.reader_kit.root import Memo, Root
 from backscroll_scanner.readers.registry import READERS
-from backscroll_scanner.scan.messages import Findings, Surveyed
+from backscroll_scanner.scan.messages import Findings, Glanced, Surveyed
 from backscroll_scanner.sources.connect import home_in
 from backscroll_scanner.sources.files import Files, Unreachable
 from backscroll_scanner.sources.kept import KeptFiles
@@ -65,10 +65,21 @@ class Surveyor:
     def held_open(self) -> list[str]:
         return [path for location in self.entries for path in self._roots[location].held_open]
 
+    def glance(self) -> Glanced | None:
+        """Give what can be listed ahead of the survey, in the roots that have never had one."""
+        self.tree.files.check()
+        locations, entries = self._locations(), []
+        for location in () if isinstance(self.tree.files, KeptFiles) else locations:
+            if not self._saved_memos.get(location):
+                with suppress(Exception):  # the survey meets it too, and reports it
+                    found = READERS[location.origin.agent].glance(self._roots[location])
+                    entries += [(location, entry) for entry in found]
+        return Glanced(locations, entries) if entries else None
+
     def survey(self, changed: Collection[str] | None = None) -> Surveyed:
         """Go by what the tree holds. Given the paths that changed, spare the other agents."""
         self.tree.files.check()
-        locations = tuple({location.origin: location for location in self._locate()}.values())
+        locations = self._locations()
         self.entries = {at: entries for at, entries in self.entries.items() if at in locations}
         inside = tuple(f"{location.path}/" for location in locations)
         if changed is not None and not all(path.startswith(inside) for path in changed):
@@ -89,6 +100,9 @@ class Surveyor:
         ]
         self.tree.files.check()  # it may have dropped meanwhile, and so looked empty
         return Surveyed(locations, tuple(self._tried), findings)
+
+    def _locations(self) -> tuple[Location, ...]:
+        return tuple({location.origin: location for location in self._locate()}.values())
 
     def _locate(self) -> Iterator[Location]:
         source = self._roots.source

@@ -85,6 +85,8 @@ class Worker:
                 self._watcher.nudge()
             case messages.Survey():
                 surveyor = Surveyor(roots, request.known)
+                if glanced := surveyor.glance():
+                    self.reply(glanced)
                 self.reply(surveyor.survey())
                 if request.watch:
                     self._watch(surveyor)

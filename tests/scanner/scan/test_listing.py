@@ -5,11 +5,12 @@ import pytest
 from backscroll.library.library import Library
 from backscroll_scanner.index.writer import Ticket
 from backscroll_scanner.reader_kit.reader import Entry
-from backscroll_scanner.scan import listing
+from backscroll_scanner.scan import listing, messages
 from backscroll_scanner.scan.backlog import Backlog, Job
 from backscroll_scanner.scan.source_scan import SourceScan
 from backscroll_scanner.sources.files import FileInfo
 from backscroll_scanner.sources.source import Location
+from tests.support.histories import claude
 from tests.support.histories.codex import Rollout
 from tests.support.indexing import ORIGIN, noise
 
@@ -65,3 +66,38 @@ def test_a_thread_that_is_opened_is_read_next():
         backlog.add(Job(Location(ORIGIN, "/"), Ticket(1, entry, b"", "")))
     backlog.hurry(ORIGIN, "/oldest")
     assert [job.ticket.entry.name for job in iter(backlog.take, None)] == ["oldest", "new", "older"]
+
+
+def test_what_has_no_preview_is_read_before_what_is_listed_already(monkeypatch):
+    monkeypatch.setattr(listing, "_WORTHWHILE_BYTES", 0)
+    backlog, jobs = Backlog(), []
+    for age, name in enumerate(("new.jsonl", "older.json", "old.jsonl", "oldest.db")):
+        entry = Entry(name, (FileInfo(f"/{name}", 1, -age),))
+        jobs.append(Job(Location(ORIGIN, "/"), Ticket(1, entry, b"", "")))
+        backlog.add(jobs[-1])
+    listing.Listing(backlog, local=True).add(jobs)
+    order = [job.ticket.entry.name for job in iter(backlog.take, None)]
+    assert order == ["older.json", "oldest.db", "new.jsonl", "old.jsonl"]
+
+
+def test_claude_codes_threads_are_listed_ahead_of_their_survey(home, monkeypatch):
+    monkeypatch.setattr(listing, "_WORTHWHILE_BYTES", 0)
+    rollout = claude.Rollout(home / ".claude", "one")
+    rollout.user("Clean up")
+    rollout.save()
+    handle, stored = SourceScan._handle, []
+
+    def all_but_the_survey(scan, reply):
+        if not isinstance(reply, messages.Surveyed):
+            handle(scan, reply)
+        if isinstance(reply, messages.Previewed):
+            stored.append(reply)
+
+    with monkeypatch.context() as patch, Library() as library:
+        patch.setattr(SourceScan, "_handle", all_but_the_survey)
+        patch.setattr(SourceScan, "is_busy", property(lambda _: not stored))
+        library.scan()
+        assert [(each.title, each.complete) for each in library.threads()] == [("Clean up", False)]
+    with Library() as library:
+        library.scan()
+        assert [(each.title, each.complete) for each in library.threads()] == [("Clean up", True)]

@@ -170,10 +170,10 @@ def test_a_slow_scan_does_not_drop_a_thread_that_a_quicker_one_found(home, libra
     library.scan()
     take_findings = SourceScan._take_findings
 
-    def overtaken(session, findings):
+    def overtaken(*arguments):
         Rollout(home / ".codex").turn("New")
         backscroll("scan")
-        return take_findings(session, findings)
+        return take_findings(*arguments)
 
     monkeypatch.setattr(SourceScan, "_take_findings", overtaken)
     library.scan()

@@ -51,6 +51,9 @@ class ClaudeReader(Reader):
     def survey(self, root: Root) -> Iterable[Entry]:
         return entries(root)
 
+    def glance(self, root: Root) -> Iterable[Entry]:
+        return entries(root, related=False)
+
     def read(self, root: Root, entry: Entry, out: Recorder) -> None:
         side, file = entry.side_as(Side), entry.files[0]
         rollout = Rollout(root, file.path, side)

@@ -47,14 +47,14 @@ class _Rollout(Struct):
         return self.file.name.removesuffix(".jsonl")
 
 
-def entries(root: Root) -> list[Entry]:
+def entries(root: Root, *, related: bool = True) -> list[Entry]:
     list(root.list("sessions"))  # so that `doctor` names a claim file that cannot be read
     rollouts, side_files = _files(root)
     projects = defaultdict(list)
     for rollout in rollouts:
         if rollout.file.size and not rollout.name.startswith(SUBAGENT_PREFIX):
             projects[rollout.side.project].append(rollout)
-    for project in projects.values():
+    for project in projects.values() if related else ():
         _relate(root, project)
     threads = dict(_named(root, rollouts))
     for name, rollout in threads.items():
