@@ -79,7 +79,9 @@ class ThreadDelegate(RowDelegate[ThreadRow]):
             cause = ""
         elif row.thread.state is not State.FAILED:
             cause = ""
-        if below.width_of(worktree := row.worktree) <= below.room and not row.runs:
+        worktree = "" if row.runs else row.worktree
+        if worktree and below.width_of(worktree) + theme.scaled(_BRANCH_ICON) + 3 <= below.room:
+            below.icon("folder", theme.colours().muted, _BRANCH_ICON, gap=3)  # it may be named "2"
             below.text(worktree, theme.colours().muted, marked=self._marked(row))
         self._paint_title(Line(painter, title, theme.TEXT), row, cause)
         if self._words:

@@ -34,6 +34,9 @@ class Gap(NamedTuple):
         return f"{self.characters:,} more characters"
 
 
+_SMALL_GAP = Gap(2, 160)
+
+
 def excerpt(text: str, budget: Budget, words: Sequence[str] = ()) -> list[str | Gap]:
     """Keep a text's head, its tail, and the surroundings of the first matches between."""
     if fits(text, budget):
@@ -44,7 +47,7 @@ def excerpt(text: str, budget: Budget, words: Sequence[str] = ()) -> list[str | 
     hidden = islice(_matches(text, words, head, tail), _MATCHES)
     kept = [[0, head]]
     for start, stop in [*(_around(text, *span) for span in hidden), (tail, len(text))]:
-        if start <= kept[-1][1] + 1:
+        if _is_too_small_to_hide(text, kept[-1][1], start):
             kept[-1][1] = max(kept[-1][1], stop)
         else:
             kept.append([start, stop])
@@ -72,6 +75,13 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(printable(text[:400]).split())
+
+
+def _is_too_small_to_hide(text: str, start: int, stop: int) -> bool:
+    """The link that stands for a gap takes more room than a line or two would."""
+    return stop - start <= _SMALL_GAP.characters and (
+        text.count("\n", start, stop) - 1 <= _SMALL_GAP.lines
+    )
 
 
 def _matches(text: str, words: Sequence[str], start: int, stop: int) -> Iterator[tuple[int, int]]:

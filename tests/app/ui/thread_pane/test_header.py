@@ -1,3 +1,4 @@
+import pytest
 from msgspec.structs import replace
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMenu
@@ -31,9 +32,10 @@ def test_a_pull_request_opens_on_a_click_if_it_is_on_the_web(reader, rollout, mo
     assert [each.toString() for each in opened] == [url]
 
 
-def test_a_click_on_a_fact_searches_for_its_like(reader, rollout, home):
+@pytest.mark.parametrize("branch", ["main-2", "main"])
+def test_a_click_on_a_fact_searches_for_its_like(reader, rollout, home, branch):
     other = Rollout(
-        home / ".codex", time=START + 99, branch="main-2", remote="git@h:a/b.git", cwd="/b"
+        home / ".codex", time=START + 99, branch=branch, remote="git@h:a/b.git", cwd="/b"
     )
     thread_with_id(reader.qtbot, reader.state, other.turn("Other").id)
     reader.open(rollout.turn("Hello"))

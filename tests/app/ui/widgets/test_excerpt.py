@@ -28,6 +28,14 @@ def test_a_huge_text_is_cut_short_however_much_matches(unit):
     assert sum(len(piece) for piece in pieces if isinstance(piece, str)) < 8000
 
 
+@pytest.mark.parametrize(("between", "gaps"), [(3, 2), (4, 2), (5, 3)])
+def test_a_line_or_two_between_matches_is_not_hidden(between, gaps):
+    filler = "line\n" * 50
+    text = f"{filler}needle\n" + "line\n" * between + f"needle\n{filler}"
+    pieces = excerpt(text, Budget(2, 2), ["needle"])
+    assert sum(isinstance(piece, Gap) for piece in pieces) == gaps
+
+
 def test_escapes_go_and_unbroken_runs_are_broken():
     assert printable("\x1b[1;31mred\x1b(B\x1b[0m\x1b]0;title\x07\r\nnul\0") == "red\nnul\ufffd"
     assert [len(line) for line in printable("x" * 4500).split("\n")] == [2000, 2000, 500]
