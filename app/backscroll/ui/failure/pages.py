@@ -72,6 +72,7 @@ class Page(QWidget):
 
         view.setAccessibleName(name.capitalize())
         view.setUniformRowHeights(True)
+        view.setVerticalScrollMode(QTreeView.ScrollMode.ScrollPerPixel)
         view.setAllColumnsShowFocus(True)
         view.setEditTriggers(QTreeView.EditTrigger.NoEditTriggers)
         view.selectionModel().currentChanged.connect(self.choose)

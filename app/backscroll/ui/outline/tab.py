@@ -80,7 +80,7 @@ class OutlineTab(SideTab):
 
     def _lay_out(self) -> None:
         above = QVBoxLayout()
-        above.setContentsMargins(8, 4, 8, 4)
+        above.setContentsMargins(8, 4, 8, 8)
         above.setSpacing(8)
         for widget in (self.field, self.switch, self.note):
             above.addWidget(widget)

@@ -191,7 +191,7 @@ class ThreadPane(Page):
         nothing = controls.label("Choose a thread to read it here.", "muted")
         nothing.setAlignment(Qt.AlignmentFlag.AlignCenter)
         card = QVBoxLayout()
-        card.setContentsMargins(24, 2, 20, 6)
+        card.setContentsMargins(24, 4, 20, 6)
         card.addWidget(self.failure)
         page = QWidget()
         column = QVBoxLayout(page)

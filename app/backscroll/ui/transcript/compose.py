@@ -101,7 +101,7 @@ class Composer:
                 document.append(lead, look.detail, self._colours.muted)
                 document.append(shown, look.detail, self._colours.text)
                 room -= metrics.horizontalAdvance(shown)
-        return Part(document, ICON_ROOM, padding=1, intent=Intent.FOLD)
+        return Part(document, ICON_ROOM, above=-4, padding=5, intent=Intent.FOLD)
 
     def _reply(self, text: str) -> Iterator[Part]:
         for stretch, is_table in split_at_large_tables(text):

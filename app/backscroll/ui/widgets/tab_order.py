@@ -1,14 +1,33 @@
-"""A window in which Tab visits the controls as they are read."""
+"""A window in which Tab visits the controls as they are read, and the focus stays in sight."""
 
 from collections.abc import Iterator
 from functools import cmp_to_key
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMainWindow, QWidget
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
 
 class ReadingOrderWindow(QMainWindow):
     """Qt's own order is that of making, and skips whatever lies before a pane's focus proxy."""
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self._had_focus: QWidget | None = None
+        if isinstance(application := QApplication.instance(), QApplication):
+            application.focusChanged.connect(self._check_focus)
+
+    def _check_focus(self, old: QWidget | None, new: QWidget | None) -> None:
+        """Qt lets a hidden control take the focus, such as that of a page behind another."""
+        if new and not new.isVisible() and new.window() is self:
+            self._had_focus = old if old and old.isVisible() else self._had_focus
+            QTimer.singleShot(0, self, self._return_focus)  # it may be just about to show
+
+    def _return_focus(self) -> None:
+        before, self._had_focus = self._had_focus, None
+        if (focused := self.focusWidget()) and not focused.isVisible():
+            stops = list(_tab_stops(self))
+            if heir := before if before in stops else next(iter(stops), None):
+                heir.setFocus()
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         stops, focused = list(_tab_stops(self)), self.focusWidget()

@@ -96,6 +96,18 @@ def test_right_and_left_go_down_and_up_a_tree(qtbot, window, family):
     assert len(rows.rows) == 1
 
 
+def test_the_focus_stays_out_of_a_page_that_shows_no_thread(qtbot, window):
+    press(qtbot, "Ctrl+K", "Ctrl+3")
+    wait(qtbot, window.threads.box.hasFocus)
+
+
+def test_a_page_behind_another_cannot_take_the_focus(qtbot, window, family):
+    press(qtbot, "Ctrl+U")
+    in_usage = window.focusWidget()
+    window.thread_pane.setFocus()
+    wait(qtbot, in_usage.hasFocus)
+
+
 def test_enter_on_a_scope_goes_on_to_the_list(qtbot, window, family):
     press(qtbot, "Ctrl+1", "Return")
     assert window.threads.list.hasFocus()
