@@ -54,8 +54,8 @@ def summary(cold_scans, index):
     }
 
 
-def indexed(home, runs=1):
-    report = summary([cold_scan(home) for _ in range(runs)], index_folder(home))
+def indexed(home):
+    report = summary([cold_scan(home)], index_folder(home))
     history = megabytes_in(home) - report["index_mb"]
     return report | {"mb_per_s": round(history / report["cold_wall_s"])}
 
@@ -74,28 +74,37 @@ def searched(home):
     return probe(home, "search_probe") | {"start": started(home)}
 
 
-def measure_side_by_side(folder):
+def beside_peer(home, other, runs):
     """The two take turns, since a shared machine's speed drifts."""
+    ours, theirs = zip(*[(cold_scan(home), other.cold_scan()) for _ in range(runs)], strict=True)
+    return summary(ours, index_folder(home)), summary(theirs, other.data)
+
+
+def first_scan(folder, home):
+    ours, theirs = beside_peer(home, peer.Peer(folder, home), runs=3)
+    return {"backscroll": ours | probe(home, "listing_probe"), "peer": theirs}
+
+
+def measure_side_by_side(folder):
     home, manifest = histories.codex_history(folder, "typical")
     other = peer.Peer(folder, home)
-    ours, theirs = zip(*[(cold_scan(home), other.cold_scan()) for _ in range(5)], strict=True)
+    ours, theirs = beside_peer(home, other, runs=5)
     rescans = [(listing(home).wall, other.scan().wall) for _ in range(15)]
     list_s, rescan_s = map(median, zip(*rescans, strict=True))
     first_50 = spread(other.search_times(histories.queries(home, manifest)[:10]))
     return {
-        "backscroll": summary(ours, index_folder(home)) | {"list_s": list_s} | searched(home),
-        "peer": summary(theirs, other.data) | {"rescan_s": rescan_s, "first_50_ms": first_50},
+        "backscroll": ours | {"list_s": list_s} | searched(home),
+        "peer": theirs | {"rescan_s": rescan_s, "first_50_ms": first_50},
     }
 
 
 def measure_home(folder):
     """Any home folder, linked to or laid out as FOLDER/home. Its index goes into its `.cache`."""
-    home = (folder / "home").resolve()
-    other = peer.Peer(folder, home)
-    return {
-        "backscroll": indexed(home) | probe(home, "listing_probe"),
-        "peer": summary([other.cold_scan()], other.data),
-    }
+    return first_scan(folder, (folder / "home").resolve())
+
+
+def measure_small(folder):
+    return first_scan(folder, histories.codex_history(folder, "small")[0])
 
 
 def measure_window(folder):
@@ -110,7 +119,7 @@ def measure_idle(folder):
 
 
 def measure_claude(folder):
-    return indexed(histories.claude_history(folder), runs=3)
+    return first_scan(folder, histories.claude_history(folder))
 
 
 def measure_many(folder):
@@ -133,6 +142,7 @@ def measure_giant(folder):
 PARTS = {
     "peer": measure_side_by_side,
     "home": measure_home,
+    "small": measure_small,
     "window": measure_window,
     "idle": measure_idle,
     "claude": measure_claude,
@@ -150,7 +160,7 @@ def main():
     arguments = parser.parse_args()
     folder = arguments.folder.absolute()
     parts = arguments.parts or [part for part in PARTS if part != "home"]
-    if {"peer", "home"} & set(parts) and not os.environ.get("LOOPBACK_ONLY"):
+    if {"peer", "home", "small", "claude"} & set(parts) and not os.environ.get("LOOPBACK_ONLY"):
         peer.install(folder)
         inside = ["sh", "-c", 'ip link set lo up && LOOPBACK_ONLY=1 exec "$@"', "sh"]
         os.execvp("unshare", ["unshare", "-rn", *inside, sys.executable, *sys.orig_argv[1:]])

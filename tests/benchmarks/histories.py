@@ -8,7 +8,12 @@ from pathlib import Path
 from tests.benchmarks import claude_corpus, codex_corpus
 
 LONG_LINE = 50_000_000
-SHAPES = {"typical": (1000, 500, 0), "many": (20_000, 5000, 0), "giant": (1, 0.1, 2000)}
+SHAPES = {
+    "small": (400, 200, 0),
+    "typical": (1000, 500, 0),
+    "many": (20_000, 5000, 0),
+    "giant": (1, 0.1, 2000),
+}
 
 
 def codex_history(folder, shape):

@@ -19,7 +19,7 @@ def main():
         queries = [" ".join(thread.title.split()[2:5]) for thread in threads[:100]]
         report = {
             "threads": len(threads),
-            "all_listed_s": round(next(at for count, at in counts if count >= len(threads)), 1),
+            "all_listed_s": round(next(at for count, at in counts if count >= len(threads)), 2),
             "all_read_s": round(whole, 1),
             "best_50_ms": spread(milliseconds(library, text, "best") for text in queries if text),
         }

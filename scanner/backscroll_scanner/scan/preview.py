@@ -25,10 +25,12 @@ _MOST_HEAD_BYTES = 512 << 10
 _TAIL_BYTES = (8 << 10, 256 << 10)
 _TAIL_LINES = 3
 _LONGEST_LINE = limits.MIB
+_SHORT_DOCUMENT_BYTES = 64 << 10  # it has no ends to cut, but costs no more than those do
 
 
 def can_preview(entry: Entry) -> bool:
-    return entry.file.endswith(".jsonl")
+    is_short_document = entry.file.endswith(".json") and entry.size <= _SHORT_DOCUMENT_BYTES
+    return is_short_document or entry.file.endswith(".jsonl")
 
 
 def preview(tree: Tree, root: Root, entry: Entry) -> Thread | None:

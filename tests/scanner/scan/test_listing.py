@@ -71,13 +71,13 @@ def test_a_thread_that_is_opened_is_read_next():
 def test_what_has_no_preview_is_read_before_what_is_listed_already(monkeypatch):
     monkeypatch.setattr(listing, "_WORTHWHILE_BYTES", 0)
     backlog, jobs = Backlog(), []
-    for age, name in enumerate(("new.jsonl", "older.json", "old.jsonl", "oldest.db")):
-        entry = Entry(name, (FileInfo(f"/{name}", 1, -age),))
+    for age, name in enumerate(("new.jsonl", "long.json", "short.json", "oldest.db")):
+        entry = Entry(name, (FileInfo(f"/{name}", 1 if "short" in name else 1 << 20, -age),))
         jobs.append(Job(Location(ORIGIN, "/"), Ticket(1, entry, b"", "")))
         backlog.add(jobs[-1])
     listing.Listing(backlog, local=True).add(jobs)
     order = [job.ticket.entry.name for job in iter(backlog.take, None)]
-    assert order == ["older.json", "oldest.db", "new.jsonl", "old.jsonl"]
+    assert order == ["long.json", "oldest.db", "new.jsonl", "short.json"]
 
 
 def test_claude_codes_threads_are_listed_ahead_of_their_survey(home, monkeypatch):
