@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import shutil
 import statistics
 import subprocess
@@ -31,8 +30,8 @@ def environment(home, **more):
 
 
 def measure(argv, env, *, watch_memory=False):
-    """CPU time is that of all children that were waited for, and so of their workers."""
-    before, began, peak = _children_cpu(), time.perf_counter(), 0
+    """CPU time is the whole machine's, since that of a killed worker reaches no parent."""
+    before, began, peak = _busy_seconds(), time.perf_counter(), 0
     with subprocess.Popen(argv, env=env, stdout=subprocess.PIPE, text=True, cwd=PROJECT) as child:
         while watch_memory and child.poll() is None:
             peak = max(peak, resident_bytes(child.pid))
@@ -41,7 +40,7 @@ def measure(argv, env, *, watch_memory=False):
         output = child.communicate()[0]
     if child.returncode:
         raise RuntimeError(f"{argv} ended with status {child.returncode}")
-    return Run(time.perf_counter() - began, _children_cpu() - before, peak / 1e6, output)
+    return Run(time.perf_counter() - began, _busy_seconds() - before, peak / 1e6, output)
 
 
 def backscroll(home, *arguments, **options):
@@ -95,6 +94,6 @@ def spread(milliseconds):
     }
 
 
-def _children_cpu():
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+def _busy_seconds():
+    times = psutil.cpu_times()
+    return times.user + times.nice + times.system

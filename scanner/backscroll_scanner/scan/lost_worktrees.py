@@ -18,8 +18,14 @@ _HOLDS_WORKTREES = re.compile(r"(.*[-._])?(worktrees?|trees|wt)")
 _MOST_NEIGHBOURS = 500
 
 
+def left_no_trace(folder: Path) -> bool:
+    """Say whether no repository is near, so that no branch or remote would help."""
+    ground = _ground_of(folder)
+    return ground is None or not (checkout_at(ground) or _repositories_near(ground))
+
+
 def checkout_that_was(folder: Path, branch: str | None, remote_url: str | None) -> Checkout | None:
-    if (ground := next((each for each in folder.parents if each.is_dir()), None)) is None:
+    if (ground := _ground_of(folder)) is None:
         return None
     worktree = _top_of(folder, ground)
     if (around := checkout_at(ground)) and not is_home(around.worktree):
@@ -33,6 +39,10 @@ def checkout_that_was(folder: Path, branch: str | None, remote_url: str | None) 
     if len(found) != 1 or _differ(found[0].remote_url, remote_url):
         return None
     return Checkout(found[0].repository, worktree.as_posix(), found[0].remote_url, is_guess=True)
+
+
+def _ground_of(folder: Path) -> Path | None:
+    return next((each for each in folder.parents if each.is_dir()), None)
 
 
 def _top_of(folder: Path, ground: Path) -> Path:

@@ -2,7 +2,6 @@
 
 import re
 import threading
-from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,7 +9,7 @@ from msgspec.structs import replace
 from backscroll_scanner.model import Checkout, Clone, Thread
 from backscroll_scanner.places import is_inside, project_id
 from backscroll_scanner.scan.git_folder import checkout_at
-from backscroll_scanner.scan.lost_worktrees import checkout_that_was
+from backscroll_scanner.scan.lost_worktrees import checkout_that_was, left_no_trace
 
 _PATIENCE_SECONDS = 1.0
 _CREDENTIALS = re.compile(r"(?<=://)[^/]*@")
@@ -20,7 +19,8 @@ _Question = tuple[str, str | None, str | None]  # a folder, and the branch and r
 
 class Repositories:
     def __init__(self) -> None:
-        self._found: dict[_Question, Checkout | None] = {}
+        # By the folder alone, wherever branch and remote make no difference.
+        self._found: dict[_Question | str, Checkout | None] = {}
         self._hung: set[tuple[str, ...]] = set()
 
     def place(self, thread: Thread, known: dict[str, Checkout]) -> Thread:
@@ -43,27 +43,32 @@ class Repositories:
         self, folder: str, branch: str | None = None, remote_url: str | None = None
     ) -> Checkout | None:
         """The folder may be on a hung mount, which must not hold up the scan."""
-        question, region = (folder, branch, remote_url), Path(folder).parts[:4]
-        if question not in self._found and region not in self._hung:
-            lookup = threading.Thread(target=self._look_up, args=(question,), daemon=True)
+        question, found = (folder, branch, remote_url), self._found
+        is_new = folder not in found and question not in found
+        if is_new and (region := Path(folder).parts[:4]) not in self._hung:
+            lookup = threading.Thread(target=_look_up, args=(question, found), daemon=True)
             lookup.start()
             lookup.join(_PATIENCE_SECONDS)
             if lookup.is_alive():
                 self._hung.add(region)
-        return self._found.get(question)
+        return found.get(folder) or found.get(question)
 
     def forget(self) -> None:
         self._found = {}
 
-    def _look_up(self, question: _Question) -> None:
-        checkout, folder = None, Path(question[0])
-        with suppress(OSError, ValueError):
-            if folder.is_absolute():
-                is_there = folder.is_dir()
-                checkout = (
-                    checkout_at(folder) if is_there else checkout_that_was(folder, *question[1:])
-                )
-        self._found[question] = checkout
+
+def _look_up(question: _Question, found: dict[_Question | str, Checkout | None]) -> None:
+    name, branch, remote_url = question
+    folder = Path(name)
+    try:
+        if folder.is_absolute() and folder.is_dir():
+            found[name] = checkout_at(folder)
+        elif not folder.is_absolute() or left_no_trace(folder):
+            found[name] = None
+        else:
+            found[question] = checkout_that_was(folder, branch, remote_url)
+    except (OSError, ValueError):
+        found[question] = None
 
 
 def _other_clones(thread: Thread, known: dict[str, Checkout]) -> tuple[Clone, ...]:
