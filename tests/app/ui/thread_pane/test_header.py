@@ -75,6 +75,7 @@ def test_notices_name_skipped_lines_an_offline_source_and_a_kept_copy(reader, ro
     rollout.raw(b"{broken\n").turn("Again")
     reader.wait(lambda: "1 line could not be read" in notices.label.text())
     assert "broken JSON" in notices.label.text()
+    thread_with_id(reader.qtbot, reader.state, rollout.id)  # or a later row would replace ours
 
     reader.pane.update_thread(replace(reader.pane.shown, offline=True, kept=True))
     reader.wait(lambda: "is offline" in notices.label.text())

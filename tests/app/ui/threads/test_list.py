@@ -93,6 +93,7 @@ def test_scripted_runs_fold_but_a_failed_one_stays_and_all_are_found(qtbot, wind
 
     wait(qtbot, lambda: shown() == ["By hand", "Nightly build", "3 scripted runs"])
     assert "scripted run" in spoken(window, 1)
+    screen.click_row(qtbot, view, view.rows[0])  # a run may have been found, and opened, first
     screen.click_row(qtbot, view, view.rows[2])
     assert shown()[3:] == ["Nightly docs", "Nightly audit", "Nightly lint"]
     assert view.current.title == "3 scripted runs"
@@ -133,6 +134,7 @@ def test_a_new_thread_takes_neither_the_selection_nor_the_scroll_position(qtbot,
         write(f"Task {hour}", hour)
     view = window.threads.list
     wait(qtbot, lambda: len(view.rows) == 30)
+    qtbot.keyClick(view, Qt.Key.Key_Home)  # the last row may have been found, and opened, first
     qtbot.keyClick(view, Qt.Key.Key_End)
     in_view = [row.key for row in view.visible_rows()]
 
