@@ -33,6 +33,7 @@ class MainWindow(ReadingOrderWindow):
         self.setWindowTitle("Backscroll")
         self.setMinimumWidth(_LEAST_WIDTH)
         self.state = state
+        self._is_whole = self._close_when_whole = False
         self.complaint = Complaint(state)
         self.frame = frame = Frame(state)
         self.scopes, self.threads = frame.scopes, frame.threads
@@ -64,7 +65,11 @@ class MainWindow(ReadingOrderWindow):
         self.threads.list.selection_changed.connect(self._take_selection)
         self.threads.open_marked()
         self._take_selection()
-        QTimer.singleShot(_AFTER_START_MS, self, self._settle_in)
+        self._is_whole = True
+        if self._close_when_whole:
+            QTimer.singleShot(0, self, self.close)
+        else:
+            QTimer.singleShot(_AFTER_START_MS, self, self._settle_in)
 
     @property
     def open_thread(self) -> Thread | None:
@@ -75,6 +80,10 @@ class MainWindow(ReadingOrderWindow):
         self.windowHandle().installEventFilter(self.frame.history)
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if not self._is_whole:  # a logout is no input, so it does not wait in the queue
+            self._close_when_whole = True
+            event.ignore()
+            return
         if not (self.thread_pane.may_close() and self.thread_windows.close_all()):
             event.ignore()
             return

@@ -3,7 +3,6 @@
 import base64
 import io
 import logging
-import threading
 from collections.abc import Callable
 from typing import cast
 
@@ -38,7 +37,7 @@ from backscroll_scanner.scan.messages import (
 from backscroll_scanner.scan.preview import preview
 from backscroll_scanner.scan.repositories import Repositories
 from backscroll_scanner.scan.survey import Roots
-from backscroll_scanner.scan.turns import Turn
+from backscroll_scanner.scan.turns import Turns
 from backscroll_scanner.scan.whole import whole_events
 from backscroll_scanner.sources.files import Unreachable
 from backscroll_scanner.sources.source import Access, Location
@@ -55,10 +54,10 @@ class Jobs:
         self._reply = reply
         self._tool_output = tool_output
         self._repositories = Repositories()
-        self._turns = threading.Lock() if roots.source.is_local else None
+        self._turns = Turns(enabled=roots.source.is_local)
 
     def read(self, request: Read) -> None:
-        root, turn = self._roots[request.location], Turn(self._turns)
+        root = self._roots[request.location]
 
         def deliver(delta: Delta, cursor: Cursor) -> None:
             if not self._tool_output:
@@ -77,20 +76,20 @@ class Jobs:
                 delta.final,
                 delta.unchecked,
             )
-            turn.give_up()
+            self._turns.give_up()
             self._reply(Progressed(request.job, batch))
             if not delta.final:
-                turn.take()
+                self._turns.take()
 
         try:
             reader, cursor = READERS[root.origin.agent], _decoded(request.cursor)
-            with turn:
+            with self._turns:
                 read_entry(reader, root, request.entry, cursor, deliver, request.check_bytes)
         except Exception as error:  # it costs this thread, and no other
             self._fail(request.job, request.entry.file, error)
 
     def preview(self, request: Preview) -> None:
-        with Turn(self._turns):
+        with self._turns:
             threads = [self._previewed(*each) for each in request.entries]
         self._reply(Previewed(request.number, threads))
 

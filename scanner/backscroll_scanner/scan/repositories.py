@@ -62,7 +62,8 @@ def _look_up(question: _Question, found: dict[_Question | str, Checkout | None])
     folder = Path(name)
     try:
         if folder.is_absolute() and folder.is_dir():
-            found[name] = checkout_at(folder)
+            checkout = checkout_at(folder)
+            found[name if checkout else question] = checkout  # a new branch may mean `git init`
         elif not folder.is_absolute() or left_no_trace(folder):
             found[name] = None
         else:

@@ -2,30 +2,33 @@
 
 import threading
 
-_PATIENCE_SECONDS = 0.5  # the other may be stuck on a file
+_PATIENCE_SECONDS = 0.5
 
 
-class Turn:
+class Turns:
     """Side by side, two reads would hand the interpreter over at each checksum and system call.
 
-    Each read has a `Turn` of its own, on a lock that all share. Without a lock it does nothing.
+    One that keeps its turn too long, as on a stuck file, loses it, and is not waited for again.
     """
 
-    def __init__(self, lock: "threading.Lock | None") -> None:
-        self._lock = lock
-        self._is_held = False
+    def __init__(self, *, enabled: bool) -> None:
+        self._patience = _PATIENCE_SECONDS if enabled else 0
+        self._holder: int | None = None
+        self._changed = threading.Condition()
 
-    def __enter__(self) -> "Turn":
+    def __enter__(self) -> None:
         self.take()
-        return self
 
     def __exit__(self, *exception: object) -> None:
         self.give_up()
 
     def take(self) -> None:
-        self._is_held = bool(self._lock and self._lock.acquire(timeout=_PATIENCE_SECONDS))
+        with self._changed:
+            self._changed.wait_for(lambda: self._holder is None, self._patience)
+            self._holder = threading.get_ident()
 
     def give_up(self) -> None:
-        if self._lock and self._is_held:
-            self._is_held = False
-            self._lock.release()
+        with self._changed:
+            if self._holder == threading.get_ident():
+                self._holder = None
+                self._changed.notify()

@@ -101,3 +101,11 @@ def test_a_filter_takes_a_list():
     threads = [thread_named("0", starred=True), thread_named("1", headless=True), thread_named("2")]
     assert found(threads, "is:starred,headless agent:pi,codex host:box,local") == ["0", "1"]
     assert found(threads, "-agent:pi,codex") == []
+
+
+def test_a_folder_that_becomes_a_repository_is_looked_at_again(home):
+    repositories, folder = Repositories(), home / "new"
+    folder.mkdir()
+    assert repositories.checkout_of(str(folder)) is None
+    git(folder, "init")
+    assert repositories.checkout_of(str(folder), "main").worktree == folder.resolve().as_posix()

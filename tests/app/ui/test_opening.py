@@ -250,3 +250,13 @@ def test_the_first_paint_imports_nothing_of_the_threads_page():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     late = {"backscroll.ui.thread_pane.pane", "backscroll.resume", "backscroll.sharing", "numpy"}
     assert late.intersection(loaded) == set()
+
+
+def test_a_window_that_is_closed_half_built_closes_once_it_is_whole(qtbot, state):
+    window = MainWindow(state, whole=False)
+    qtbot.addWidget(window)
+    window.show()
+    assert not window.close()
+    with qtbot.waitSignal(window.closed):
+        window.complete()
+    assert not window.isVisible()
