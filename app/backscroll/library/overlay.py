@@ -39,8 +39,10 @@ class Overlay:
         It also counts if `threads` met it first, since only that one caller has seen it then.
         """
         changed, self._running_changed = self._running_changed, False
+        if changed or not self._running:
+            return changed
         ran = [row for row in self._unfinished if row.key in self._running]
-        return changed or self._liveness.running(ran, self._local) != self._running
+        return self._liveness.running(ran, self._local) != self._running
 
     def threads(
         self,

@@ -9,6 +9,8 @@ import re
 from itertools import islice
 from pathlib import Path
 
+from msgspec import Struct
+
 from backscroll_scanner.model import Checkout
 from backscroll_scanner.places import is_home, project_id
 from backscroll_scanner.scan.git_folder import branches_of, checkout_at, worktrees_of
@@ -18,31 +20,37 @@ _HOLDS_WORKTREES = re.compile(r"(.*[-._])?(worktrees?|trees|wt)")
 _MOST_NEIGHBOURS = 500
 
 
-def left_no_trace(folder: Path) -> bool:
-    """Say whether no repository is near, so that no branch or remote would help."""
-    ground = _ground_of(folder)
-    return ground is None or not (checkout_at(ground) or _repositories_near(ground))
+class Traces(Struct, frozen=True):
+    folder: Path
+    ground: Path  # the nearest folder above it that is still there
+    around: Checkout | None  # that the ground lies in, unless that is a home folder
+    nearby: list[Checkout]  # if there is none around
 
 
-def checkout_that_was(folder: Path, branch: str | None, remote_url: str | None) -> Checkout | None:
-    if (ground := _ground_of(folder)) is None:
+def traces_of(folder: Path) -> Traces | None:
+    """Give None if no repository is near, so that no branch or remote would help."""
+    if (ground := next((each for each in folder.parents if each.is_dir()), None)) is None:
         return None
-    worktree = _top_of(folder, ground)
     if (around := checkout_at(ground)) and not is_home(around.worktree):
+        return Traces(folder, ground, around, [])
+    nearby = _repositories_near(ground)
+    return Traces(folder, ground, None, nearby) if around or nearby else None
+
+
+def checkout_that_was(
+    traces: Traces, branch: str | None, remote_url: str | None
+) -> Checkout | None:
+    worktree, nearby = _top_of(traces.folder, traces.ground), traces.nearby
+    if around := traces.around:
         found = [around]
         if not _HOLDS_WORKTREES.fullmatch(worktree.parent.name):
             worktree = Path(around.worktree)  # it was an ordinary folder of that
     else:
-        nearby = _repositories_near(ground)
         found = [each for each in nearby if worktree in worktrees_of(Path(each.repository))]
         found = found or [each for each in nearby if _fits(each, worktree, branch, remote_url)]
     if len(found) != 1 or _differ(found[0].remote_url, remote_url):
         return None
     return Checkout(found[0].repository, worktree.as_posix(), found[0].remote_url, is_guess=True)
-
-
-def _ground_of(folder: Path) -> Path | None:
-    return next((each for each in folder.parents if each.is_dir()), None)
 
 
 def _top_of(folder: Path, ground: Path) -> Path:

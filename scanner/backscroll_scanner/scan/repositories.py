@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from backscroll_scanner.model import Checkout, Clone, Thread
 from backscroll_scanner.places import is_inside, project_id
 from backscroll_scanner.scan.git_folder import checkout_at
-from backscroll_scanner.scan.lost_worktrees import checkout_that_was, left_no_trace
+from backscroll_scanner.scan.lost_worktrees import checkout_that_was, traces_of
 
 _PATIENCE_SECONDS = 1.0
 _CREDENTIALS = re.compile(r"(?<=://)[^/]*@")
@@ -61,13 +61,15 @@ def _look_up(question: _Question, found: dict[_Question | str, Checkout | None])
     name, branch, remote_url = question
     folder = Path(name)
     try:
-        if folder.is_absolute() and folder.is_dir():
+        if not folder.is_absolute():
+            found[name] = None
+        elif folder.is_dir():
             checkout = checkout_at(folder)
             found[name if checkout else question] = checkout  # a new branch may mean `git init`
-        elif not folder.is_absolute() or left_no_trace(folder):
-            found[name] = None
+        elif traces := traces_of(folder):
+            found[question] = checkout_that_was(traces, branch, remote_url)
         else:
-            found[question] = checkout_that_was(folder, branch, remote_url)
+            found[name] = None
     except (OSError, ValueError):
         found[question] = None
 

@@ -67,9 +67,11 @@ class Surveyor:
 
     def glance(self) -> Glanced | None:
         """Give what can be listed ahead of the survey, in the roots that have never had one."""
+        if isinstance(self.tree.files, KeptFiles):
+            return None  # their entries are stored, and no reader surveys them
         self.tree.files.check()
         locations, entries = self._locations(), []
-        for location in () if isinstance(self.tree.files, KeptFiles) else locations:
+        for location in locations:
             if not self._saved_memos.get(location):
                 with suppress(Exception):  # the survey meets it too, and reports it
                     found = READERS[location.origin.agent].glance(self._roots[location])
