@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from backscroll_scanner.index.folding import fold
+from backscroll_scanner.index.query import Token
 from backscroll_scanner.model import Thread
 from backscroll_scanner.places import Project, project_of
 
@@ -13,6 +14,11 @@ from backscroll_scanner.places import Project, project_of
 class ProjectName(Struct, frozen=True):
     label: str  # differs from that of every other project
     value: str  # for `project:=`; it finds this project and no other
+
+    def query(self, branch: str | None = None) -> str:
+        """Give the filters for the project, or for one of its branches."""
+        project = str(Token("project", self.value, exact=True))
+        return project if branch is None else f"{project} {Token('branch', branch, exact=True)}"
 
 
 def project_names(threads: Iterable[Thread]) -> dict[str, ProjectName]:

@@ -156,15 +156,14 @@ def _projects(threads: Sequence[Thread], names: Mapping[str, ProjectName]) -> tu
 
 
 def _project(key: str, name: ProjectName, branches: Sequence[str | None], unfolded: bool) -> Scope:
-    query = str(Token("project", name.value, exact=True))
     children = tuple(
         structs.replace(
-            _scope(branch, f"{query} {Token('branch', branch, exact=True)}", count, "branch"),
+            _scope(branch, name.query(branch), count, "branch"),
             branch=(key, branch),
         )
         for branch, count in _tally((branch,) for branch in branches if branch).items()
     )
-    scope = _scope(name.label, query, len(branches), "folder")
+    scope = _scope(name.label, name.query(), len(branches), "folder")
     return structs.replace(scope, children=children, unfolded=unfolded, tip=key)
 
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from backscroll.library import usage
 from backscroll.library.prices import NOT_A_BILL, Cost
-from backscroll.library.project_names import project_names
+from backscroll.library.project_names import ProjectName, project_names
 from backscroll.ui import background
 from backscroll.ui.thread_pane.facts import Fact, Title
 from backscroll.ui.thread_pane.links import Links
@@ -108,14 +108,16 @@ class Header(QWidget):
 
     def _filter_by(self, fact: Fact, _checked: bool = False) -> None:
         """Ask for what the same scope would, so that the list and a branch's page agree."""
-        tokens, project = [self._tokens[fact]], self._tokens[self.project].value
-        if project and fact is not self.host:
+        token, project = self._tokens[fact], self._tokens[self.project].value
+        if fact is self.host or not project:
+            query = str(token)
+        else:
             name = project_names(self._state.threads.values()).get(project)
-            in_project = Token("project", name.value if name else project, exact=True)
-            tokens = [in_project] + tokens * (fact is self.branch)
-        self._state.query_requested.emit(" ".join(map(str, tokens)))
+            branch = token.value if fact is self.branch else None
+            query = (name or ProjectName(project, project)).query(branch)
+        self._state.query_requested.emit(query)
         if fact is self.branch:
-            self._state.page_requested.emit("branch", (project, self._tokens[fact].value))
+            self._state.page_requested.emit("branch", (project, token.value))
 
 
 def _details(thread: Thread, tokens: str, cost: Cost) -> str:
